@@ -1,0 +1,72 @@
+// Where work runs, and how a caller watches and stops it.
+#pragma once
+
+#include <functional>
+#include <gramian/export.hpp>
+#include <gramian/views.hpp>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gramian {
+
+namespace detail {
+class Runtime;
+}
+
+/// "major.minor.patch"
+GRAMIAN_API std::string_view version() noexcept;
+
+struct Resources {
+  /// CPU threads. 0 takes all that OpenMP offers.
+  int threads = 0;
+  /// Bytes for caches and work space, on the device in use. 0 takes a share of what is free.
+  Index memory = 0;
+};
+
+/// A device and its resources. It serves one call at a time; give each thread its own.
+class GRAMIAN_API Context {
+ public:
+  /// `device` is "auto", "cpu", "cuda" or "cuda:N". "cuda" throws an Error that says why, if there is no usable GPU.
+  /// "auto" starts a GPU at the first call that is large enough to repay it, and otherwise takes the CPU.
+  explicit Context(std::string_view device = "auto", Resources resources = {});
+  Context(Context&& other) noexcept;
+  Context& operator=(Context&& other) noexcept;
+  ~Context();
+
+  /// The device that ran the latest call: "cpu", "cuda:0", ...
+  [[nodiscard]] std::string device() const;
+
+ private:
+  friend class detail::Runtime;
+  std::unique_ptr<detail::Runtime> runtime_;
+};
+
+struct DeviceInfo {
+  std::string name;
+  bool usable = false;
+  /// What the device is, or why it cannot be used.
+  std::string description;
+};
+
+/// The CPU, then each GPU. Where there is none, an unusable entry named "cuda" says why.
+GRAMIAN_API std::vector<DeviceInfo> devices();
+
+struct Progress {
+  /// What is being done, in a word or two.
+  std::string_view stage;
+  /// From 0 to 1 within the stage. For an iterative solver it is an estimate.
+  double fraction = 0;
+};
+
+/// The optional last argument of the calls that can take long.
+struct Control {
+  /// Called often, on the calling thread. An exception that it throws ends the call.
+  std::function<void(const Progress&)> on_progress = {};
+  /// When a stop is requested, from any thread, the call throws Cancelled. The context stays usable.
+  std::stop_token stop = {};
+};
+
+}  // namespace gramian

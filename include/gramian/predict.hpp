@@ -1,0 +1,52 @@
+// Using a model: in batches on the context's device, or a row at a time on the calling thread.
+#pragma once
+
+#include <gramian/context.hpp>
+#include <gramian/data.hpp>
+#include <gramian/export.hpp>
+#include <gramian/model.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gramian {
+
+/// For each row, the regression's value or the winning class. A class is its label where labels are numbers, and
+/// otherwise its position in Model::classes(). A tied vote goes to the earlier class.
+GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, const Features& x,
+                                        const Control& control = {});
+
+/// Model::outputs() numbers for each row, row after row.
+GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& model, const Features& x,
+                                                const Control& control = {});
+
+/// What predict() gives for the rows that have these decision values.
+GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const double> decision_values);
+
+/// The label of a class that predict() returned.
+GRAMIAN_API const std::string& label(const Model& model, double prediction);
+
+/// How well predict()'s answers match `y`: a classifier's accuracy, from 0 to 1, or a regression's RMSE.
+GRAMIAN_API double score(const Model& model, std::span<const double> predictions, const Targets& y);
+
+/// Predicts one row at a time, for a service. Give each thread its own; they share the model's arrays.
+/// After construction it allocates nothing, takes no lock and starts no thread, unless a bad row makes it throw.
+class GRAMIAN_API RowPredictor {
+ public:
+  explicit RowPredictor(const Model& model);
+  RowPredictor(RowPredictor&& other) noexcept;
+  RowPredictor& operator=(RowPredictor&& other) noexcept;
+  ~RowPredictor();
+
+  /// As gramian::predict.
+  double predict(VectorView row);
+  /// As gramian::decision_values. The span lasts until the next call.
+  std::span<const double> decision_values(VectorView row);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gramian

@@ -1,0 +1,45 @@
+// The formulas that run on scalars (formulas.hpp) and on SIMD vectors (cpu/simd-inl.hpp) alike.
+//
+// Highway compiles its code once for each instruction set, so this file has no guard and no namespace. Its includer
+// supplies GRAMIAN_FORMULA, splat(like, number), larger(a, b), exp2_capped(v) = 2^min(v, 0), and tanh_of(v).
+
+// A kernel's value, from the points' dot product and the sum of their half squared norms.
+template <KernelKind kind, class V>
+GRAMIAN_FORMULA V kernel_value(const KernelFunction& function, V dot, V half_norms) {
+  if constexpr (kind == KernelKind::rbf) {
+    return exp2_capped(dot - half_norms);  // the points' scale is √(2γ log₂e)
+  } else if constexpr (kind == KernelKind::sigmoid) {
+    return tanh_of(dot + splat(dot, function.coef0));
+  } else if constexpr (kind == KernelKind::poly) {
+    V base = dot + splat(dot, function.coef0);
+    V power = splat(dot, 1.0);
+    for (int rest = function.degree; rest > 0; rest /= 2) {
+      if (rest % 2 == 1) power = power * base;
+      if (rest > 1) base = base * base;
+    }
+    return power;
+  } else {
+    return dot;
+  }
+}
+
+// Term t of a basis, where input(c) is the standardised column c.
+template <class V, class Input>
+GRAMIAN_FORMULA V term_value(TermTable table, Index t, V one, const Input& input) {
+  V product = one;
+  for (Index k = table.starts[t]; k < table.starts[t + 1]; ++k) product = product * input(table.factors[k]);
+  return product;
+}
+
+// The objective's second derivative when βᵢ rises and βⱼ falls. Equal rows and indefinite kernels make it zero or
+// negative; the floor then sends the step to a bound.
+template <class V>
+GRAMIAN_FORMULA V pair_curvature(V k_ii, V k_jj, V k_ij, V floor) {
+  return larger(k_ii + k_jj - (k_ij + k_ij), floor);
+}
+
+// Twice the fall in the objective from an unclipped step on a pair (Fan, Chen and Lin 2005).
+template <class V>
+GRAMIAN_FORMULA V pair_gain(V slope, V curvature) {
+  return slope * slope / curvature;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "backend.hpp"
+#include "cpu/kernel_matrix.hpp"
+
+namespace gramian::backend::cpu {
+
+// With `cache_slots` above 0, each problem stores up to that many lines of its kernel matrix.
+template <class T>
+std::unique_ptr<DualBatch> start_batch(const KernelMatrix<T>& matrix, std::span<const Variables> problems,
+                                       Index working_set, Index cache_slots, const Watch& watch);
+
+}  // namespace gramian::backend::cpu

@@ -1,0 +1,56 @@
+// The kernel matrix of a table of points. It is never stored: these are the ways to read it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend.hpp"
+#include "common/parallel.hpp"
+#include "cpu/point_table.hpp"
+
+namespace gramian::backend::cpu {
+
+template <class T>
+class KernelMatrix {
+ public:
+  KernelMatrix(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, int threads,
+               const Watch& watch);
+
+  // A thread's memory for the calls below. Each call is parallel, unless its caller is.
+  struct Scratch {
+    Panels<T> panels;
+    Buffer<T> weights;
+  };
+
+  void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
+  // out[i * padded(size) + j] = K(points[i], points[j])
+  void square(std::span<const Index> points, T* out, Scratch& scratch) const;
+  // lines[j][i] = K(targets[i], sources[j])
+  void write_lines(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> lines,
+                   Scratch& scratch, const Watch& watch) const;
+  // As Points::expand.
+  void expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;
+
+  [[nodiscard]] Index padded(Index count) const { return round_up(count, tiles_.width); }
+  [[nodiscard]] Index dot_cost() const { return table_.dot_cost(); }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Tiles<T>& routines() const { return tiles_; }
+
+ private:
+  [[nodiscard]] Index task_rows(Index columns) const;
+
+  const KernelPlan& plan_;
+  const Tiles<T>& tiles_ = tiles<T>();
+  PointTable<T> table_;
+  int threads_;
+};
+
+// Calls body(job, scratch) for each job. Many jobs get a thread each; a few take turns, and share the threads.
+template <class Scratch, class Body>
+void for_each_job(Index jobs, std::vector<Scratch>& scratches, Index enough_jobs, const Body& body) {
+  const int threads = static_cast<int>(scratches.size());
+  const bool spread = jobs >= enough_jobs && jobs > 1 && threads > 1 && omp_in_parallel() == 0;
+  parallel_for(spread ? threads : 1, jobs, [&](Index job) { body(job, scratches[spread ? omp_get_thread_num() : 0]); });
+}
+
+}  // namespace gramian::backend::cpu

@@ -1,0 +1,69 @@
+// The dual engine's operations on the CPU, and the choices that tune them.
+#include "cpu/points.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "cpu/dual_batch.hpp"
+#include "cpu/kernel_matrix.hpp"
+
+namespace gramian::backend::cpu {
+namespace {
+
+template <class T>
+class CpuPoints final : public Points {
+ public:
+  CpuPoints(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, Resources resources,
+            const Watch& watch)
+      : matrix_(plan, x, rows, resources.threads, watch), memory_(resources.memory) {}
+
+  void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
+    std::vector<typename KernelMatrix<T>::Scratch> scratches(matrix_.threads());
+    for_each_job(std::ssize(jobs), scratches, Index{4} * matrix_.threads(),
+                 [&](Index k, auto& scratch) { matrix_.add_sum(jobs[k], scratch, watch); });
+  }
+
+  void expand(MatrixView x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
+    matrix_.expand(x, expansion, outputs, watch);
+  }
+
+  [[nodiscard]] Index working_set_size(Index variables) const override {
+    if (variables < 2500) return 128;
+    return wide() && variables >= 8000 ? 512 : 256;
+  }
+
+  // A third of the lines holds the support vectors of most problems.
+  [[nodiscard]] Index problem_bytes(Index variables) const override {
+    const Index lines = wide() ? std::min(variables, std::max(2 * max_working_set, variables / 3)) : 0;
+    return variables * (16 + (lines * bytes_of<T>));
+  }
+
+  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
+                                   const Watch& watch) override {
+    Index total = 0;
+    Index largest = 0;
+    for (const Variables& problem : problems) {
+      total += round_up(problem.size(), 16);
+      largest = std::max(largest, problem.size());
+    }
+    const Index slots = memory_ / (total * bytes_of<T>);
+    const bool worth_caching = wide() && slots >= std::min(largest, 2 * working_set);
+    return start_batch(matrix_, problems, working_set, worth_caching ? slots : 0, watch);
+  }
+
+ private:
+  [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
+
+  KernelMatrix<T> matrix_;
+  Index memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Points> make_points(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+                                    Precision precision, Resources resources, const Watch& watch) {
+  if (precision == Precision::float32) return std::make_unique<CpuPoints<float>>(plan, x, rows, resources, watch);
+  return std::make_unique<CpuPoints<double>>(plan, x, rows, resources, watch);
+}
+
+}  // namespace gramian::backend::cpu

@@ -1,0 +1,88 @@
+// The shared formulas on Highway's vectors. The guard toggles, so that the file is read once for each target.
+#if defined(GRAMIAN_CPU_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRAMIAN_CPU_SIMD_INL
+#undef GRAMIAN_CPU_SIMD_INL
+#else
+#define GRAMIAN_CPU_SIMD_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <numbers>
+#include <type_traits>
+
+#include "common/basis.hpp"
+#include "common/kernel_function.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gramian::backend::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+template <class T>
+inline constexpr Index lanes = hn::MaxLanes(Tag<T>{});
+
+template <class V>
+HWY_INLINE V splat(V /*like*/, double number) {
+  return hn::Set(hn::DFromV<V>{}, static_cast<hn::TFromV<V>>(number));
+}
+
+template <class V>
+HWY_INLINE V larger(V a, V b) {
+  return hn::Max(a, b);
+}
+
+// Highway's Exp takes twice the instructions, and with few features this is half of a fit.
+// Results stay above 2^-64: smaller ones mean nothing, and their products could be slow subnormals.
+HWY_INLINE Vec<float> exp2_capped(Vec<float> v) {
+  const Tag<float> d;
+  const hn::RebindToSigned<Tag<float>> di;
+  v = hn::Max(hn::Min(v, hn::Zero(d)), hn::Set(d, -64.0F));
+  // Adding 1.5 · 2^23 rounds to a whole number, and leaves it in the low bits.
+  const auto rounder = hn::Set(d, 12582912.0F);
+  const auto shifted = v + rounder;
+  const auto f = v - (shifted - rounder);
+  // The minimax quintic for 2^f on [-1/2, 1/2] that is exact at 0. Its relative error is 9.2e-8.
+  auto p = hn::MulAdd(hn::Set(d, 0.00132647271F), f, hn::Set(d, 0.00967151265F));
+  p = hn::MulAdd(p, f, hn::Set(d, 0.0555073374F));
+  p = hn::MulAdd(p, f, hn::Set(d, 0.240222421F));
+  p = hn::MulAdd(p, f, hn::Set(d, 0.693146978F));  // NOLINT(modernize-use-std-numbers): fitted, and not ln 2
+  p = hn::MulAdd(p, f, hn::Set(d, 1.0F));
+  return hn::BitCast(d, hn::BitCast(di, p) + hn::ShiftLeft<23>(hn::BitCast(di, shifted)));
+}
+
+// Highway's functions are wrong outside their ranges, hence the clamps.
+HWY_INLINE Vec<double> exp2_capped(Vec<double> v) {
+  const Tag<double> d;
+  return hn::Exp(d, hn::Max(hn::Min(v, hn::Zero(d)), hn::Set(d, -500.0)) * hn::Set(d, std::numbers::ln2));
+}
+
+template <class V>
+HWY_INLINE V tanh_of(V v) {
+  return hn::Tanh(hn::DFromV<V>{}, hn::Max(hn::Min(v, splat(v, 20)), splat(v, -20)));
+}
+
+// lanes<double> numbers, as doubles.
+template <class T>
+HWY_INLINE Vec<double> load_widened(const T* values) {
+  const Tag<double> d;
+  if constexpr (std::is_same_v<T, double>) {
+    return hn::LoadU(d, values);
+  } else {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, Tag<double>>{}, values));
+  }
+}
+
+#define GRAMIAN_FORMULA HWY_INLINE
+#include "common/formulas-inl.hpp"
+#undef GRAMIAN_FORMULA
+
+}  // namespace gramian::backend::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
