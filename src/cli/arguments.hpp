@@ -1,0 +1,49 @@
+// The command line, parsed and checked. Nothing here reads a file.
+#pragma once
+
+#include <gramian/gramian.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace gramian::cli {
+
+// What `fit` and `predict` share.
+struct Job {
+  std::string data;
+  std::optional<Format> format;
+  std::string output;
+  std::string device = "auto";
+  Resources resources;
+  bool json = false;
+};
+
+struct FitCommand {
+  Job job;
+  ReadOptions read;
+  std::variant<LeastSquares, Svc> options;
+  // About options that were given and do not apply.
+  std::vector<std::string> warnings;
+};
+
+struct PredictCommand {
+  Job job;
+  std::string model;
+  bool decision = false;
+};
+
+struct DevicesCommand {
+  bool json = false;
+};
+
+// For --help and --version.
+struct PrintCommand {
+  std::string text;
+};
+
+using Command = std::variant<FitCommand, PredictCommand, DevicesCommand, PrintCommand>;
+
+// Throws an OptionError for a wrong call.
+Command parse_arguments(int argc, const char* const* argv);
+
+}  // namespace gramian::cli

@@ -1,0 +1,141 @@
+#include "cli/report.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+
+namespace gramian::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A readable report lists no more terms or classes than this.
+constexpr std::size_t most_listed = 12;
+
+template <class T>
+Json list(std::span<const T> items) {
+  return std::vector<T>(items.begin(), items.end());
+}
+
+// Numbers that are not finite become null, and file names that are not UTF-8 lose those bytes.
+std::string dump(const Json& object) { return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+Json common_keys(const Summary& summary, double read_seconds) {
+  return {{"kind", summary.kind},         {"device", summary.device},
+          {"solver", summary.solver},     {"rows", summary.rows},
+          {"features", summary.features}, {"converged", summary.converged},
+          {"warnings", summary.warnings}, {"seconds", {{"read", read_seconds}, {"fit", summary.seconds}}}};
+}
+
+// Users' text as it is, unless a terminal would obey some of it.
+std::string shown(const std::string& text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return c < ' '; }) ? quote(text) : text;
+}
+
+template <class... Args>
+std::string line(std::string_view name, fmt::format_string<Args...> format, Args&&... args) {
+  return fmt::format("  {:<16} {}\n", name, fmt::format(format, std::forward<Args>(args)...));
+}
+
+std::string heading(const Summary& summary, double read_seconds) {
+  return fmt::format("{} on {}: {}, {}; read in {:.3f} s, fitted in {:.3f} s\n", summary.kind, summary.device,
+                     counted(summary.rows, "row"), counted(summary.features, "feature"), read_seconds, summary.seconds);
+}
+
+std::string equation(const Model& model) {
+  std::string text = line("intercept", "{: .10g}", model.intercept());
+  const std::size_t count = model.terms().size();
+  for (std::size_t t = 0; t < std::min(count, most_listed); ++t) {
+    text += line(shown(model.terms()[t]), "{: .10g}", model.coefficients()[t]);
+  }
+  if (count > most_listed) text += fmt::format("  ... and {} more; --json lists them all\n", count - most_listed);
+  return text;
+}
+
+}  // namespace
+
+std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, bool json) {
+  const auto& [model, summary] = fit;
+  if (json) {
+    Json object = common_keys(summary, read_seconds);
+    object.update({{"terms", list(model.terms())},
+                   {"coefficients", list(model.coefficients())},
+                   {"intercept", model.intercept()},
+                   {"rss", summary.rss},
+                   {"risk", summary.risk},
+                   {"r_squared", summary.r_squared},
+                   {"rank", summary.rank},
+                   {"condition", summary.condition}});
+    return dump(object);
+  }
+  return heading(summary, read_seconds) + line("R²", "{:.6g}", summary.r_squared) +
+         line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
+         line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) + "\n" +
+         equation(model);
+}
+
+std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
+  const auto& [model, summary] = fit;
+  const bool one_problem = model.outputs() == 1;
+  if (json) {
+    Json object = common_keys(summary, read_seconds);
+    object.update({{"classes", list(model.classes())},
+                   {"objective", summary.objective},
+                   {"support_vectors", summary.support_vectors},
+                   {"kkt_violation", summary.kkt_violation},
+                   {"duality_gap", summary.duality_gap},
+                   {"iterations", summary.iterations}});
+    if (summary.gamma) object["gamma"] = *summary.gamma;
+    if (one_problem) {
+      object["intercept"] = model.intercept();
+      object["margin"] = summary.margin ? Json(*summary.margin) : Json();
+      if (!model.terms().empty()) object["coefficients"] = list(model.coefficients());
+    }
+    return dump(object);
+  }
+  std::string classes;
+  for (const std::string& name : model.classes().first(std::min(model.classes().size(), most_listed))) {
+    classes += (classes.empty() ? "" : ", ") + shown(name);
+  }
+  if (model.classes().size() > most_listed) classes += fmt::format(", ... ({} in all)", model.classes().size());
+  std::string text = heading(summary, read_seconds) + line("classes", "{}", classes) +
+                     line("converged", "{}: KKT violation {:.3g} after {}", summary.converged ? "yes" : "no",
+                          summary.kkt_violation, counted(summary.iterations, "step")) +
+                     line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
+                     line("support vectors", "{}", summary.support_vectors);
+  if (summary.gamma) text += line("gamma", "{:.6g}", *summary.gamma);
+  if (summary.margin) text += line("margin", "{:.6g}", *summary.margin);
+  if (one_problem && !model.terms().empty()) text += "\n" + equation(model);
+  return text;
+}
+
+std::string report(const PredictSummary& summary, bool json) {
+  if (json) {
+    Json object{{"rows", summary.rows},
+                {"device", summary.device},
+                {"warnings", summary.warnings},
+                {"seconds", {{"read", summary.read_seconds}, {"predict", summary.predict_seconds}}}};
+    if (summary.score) object[summary.classifier ? "accuracy" : "rmse"] = *summary.score;
+    return dump(object);
+  }
+  std::string text = fmt::format("predicted {} on {} in {:.3f} s", counted(summary.rows, "row"), summary.device,
+                                 summary.predict_seconds);
+  if (summary.score) {
+    text += summary.classifier ? fmt::format(": accuracy {:.2f}%", 100 * *summary.score)
+                               : fmt::format(": RMSE {:.6g}", *summary.score);
+  }
+  return text + "\n";
+}
+
+std::string report(const std::vector<DeviceInfo>& devices, bool json) {
+  Json entries = Json::array();
+  std::string text;
+  for (const auto& [name, usable, description] : devices) {
+    entries.push_back({{"name", name}, {"usable", usable}, {"description", description}});
+    text += fmt::format("{:<7} {}{}\n", name, usable ? "" : "not available: ", description);
+  }
+  return json ? dump({{"devices", entries}}) : text;
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,139 @@
+#include "data/archive.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+
+namespace gramian::detail {
+namespace {
+
+using nlohmann::json;
+
+static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
+
+constexpr int format_version = 1;
+constexpr std::size_t word = 8;
+
+void append(std::vector<std::byte>& bytes, std::span<const std::byte> more) {
+  bytes.insert(bytes.end(), more.begin(), more.end());
+}
+
+template <class T>
+std::vector<T> copy_of(std::span<const std::byte> bytes) {
+  std::vector<T> values(bytes.size() / word);
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(values)).begin());
+  return values;
+}
+
+}  // namespace
+
+void damaged(std::string_view part) { fail("the model is damaged: its {} is missing or wrong", quote(part)); }
+
+void Archive::put_text(const std::string& name, std::string text) { texts_[name] = std::move(text); }
+
+void Archive::put_texts(const std::string& name, const std::vector<std::string>& texts) {
+  put_text(name, json(texts).dump());
+}
+
+const std::string& Archive::text(const std::string& name) const {
+  const auto found = texts_.find(name);
+  if (found == texts_.end()) damaged(name);
+  return found->second;
+}
+
+std::vector<std::string> Archive::texts(const std::string& name) const {
+  try {
+    return json::parse(text(name));
+  } catch (const json::exception&) {
+    damaged(name);
+  }
+}
+
+template <class T>
+std::vector<T> Archive::take(const std::string& name, Index size) {
+  const auto found = arrays_.find(name);
+  auto* values = found == arrays_.end() ? nullptr : std::get_if<std::vector<T>>(&found->second.values);
+  if (values == nullptr || (size != any_size && std::ssize(*values) != size)) damaged(name);
+  return std::move(*values);
+}
+
+std::vector<double> Archive::take_reals(const std::string& name, Index size) {
+  std::vector<double> values = take<double>(name, size);
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) damaged(name);
+  return values;
+}
+
+std::vector<Index> Archive::take_integers(const std::string& name, Index size, Index least, Index most) {
+  std::vector<Index> values = take<Index>(name, size);
+  if (std::ranges::any_of(values, [&](Index value) { return value < least || value > most; })) damaged(name);
+  return values;
+}
+
+std::vector<std::byte> Archive::to_bytes() const {
+  json header{{"__metadata__", texts_}};
+  header["__metadata__"]["format"] = "gramian";
+  header["__metadata__"]["version"] = std::to_string(format_version);
+  std::vector<std::span<const std::byte>> contents;
+  std::size_t offset = 0;
+  for (const auto& [name, array] : arrays_) {
+    const auto bytes = std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, array.values);
+    const auto size = static_cast<Index>(bytes.size() / word);
+    header[name] = {{"dtype", array.values.index() == 0 ? "F64" : "I64"},
+                    {"shape", array.columns > 0 ? json{size / array.columns, array.columns} : json::array({size})},
+                    {"data_offsets", {offset, offset + bytes.size()}}};
+    contents.push_back(bytes);
+    offset += bytes.size();
+  }
+  std::string text = header.dump();
+  text.resize((text.size() + word - 1) / word * word, ' ');
+  const std::uint64_t length = text.size();
+
+  std::vector<std::byte> bytes(word);
+  std::memcpy(bytes.data(), &length, word);
+  bytes.reserve(word + length + offset);
+  append(bytes, std::as_bytes(std::span(text)));
+  for (const auto& content : contents) append(bytes, content);
+  return bytes;
+}
+
+Archive Archive::from_bytes(std::span<const std::byte> bytes) {
+  if (bytes.size() <= word || bytes[word] != std::byte{'{'}) fail("not a gramian model");
+  std::uint64_t length = 0;
+  std::memcpy(&length, bytes.data(), word);
+  if (length > bytes.size() - word) fail("the model is cut short");
+  const auto data = bytes.subspan(word + length);
+  const auto* text = reinterpret_cast<const char*>(&bytes[word]);
+
+  Archive archive;
+  try {
+    json header = json::parse(text, text + length);
+    json& metadata = header["__metadata__"];
+    if (metadata["format"] != "gramian") fail("not a gramian model");
+    metadata.get_to(archive.texts_);
+    if (parse<int>(archive.text("version")) != format_version) {
+      fail("the model's format is version {}, and this gramian reads up to {}; use a newer one",
+           quote(archive.text("version")), format_version);
+    }
+    header.erase("__metadata__");
+    std::size_t total = 0;
+    for (const auto& [name, entry] : header.items()) {
+      const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::size_t, std::size_t>>();
+      if (end > data.size()) fail("the model is cut short");
+      total += end - begin;
+      if (begin > end || (end - begin) % word != 0 || total > data.size()) damaged(name);
+      if (entry.at("dtype") == "F64") archive.put(name, copy_of<double>(data.subspan(begin, end - begin)));
+      if (entry.at("dtype") == "I64") archive.put(name, copy_of<Index>(data.subspan(begin, end - begin)));
+    }
+    if (total != data.size()) damaged("length");
+  } catch (const json::exception&) {
+    damaged("header");
+  }
+  return archive;
+}
+
+}  // namespace gramian::detail

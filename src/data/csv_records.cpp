@@ -1,0 +1,103 @@
+#include "data/csv_records.hpp"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace gramian::detail {
+namespace {
+
+// libcsv, fed a line at a time so that each record's line is known.
+class Parser {
+ public:
+  explicit Parser(char separator) {
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, separator);
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() { csv_free(&parser_); }
+
+  // Returns whether the line ended a record.
+  bool feed(std::string_view line) {
+    if (std::exchange(complete_, false)) {
+      text_.clear();
+      ends_.clear();
+    }
+    for (const std::string_view part : {line, std::string_view("\n")}) {
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
+      if (csv_parse(&parser_, part.data(), part.size(), on_cell, on_record, this) != part.size()) starved_ = true;
+    }
+    if (starved_) throw std::bad_alloc();
+    return complete_;
+  }
+
+  std::span<const std::string_view> cells() {
+    cells_.clear();
+    std::size_t begin = 0;
+    for (const std::size_t end : ends_) {
+      cells_.push_back(trim(std::string_view(text_).substr(begin, end - begin)));
+      begin = end;
+    }
+    return cells_;
+  }
+
+ private:
+  // No exception may pass through the C library.
+  static void on_cell(void* data, std::size_t size, void* parser) noexcept {
+    auto& self = *static_cast<Parser*>(parser);
+    try {
+      if (size > 0) self.text_.append(static_cast<const char*>(data), size);
+      self.ends_.push_back(self.text_.size());
+    } catch (const std::bad_alloc&) {
+      self.starved_ = true;
+    }
+  }
+  static void on_record(int /*terminator*/, void* parser) noexcept { static_cast<Parser*>(parser)->complete_ = true; }
+
+  csv_parser parser_{};
+  std::string text_;
+  std::vector<std::size_t> ends_;
+  std::vector<std::string_view> cells_;
+  bool complete_ = false;
+  bool starved_ = false;
+};
+
+}  // namespace
+
+void for_each_record(const TextFile& file, char separator,
+                     const std::function<bool(Index, std::span<const std::string_view>)>& use) {
+  Parser parser(separator);
+  Index start = 0;  // of the record in hand, if there is one
+  file.for_each_line([&](Index number, std::string_view line) {
+    if (start == 0 && trim(line).empty()) return true;
+    if (start == 0) start = number;
+    if (!parser.feed(line)) return true;
+    const Index first_line = std::exchange(start, 0);
+    const auto cells = parser.cells();
+    return std::ranges::all_of(cells, &std::string_view::empty) || use(first_line, cells);
+  });
+  if (start != 0) file.fail_at(start, "a quote opens here and never closes");
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> words{"", "na", "nan", "n/a", "#n/a", "null", "?"};
+  return cell.size() <= 4 && std::ranges::find(words, lower_case(cell)) != words.end();
+}
+
+std::optional<double> cell_number(std::string_view cell) {
+  std::optional<double> number = parse<double>(cell);
+  if (!number && std::ranges::count(cell, ',') == 1) {
+    std::string with_point(cell);
+    std::ranges::replace(with_point, ',', '.');
+    number = parse<double>(with_point);
+  }
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,29 @@
+// How a table was saved, judged from its first records.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/text_file.hpp"
+
+namespace gramian::detail {
+
+struct TableShape {
+  char separator = ',';
+  // Where the rows start, below any title and header.
+  Index first_line = 0;
+  // Cells to pass over at the start of each record: an empty margin, or row labels under an empty name.
+  Index margin = 0;
+  bool has_header = false;
+  // One for each column. Those that the file does not name are x1, x2, ...
+  std::vector<std::string> names;
+  // Whether most of a column's cells are numbers.
+  std::vector<bool> numeric;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] Index width() const { return std::ssize(names); }
+};
+
+TableShape find_shape(const TextFile& file);
+
+}  // namespace gramian::detail

@@ -1,0 +1,125 @@
+// LIBSVM text: a line is `label index:value ...`, and an absent index is a zero.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "data/readers.hpp"
+#include "runtime/runtime.hpp"
+
+namespace gramian::detail {
+namespace {
+
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+// The next word, or nothing at the end of the line or at a comment.
+std::string_view take_word(std::string_view& rest) {
+  const char* begin = std::find_if_not(rest.begin(), rest.end(), is_blank);
+  const char* end = std::find_if(begin, rest.end(), [](char c) { return is_blank(c) || c == '#'; });
+  rest = {end, rest.end()};
+  return {begin, end};
+}
+
+class LibsvmReader {
+ public:
+  LibsvmReader(const TextFile& file, const Schema* schema) : file_(file), schema_(schema) {
+    file.for_each_line([&](Index number, std::string_view line) {
+      if (const std::string_view label = take_word(line); !label.empty()) {
+        read_label(number, label);
+        read_entries(number, line);
+      }
+      return true;
+    });
+    if (targets_.size() == 0) fail("{}: there are no rows", file.name());
+  }
+
+  Data finish() && {
+    const Index rows = targets_.size();
+    const bool from_zero = schema_ != nullptr ? !schema_->named && schema_->features[0] == "x0" : lowest_ == 0;
+    const Index first = from_zero ? 0 : 1;
+    const Index columns = schema_ != nullptr ? std::ssize(schema_->features) : std::max<Index>(highest_ - first + 1, 0);
+    constexpr double bytes_for_a_name = 64;
+    require_memory(static_cast<double>(columns) * ((8 * static_cast<double>(rows)) + bytes_for_a_name),
+                   fmt::format("{}: {} with indices up to {}", file_.name(), counted(rows, "row"), highest_));
+
+    FeatureStore store;
+    store.owned.resize(rows * columns);
+    Index unknown = -1;
+    for (Index row = 0; row < rows; ++row) {
+      for (Index k = starts_[row]; k < starts_[row + 1]; ++k) {
+        const auto [index, value] = entries_[k];
+        if (index >= first && index - first < columns) {
+          store.owned[(row * columns) + index - first] = value;
+        } else if (value != 0) {
+          unknown = index;
+        }
+      }
+    }
+    if (unknown >= 0) {
+      store.warnings.push_back(
+          fmt::format("{}: features that the model never saw, such as index {}, are ignored", file_.name(), unknown));
+    }
+    for (Index c = 0; c < columns; ++c) store.names.push_back(default_name(c + first - 1));
+    return {DataAccess::adopt(std::move(store), rows, columns), std::move(targets_).finish()};
+  }
+
+ private:
+  struct Entry {
+    Index index;
+    double value;
+  };
+
+  void read_label(Index line, std::string_view word) {
+    const std::optional<double> label = parse<double>(word);
+    if (label && std::isfinite(*label)) {
+      targets_.add_number(*label, word);
+    } else if (word.find(':') != std::string_view::npos) {
+      file_.fail_at(line, "the line starts with {}, where its label belongs", quote(word));
+    } else {
+      const bool table = targets_.size() == 0 && word.find_first_of(",;") != std::string_view::npos;
+      file_.fail_at(line, "the label {} is not a finite number{}", quote(word),
+                    table ? "; if this is a table, name it .csv or use --format csv" : "");
+    }
+  }
+
+  void read_entries(Index line, std::string_view rest) {
+    for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
+      if (!word.starts_with("qid:")) entries_.push_back(read_entry(line, word));
+    }
+    const std::span row(entries_.begin() + starts_.back(), entries_.end());
+    if (!std::ranges::is_sorted(row, {}, &Entry::index)) std::ranges::sort(row, {}, &Entry::index);
+    if (const auto twice = std::ranges::adjacent_find(row, {}, &Entry::index); twice != row.end()) {
+      file_.fail_at(line, "index {} appears twice", twice->index);
+    }
+    if (!row.empty()) {
+      lowest_ = std::min(lowest_, row.front().index);
+      highest_ = std::max(highest_, row.back().index);
+    }
+    starts_.push_back(std::ssize(entries_));
+  }
+
+  [[nodiscard]] Entry read_entry(Index line, std::string_view word) const {
+    const char* colon = std::find(word.begin(), word.end(), ':');
+    if (colon == word.end()) file_.fail_at(line, "expected index:value, found {}", quote(word));
+    const std::optional<Index> index = parse<Index>({word.begin(), colon});
+    const std::optional<double> value = parse<double>({colon + 1, word.end()});
+    if (!index || *index < 0 || *index == std::numeric_limits<Index>::max()) {
+      file_.fail_at(line, "the index in {} is not a whole number from 0 up", quote(word));
+    }
+    if (!value || !std::isfinite(*value)) file_.fail_at(line, "the value in {} is not a finite number", quote(word));
+    return {*index, *value};
+  }
+
+  const TextFile& file_;
+  const Schema* schema_;
+  TargetBuilder targets_;
+  std::vector<Entry> entries_;
+  std::vector<Index> starts_{0};
+  Index lowest_ = 1;
+  Index highest_ = 0;
+};
+
+}  // namespace
+
+Data read_libsvm(const TextFile& file, const Schema* schema) { return LibsvmReader(file, schema).finish(); }
+
+}  // namespace gramian::detail

@@ -1,0 +1,34 @@
+#include <omp.h>
+
+#include <gramian/context.hpp>
+
+#include "runtime/cuda_module.hpp"
+#include "runtime/runtime.hpp"
+#include "support/text.hpp"
+
+namespace gramian {
+
+std::string_view version() noexcept { return GRAMIAN_VERSION; }
+
+Context::Context(std::string_view device, Resources resources)
+    : runtime_(std::make_unique<detail::Runtime>(device, resources)) {}
+Context::Context(Context&& other) noexcept = default;
+Context& Context::operator=(Context&& other) noexcept = default;
+Context::~Context() = default;
+
+std::string Context::device() const { return runtime_ ? runtime_->latest().name() : ""; }
+
+std::vector<DeviceInfo> devices() {
+  std::vector<DeviceInfo> found{
+      {"cpu", true,
+       fmt::format("{}, {}, {} free", counted(omp_get_max_threads(), "thread"), backend::cpu_instructions(),
+                   in_bytes(static_cast<double>(detail::available_memory())))}};
+  try {
+    for (DeviceInfo& gpu : detail::cuda_module().devices()) found.push_back(std::move(gpu));
+  } catch (const Error& error) {
+    found.push_back({"cuda", false, error.what()});
+  }
+  return found;
+}
+
+}  // namespace gramian

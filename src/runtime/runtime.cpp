@@ -1,0 +1,94 @@
+#include "runtime/runtime.hpp"
+
+#include <omp.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <utility>
+
+#include "runtime/cuda_module.hpp"
+#include "support/text.hpp"
+
+namespace gramian::detail {
+namespace {
+
+constexpr int most_threads = 1024;
+
+// About what one core does in the half second that CUDA, cuBLAS and cuSOLVER are expected to take to start.
+constexpr double operations_to_repay_gpu = 2e10;
+
+std::optional<int> cuda_ordinal(std::string_view device) {
+  if (device == "cuda") return 0;
+  const auto ordinal = device.starts_with("cuda:") ? parse<int>(device.substr(5)) : std::nullopt;
+  return ordinal >= 0 ? ordinal : std::nullopt;
+}
+
+}  // namespace
+
+Runtime::Runtime(std::string_view device, Resources resources) : resources_(resources) {
+  const std::string name = lower_case(device);
+  const std::optional<int> ordinal = cuda_ordinal(name);
+  automatic_ = name == "auto";
+  if (!automatic_ && name != "cpu" && !ordinal) {
+    fail<OptionError>("device {} is not one of auto, cpu, cuda and cuda:N", quote(device));
+  }
+  if (resources.threads < 0 || resources.threads > most_threads) {
+    fail<OptionError>("threads must be from 1 to {}, or 0 for all; got {}", most_threads, resources.threads);
+  }
+  if (resources.memory < 0) fail<OptionError>("memory cannot be negative; got {}", resources.memory);
+  if (resources_.threads == 0) resources_.threads = omp_get_max_threads();
+
+  const Index memory = resources.memory > 0 ? resources.memory : backend::default_memory(available_memory());
+  cpu_ = backend::open_cpu({resources_.threads, memory});
+  if (ordinal) {
+    try {
+      gpu_ = cuda_module().open(*ordinal, resources_);
+    } catch (const Error& error) {
+      fail("cannot use {}: {}", name, error.what());
+    }
+  }
+  latest_ = gpu_ ? gpu_.get() : cpu_.get();
+}
+
+Runtime& Runtime::of(Context& context) {
+  if (!context.runtime_) throw OptionError("the context has been moved from");
+  return *context.runtime_;
+}
+
+backend::Backend& Runtime::backend_for(double operations) {
+  if (!automatic_) return *latest_;
+  const bool large = operations >= operations_to_repay_gpu * resources_.threads;
+  if (large && !std::exchange(tried_gpu_, true)) {
+    try {
+      gpu_ = cuda_module().open(0, resources_);
+    } catch (const Error&) {
+      gpu_ = nullptr;  // devices() gives the reason to whoever asks
+    }
+  }
+  latest_ = large && gpu_ ? gpu_.get() : cpu_.get();
+  return *latest_;
+}
+
+Index available_memory() {
+  std::ifstream table("/proc/meminfo");
+  std::string key;
+  for (Index kibibytes = 0; table >> key >> kibibytes; table.ignore(16, '\n')) {
+    if (key == "MemAvailable:") return kibibytes << 10;
+  }
+  return sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+void require_memory(double bytes, std::string_view what) {
+  constexpr double too_little_to_ask_about = 1 << 24;
+  if (bytes < too_little_to_ask_about) return;
+  if (const auto free = static_cast<double>(available_memory()); bytes > free) {
+    fail("{} would need {} of memory, and {} is free", what, in_bytes(bytes), in_bytes(free));
+  }
+}
+
+backend::Watch watch_stage(const Control& control, std::string_view stage) {
+  if (!control.on_progress) return {control.stop};
+  return {control.stop, [&control, stage](double fraction) { control.on_progress({stage, fraction}); }};
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,53 @@
+// What stands behind a Context.
+#pragma once
+
+#include <chrono>
+#include <gramian/context.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend.hpp"
+
+namespace gramian::detail {
+
+class Runtime {
+ public:
+  Runtime(std::string_view device, Resources resources);
+  static Runtime& of(Context& context);
+
+  // The device for work of about this many floating-point operations.
+  backend::Backend& backend_for(double operations);
+  [[nodiscard]] const backend::Backend& latest() const { return *latest_; }
+  // For the light passes that always run on the host.
+  [[nodiscard]] int threads() const { return resources_.threads; }
+
+ private:
+  Resources resources_;
+  bool automatic_ = false;
+  bool tried_gpu_ = false;
+  std::unique_ptr<backend::Backend> cpu_;
+  std::unique_ptr<backend::Backend> gpu_;
+  backend::Backend* latest_ = nullptr;
+};
+
+// The host memory that could be had now without swapping.
+Index available_memory();
+
+// Throws, before anything is allocated, if the host cannot give `bytes`. `what` begins the message.
+void require_memory(double bytes, std::string_view what);
+
+// Passes a stage's progress to the caller. It borrows both arguments.
+backend::Watch watch_stage(const Control& control, std::string_view stage);
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,23 @@
+// Whole files, in and out. An Error names the file and the system's reason.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace gramian {
+
+// "-" is standard input.
+std::string read_file(const std::filesystem::path& path);
+
+// What a message calls the file.
+std::string file_name(const std::filesystem::path& path);
+
+// Writes beside `path` and renames, so that a reader finds the old contents or the new, whole.
+// A device or a pipe is written to directly.
+void replace_file(const std::filesystem::path& path, std::string_view contents);
+
+// Throws now what replace_file would throw about the place, to save the work in between.
+void check_replaceable(const std::filesystem::path& path);
+
+}  // namespace gramian

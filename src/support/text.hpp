@@ -1,0 +1,47 @@
+// Small things done to text, by the library and the command line alike.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <gramian/error.hpp>
+#include <gramian/views.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace gramian {
+
+template <class Kind = Error, class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Kind(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The whole of `text` as a number, in any locale. "nan" and "inf" are numbers; one beyond T's range is not.
+template <class T>
+std::optional<T> parse(std::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string_view trim(std::string_view text);
+
+// The letters A to Z only.
+std::string lower_case(std::string_view text);
+
+// Users' text for a message: in quotes, cut short, and with nothing in it that a terminal would obey.
+std::string quote(std::string_view text);
+
+bool is_utf8(const std::string& text);
+
+// "1 row", "2 rows"
+std::string counted(Index count, std::string_view noun);
+
+// "1.5 GiB"
+std::string in_bytes(double bytes);
+
+}  // namespace gramian

@@ -1,0 +1,79 @@
+// Shrinking. A problem without its idle variables is just a smaller problem, so the devices know nothing of this.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "svm/dual_problem.hpp"
+
+namespace gramian::detail {
+
+// Kernel sums that own their lists, gathered from many problems for one call to the device.
+class SumList {
+ public:
+  struct Sum {
+    std::vector<Index> targets;
+    std::vector<Index> sources;
+    std::vector<double> weights;
+    std::vector<double> sums;
+  };
+
+  Sum& add() { return sums_.emplace_back(); }
+  // Each `sums` starts from zero.
+  void run(backend::Points& points, const backend::Watch& watch);
+
+  auto begin() { return sums_.begin(); }
+  auto end() { return sums_.end(); }
+
+ private:
+  std::deque<Sum> sums_;
+};
+
+// The variables of a problem that are still in play, packed together. The rest sleep, and their gradient goes stale.
+class ActiveSet {
+ public:
+  explicit ActiveSet(DualProblem& problem);
+
+  [[nodiscard]] DualProblem& problem() const { return *problem_; }
+  [[nodiscard]] Index size() const { return std::ssize(awake_); }
+  [[nodiscard]] bool has_sleepers() const { return !naps_.empty(); }
+  backend::Variables variables(double goal);
+
+  // Sets the idle variables aside.
+  void shrink();
+
+  // Waking takes two steps, so that the device can serve every problem at once in between.
+  void request_catch_up(SumList& sums);
+  // Afterwards the problem is whole and current, and every variable is awake.
+  void wake();
+
+ private:
+  // Variables that fell asleep together, and the β of those that stayed awake, at that time.
+  struct Nap {
+    std::vector<Index> asleep;
+    std::vector<Index> awake;
+    std::vector<double> beta;
+    const SumList::Sum* catch_up = nullptr;
+  };
+
+  void pack(std::vector<Index> awake);
+  void unpack();
+
+  DualProblem* problem_;
+  std::vector<Nap> naps_;
+  std::vector<Index> awake_;
+  std::vector<Index> rows_;
+  std::vector<double> lower_;
+  std::vector<double> upper_;
+  std::vector<double> beta_;
+  std::vector<double> gradient_;
+};
+
+template <class T>
+std::vector<T> gather(const std::vector<T>& values, const std::vector<Index>& positions) {
+  std::vector<T> picked(positions.size());
+  for (Index k = 0; k < std::ssize(positions); ++k) picked[k] = values[positions[k]];
+  return picked;
+}
+
+}  // namespace gramian::detail
