@@ -21,3 +21,30 @@ target_link_libraries(gramian_cpu PUBLIC gramian_backend PRIVATE hwy::hwy gramia
 # The tiles need vectors whose size is known when they are compiled, and SSSE3 would add nothing to SSE4.
 target_compile_definitions(gramian_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+# The emulator builds the same files.
+set(cuda_sources
+  cuda/basis.cu
+  cuda/block_smo.cu
+  cuda/cholesky.cpp
+  cuda/device.cpp
+  cuda/dual_batch.cpp
+  cuda/gram.cpp
+  cuda/kernel_matrix.cpp
+  cuda/module.cpp
+  cuda/packing.cu
+  cuda/points.cpp
+  cuda/selection.cu
+  cuda/stream.cpp
+  cuda/tiles.cu)
+list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(GRAMIAN_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
+if(GRAMIAN_HAS_CUDA)
+  add_library(gramian_cuda MODULE ${cuda_sources})
+  target_include_directories(gramian_cuda PRIVATE cuda/gpu)
+  target_link_libraries(gramian_cuda PRIVATE gramian_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+  target_compile_definitions(gramian_cuda PRIVATE GRAMIAN_DEVICE_NAME="cuda:")
+  set_target_properties(gramian_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
+  target_compile_options(gramian_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)
+endif()

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "backend.hpp"
+#include "cuda/kernel_matrix.hpp"
+
+namespace gramian::backend::cuda {
+
+template <class T>
+std::unique_ptr<DualBatch> start_batch(KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set,
+                                       const Watch& watch);
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,152 @@
+#include "cuda/kernel_matrix.hpp"
+
+#include <algorithm>
+
+#include "common/rows.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+// Sources in one product by cuBLAS.
+constexpr Index slab = max_working_set;
+
+// Small enough that a copy overlaps the packing of the next, and that pinning the memory is quick.
+constexpr Index upload_numbers = Index{2} << 20;
+
+void copy_row(const MatrixView& x, Index row, double* out) {
+  for_each_in_row(x, row, [out](Index c, double value) { out[c] = value; });
+}
+
+}  // namespace
+
+template <class T>
+KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+                              const Watch& watch)
+    : device_(device),
+      plan_(plan),
+      size_(std::ssize(rows)),
+      shift_(device.stream().upload(plan.shift)),
+      points_(storage_.reserve(size_, x.columns())) {
+  const Index width = x.columns();
+  device.for_each_chunk(
+      size_, width, device.rows_within(2 * width * bytes_of<double>, ceil_div(upload_numbers, width)),
+      [&](Index p, double* out) { copy_row(x, rows[p], out); },
+      [&](Index first, Index count, const double* raw) {
+        make_points(raw, count, shift_.data(), plan.scale, points_.from(first), device.stream());
+      },
+      watch);
+}
+
+// cuBLAS multiplies faster than the fused kernel, but needs its points packed, a stored tile, and launches of its
+// own for each job. Wide points in a large job repay that.
+template <class T>
+bool KernelMatrix<T>::suits_cublas(Index targets, Index sources) const {
+  return points_.dimensions >= 128 && targets * sources >= Index{1} << 16;
+}
+
+template <class T>
+Index KernelMatrix<T>::tile_rows(Index targets) const {
+  return device_.rows_within((slab + points_.dimensions) * bytes_of<T>, targets);
+}
+
+template <class T>
+void KernelMatrix<T>::reserve(Index jobs, Index most_targets, Index most_sources) {
+  listed_jobs_.reserve(jobs);
+  jobs_.reserve(jobs);
+  if (!suits_cublas(most_targets, most_sources)) return;
+  const Index columns = std::min(slab, most_sources);
+  packed_rows_.reserve(tile_rows(most_targets), points_.dimensions);
+  packed_columns_.reserve(columns, points_.dimensions);
+  tile_.reserve(tile_rows(most_targets) * columns);
+}
+
+template <class T>
+void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch) {
+  SumJob* fused = listed_jobs_.reserve(std::ssize(jobs));
+  Index count = 0;
+  Index most_targets = 0;
+  for (const SumJob& job : jobs) {
+    if (suits_cublas(job.target_count, job.source_count)) {
+      add_sum_by_cublas(job, watch);
+    } else if (job.target_count > 0 && job.source_count > 0) {
+      fused[count++] = job;
+      most_targets = std::max(most_targets, job.target_count);
+    }
+  }
+  if (count == 0) return;
+  device_.stream().send(fused, count, jobs_.reserve(count));
+  add_fused_sums(plan_.function, points_, jobs_.data(), count, most_targets, device_.stream());
+}
+
+template <class T>
+void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
+  const Stream& stream = device_.stream();
+  const Index chunk = tile_rows(job.target_count);
+  for (Index row = 0; row < job.target_count; row += chunk) {
+    watch.check();
+    const Index row_count = std::min(chunk, job.target_count - row);
+    const PointRows<T> rows = packed_rows_.reserve(row_count, points_.dimensions);
+    gather_points(points_, job.targets + row, row_count, rows, stream);
+    for (Index first = 0; first < job.source_count; first += slab) {
+      const Index count = std::min(slab, job.source_count - first);
+      const PointRows<T> columns = packed_columns_.reserve(count, points_.dimensions);
+      gather_points(points_, job.sources + first, count, columns, stream);
+      add_tile_sums(fill_tile(rows, row_count, columns, count), row_count, {job.weights + first, count}, job.sums + row,
+                    stream);
+    }
+  }
+}
+
+// To cuBLAS, points by rows are a matrix with a column for each. Its default arithmetic keeps full precision.
+template <class T>
+T* KernelMatrix<T>::fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count) {
+  T* tile = tile_.reserve(row_count * column_count);
+  const T one = 1;
+  const T zero = 0;
+  const auto multiply = [&](auto gemm) {
+    return gemm(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, row_count, column_count, rows.dimensions, &one, rows.values,
+                rows.dimensions, columns.values, rows.dimensions, &zero, tile, row_count);
+  };
+  if constexpr (std::is_same_v<T, float>) {
+    check(multiply(cublasSgemm_64), "a kernel tile");
+  } else {
+    check(multiply(cublasDgemm_64), "a kernel tile");
+  }
+  apply_kernel(plan_.function, tile, rows.half_norms, row_count, columns.half_norms, column_count, device_.stream());
+  return tile;
+}
+
+template <class T>
+void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs,
+                             const Watch& watch) {
+  if (size_ == 0) {
+    std::ranges::fill(outputs, 0);
+    return;
+  }
+  const Stream& stream = device_.stream();
+  const auto weights = stream.upload(expansion.weights);
+  const auto starts = stream.upload(expansion.starts);
+  const auto columns = stream.upload(expansion.points);
+  const DeviceArray<double> sums(std::ssize(outputs));
+  stream.zero(sums.data(), std::ssize(outputs));
+  const Index width = x.columns();
+  const Index most_rows = std::min(x.rows(), ceil_div(upload_numbers, width));
+  device_.for_each_chunk(
+      x.rows(), width, device_.rows_within((size_ + (5 * width)) * bytes_of<T>, most_rows),
+      [&](Index row, double* out) { copy_row(x, row, out); },
+      [&](Index first, Index count, const double* raw) {
+        const PointRows<T> rows = packed_rows_.reserve(count, width);
+        make_points(raw, count, shift_.data(), plan_.scale, rows, stream);
+        add_tile_sums(fill_tile(rows, count, points_, size_), count,
+                      {weights.data(), 0, expansion.outputs(), starts.data(), columns.data()},
+                      sums.data() + (first * expansion.outputs()), stream);
+      },
+      watch);
+  stream.fetch(sums.data(), std::ssize(outputs), outputs.data());
+  stream.wait();
+}
+
+template class KernelMatrix<float>;
+template class KernelMatrix<double>;
+
+}  // namespace gramian::backend::cuda

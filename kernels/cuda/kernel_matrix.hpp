@@ -1,0 +1,61 @@
+// The kernel matrix of points kept on the device. It is never stored: these are the ways to read it.
+#pragma once
+
+#include <span>
+
+#include "backend.hpp"
+#include "cuda/device.hpp"
+#include "cuda/kernels.hpp"
+
+namespace gramian::backend::cuda {
+
+template <class T>
+class KernelMatrix {
+ public:
+  KernelMatrix(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+               const Watch& watch);
+
+  // Makes room for add_sums, so that a solver's rounds allocate nothing.
+  void reserve(Index jobs, Index most_targets, Index most_sources);
+  // Queues the jobs. Needs: a wait on the device's stream since the last call.
+  void add_sums(std::span<const SumJob> jobs, const Watch& watch);
+  // As Points::expand.
+  void expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch);
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] KernelFunction function() const { return plan_.function; }
+  [[nodiscard]] PointRows<T> points() const { return points_; }
+
+ private:
+  class PointArrays {
+   public:
+    PointRows<T> reserve(Index count, Index dimensions) {
+      return {values_.reserve(count * dimensions), half_norms_.reserve(count), dimensions};
+    }
+
+   private:
+    DeviceArray<T> values_;
+    DeviceArray<T> half_norms_;
+  };
+
+  [[nodiscard]] bool suits_cublas(Index targets, Index sources) const;
+  [[nodiscard]] Index tile_rows(Index targets) const;
+  void add_sum_by_cublas(const SumJob& job, const Watch& watch);
+  // Leaves K(rows[i], columns[j]) at tile[j * row_count + i].
+  T* fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count);
+
+  Device& device_;
+  const KernelPlan& plan_;
+  Index size_;
+  DeviceArray<double> shift_;
+  PointArrays storage_;
+  PointRows<T> points_;
+
+  PinnedArray<SumJob> listed_jobs_;
+  DeviceArray<SumJob> jobs_;
+  PointArrays packed_rows_;
+  PointArrays packed_columns_;
+  DeviceArray<T> tile_;
+};
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,97 @@
+// The module's entry: finding the GPUs, and opening one.
+#include <string>
+
+#include "cuda/operations.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+// The build names the devices, so that an emulated run can never pass for a GPU's.
+std::string device_name(int ordinal) {
+  const std::string name = GRAMIAN_DEVICE_NAME;
+  return name.ends_with(':') ? name + std::to_string(ordinal) : name;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int ordinal, Resources resources) : device_(ordinal, resources) {}
+
+  [[nodiscard]] std::string name() const override { return device_name(device_.ordinal()); }
+  [[nodiscard]] Index memory() const override { return device_.memory(); }
+
+  std::vector<double> gram(const Design& design, const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    return cuda::gram(device_, design, watch);
+  }
+  std::vector<double> residual_products(const Design& design, std::span<const double> w, const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    return cuda::residual_products(device_, design, w, watch);
+  }
+  void evaluate(const Design& design, std::span<const double> w, std::span<double> values,
+                const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    cuda::evaluate(device_, design, w, values, watch);
+  }
+  std::unique_ptr<Factor> cholesky(std::vector<double> matrix, Index order, const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    watch.check();
+    return cuda::cholesky(device_, matrix, order);
+  }
+  std::unique_ptr<Points> points(const KernelPlan& plan, MatrixView x, std::span<const Index> rows, Precision precision,
+                                 const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    return cuda::points(device_, plan, x, rows, precision, watch);
+  }
+
+ private:
+  Device device_;
+};
+
+int count_devices() {
+  int count = 0;  // a failed call leaves it unwritten
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) {
+    int version = 0;
+    static_cast<void>(cudaDriverGetVersion(&version));
+    if (version == 0 || status == cudaErrorStubLibrary) throw Error("no NVIDIA driver is installed");
+    throw Error("the NVIDIA driver supports CUDA " + std::to_string(version / 1000) + ", and this build needs " +
+                std::to_string(CUDART_VERSION / 1000));
+  }
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
+    throw Error("the NVIDIA driver finds no GPU");
+  }
+  check(status, "looking for a GPU");
+  return count;
+}
+
+DeviceInfo describe(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "asking about a GPU");
+  const int architecture = (10 * properties.major) + properties.minor;
+  const bool usable = architecture >= 75;
+  return {device_name(ordinal), usable,
+          std::string(properties.name) + ", sm_" + std::to_string(architecture) + ", " +
+              std::to_string(properties.totalGlobalMem >> 20) + " MiB" + (usable ? "" : "; sm_75 or later is needed")};
+}
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> found(count_devices());
+  for (int ordinal = 0; ordinal < std::ssize(found); ++ordinal) found[ordinal] = describe(ordinal);
+  return found;
+}
+
+std::unique_ptr<Backend> open_device(int ordinal, Resources resources) {
+  if (const int count = count_devices(); ordinal >= count) {
+    throw Error("there is no GPU " + std::to_string(ordinal) + "; the last is " + std::to_string(count - 1));
+  }
+  if (const DeviceInfo info = describe(ordinal); !info.usable) throw Error(info.description);
+  const DeviceScope scope(ordinal);
+  check(cudaSetDevice(ordinal), "starting the GPU");  // the scope cannot report a failure
+  return std::make_unique<CudaBackend>(ordinal, resources);
+}
+
+}  // namespace
+
+extern "C" GRAMIAN_API const Module gramian_module{interface_version, list_devices, open_device};
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,60 @@
+// Setting points up and packing them together, by Thrust. No other file includes it, as it is slow to compile.
+#define GRAMIAN_USES_THRUST
+#include <thrust/gather.h>
+#include <thrust/tabulate.h>
+
+#include <platform.cuh>
+
+#include "cuda/kernels.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+template <class T>
+struct Coordinate {
+  const double* raw;
+  const double* shift;
+  double scale;
+  Index dimensions;
+
+  __host__ __device__ T operator()(Index k) const { return coordinate<T>(raw[k], shift[k % dimensions], scale); }
+};
+
+template <class T>
+struct Gathered {
+  const T* values;
+  const Index* which;
+  Index dimensions;
+
+  __host__ __device__ T operator()(Index k) const {
+    return values[(which[k / dimensions] * dimensions) + (k % dimensions)];
+  }
+};
+
+}  // namespace
+
+template <class T>
+void make_points(const double* raw, Index count, const double* shift, double scale, PointRows<T> out,
+                 cudaStream_t stream) {
+  with_thrust(stream, [=](const auto& policy) {
+    thrust::tabulate(policy, out.values, out.values + (count * out.dimensions),
+                     Coordinate<T>{raw, shift, scale, out.dimensions});
+  });
+  find_half_norms(out, count, stream);
+}
+
+template <class T>
+void gather_points(PointRows<T> points, const Index* which, Index count, PointRows<T> out, cudaStream_t stream) {
+  with_thrust(stream, [=](const auto& policy) {
+    thrust::tabulate(policy, out.values, out.values + (count * out.dimensions),
+                     Gathered<T>{points.values, which, out.dimensions});
+    thrust::gather(policy, which, which + count, points.half_norms, out.half_norms);
+  });
+}
+
+template void make_points(const double*, Index, const double*, double, PointRows<float>, cudaStream_t);
+template void make_points(const double*, Index, const double*, double, PointRows<double>, cudaStream_t);
+template void gather_points(PointRows<float>, const Index*, Index, PointRows<float>, cudaStream_t);
+template void gather_points(PointRows<double>, const Index*, Index, PointRows<double>, cudaStream_t);
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,88 @@
+// The dual engine's operations on a GPU, and the choices that tune them.
+#include <algorithm>
+#include <vector>
+
+#include "cuda/dual_batch.hpp"
+#include "cuda/kernel_matrix.hpp"
+#include "cuda/operations.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+template <class T>
+class CudaPoints final : public Points {
+ public:
+  CudaPoints(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+             const Watch& watch)
+      : matrix_(device, plan, x, rows, watch) {}
+
+  // All the lists travel in one copy, and so do all the numbers.
+  void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    const Stream& stream = matrix_.device().stream();
+    std::vector<Index> lists;
+    std::vector<double> weights;
+    std::vector<double> sums;
+    for (const KernelSum& job : jobs) {
+      lists.insert(lists.end(), job.targets.begin(), job.targets.end());
+      lists.insert(lists.end(), job.sources.begin(), job.sources.end());
+      weights.insert(weights.end(), job.weights.begin(), job.weights.end());
+      sums.insert(sums.end(), job.sums.begin(), job.sums.end());
+    }
+    const auto device_lists = stream.upload(lists);
+    const auto device_weights = stream.upload(weights);
+    const auto device_sums = stream.upload(sums);
+
+    std::vector<SumJob> device_jobs;
+    Index targets = 0;
+    Index sources = 0;
+    for (const KernelSum& job : jobs) {
+      const Index* list = device_lists.data() + targets + sources;
+      device_jobs.push_back({list, std::ssize(job.targets), list + job.targets.size(), device_weights.data() + sources,
+                             std::ssize(job.sources), device_sums.data() + targets});
+      targets += std::ssize(job.targets);
+      sources += std::ssize(job.sources);
+    }
+    matrix_.add_sums(device_jobs, watch);
+    sums = stream.download(device_sums.data(), targets);
+    for (auto next = sums.begin(); const KernelSum& job : jobs) {
+      next = std::ranges::copy_n(next, std::ssize(job.sums), job.sums.begin()).in;
+    }
+  }
+
+  void expand(MatrixView x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.expand(x, expansion, outputs, watch);
+  }
+
+  // Large sets make for few rounds, and each round costs a wait.
+  [[nodiscard]] Index working_set_size(Index variables) const override {
+    Index size = max_working_set;
+    while (size > 64 && 2 * size * size * bytes_of<T> > matrix_.device().memory()) size /= 2;
+    return std::min(size, round_up(variables, 32));
+  }
+
+  [[nodiscard]] Index problem_bytes(Index variables) const override {
+    const Index set = working_set_size(variables);
+    return (41 * variables) + (set * (24 + (set * bytes_of<T>)));
+  }
+
+  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
+                                   const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    return start_batch(matrix_, problems, working_set, watch);
+  }
+
+ private:
+  KernelMatrix<T> matrix_;
+};
+
+}  // namespace
+
+std::unique_ptr<Points> points(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+                               Precision precision, const Watch& watch) {
+  if (precision == Precision::float32) return std::make_unique<CudaPoints<float>>(device, plan, x, rows, watch);
+  return std::make_unique<CudaPoints<double>>(device, plan, x, rows, watch);
+}
+
+}  // namespace gramian::backend::cuda

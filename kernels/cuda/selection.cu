@@ -1,0 +1,176 @@
+// The choice of working sets, by the rule in common/smo.hpp.
+#include "cuda/block.cuh"
+#include "cuda/kernels.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+constexpr int most_threads = 1024;
+constexpr int digit_bits = 8;
+constexpr int digits = 1 << digit_bits;
+
+struct SelectShared {
+  std::uint64_t keys[max_working_set];
+  Index kept[max_working_set / 2];
+  Reduction<double, Least> rising;
+  Reduction<double, Greatest> falling;
+  Reduction<Index, Sum> idle;
+  Ranking ranking;
+  unsigned histogram[digits];
+  int key_count;
+};
+
+// One problem, as its block sees it. Every thread makes every call, and gets the same result.
+class Selector {
+ public:
+  __device__ Selector(const BatchView& batch, Index problem)
+      : batch_(batch),
+        slice_(batch.problems[problem]),
+        set_(batch.sets + (problem * batch.capacity)),
+        member_(batch.member + slice_.first),
+        shared_(shared_memory<SelectShared>()) {}
+
+  __device__ RoundReport measure() {
+    for (Index p = thread(); p < slice_.size; p += threads()) ends_.add(variable(p));
+    shared_.rising.offer(ends_.rising);
+    shared_.falling.offer(ends_.falling);
+    __syncthreads();
+    ends_ = {shared_.rising.result(), shared_.falling.result()};
+    Index idle = 0;
+    for (Index p = thread(); p < slice_.size; p += threads()) idle += is_idle(variable(p), ends_) ? 1 : 0;
+    shared_.idle.offer(idle);
+    __syncthreads();
+    return {ends_.violation(), shared_.idle.result()};
+  }
+
+  // Returns the size of the new set.
+  __device__ int choose(int last_size, bool finished) {
+    const int kept = keep(last_size, finished ? 0 : batch_.capacity / 2);
+    if (finished) return 0;
+    int picked = 0;
+    for (int pick = 0; pick < picks; ++pick) {
+      const Index room = smaller<Index>(batch_.capacity, slice_.size) - kept - picked;
+      if (room > 0) picked += take(pick, bar_for(pick, static_cast<unsigned>(pick_quota(pick, room))), set_ + picked);
+    }
+    for (int k = thread(); k < kept; k += threads()) set_[picked + k] = shared_.kept[k];
+    return picked + kept;
+  }
+
+ private:
+  [[nodiscard]] __device__ Variable variable(Index position) const {
+    const Index v = slice_.first + position;
+    return {batch_.beta[v], batch_.gradient[v], batch_.lower[v], batch_.upper[v]};
+  }
+
+  [[nodiscard]] __device__ std::uint64_t key(int pick, Index position) const {
+    return member_[position] != 0 ? no_key : pick_key(pick, variable(position), ends_, position);
+  }
+
+  // Moves the first `most` free variables of the last set to shared memory. The others stop being members.
+  __device__ int keep(int last_size, int most) {
+    int count = 0;
+    for (int first = 0; first < last_size; first += threads()) {
+      const bool listed = first + thread() < last_size;
+      const Index position = listed ? set_[first + thread()] : 0;
+      const bool free = listed && variable(position).is_free();
+      const int in_warp = shared_.ranking.offer(free);
+      __syncthreads();
+      const int place = count + shared_.ranking.rank(in_warp);
+      if (free && place < most) {
+        shared_.kept[place] = position;
+      } else if (listed) {
+        member_[position] = 0;
+      }
+      count += shared_.ranking.total();
+      __syncthreads();
+    }
+    return smaller(count, most);
+  }
+
+  // A bar that exactly `quota` keys are at or under, or all of them if they are fewer. This is radix selection: each
+  // pass counts the next digit of the keys that share the digits settled so far.
+  __device__ std::uint64_t bar_for(int pick, unsigned quota) {
+    std::uint64_t settled = 0;
+    for (int shift = 64 - digit_bits;; shift -= digit_bits) {
+      if (shift < position_bits && (slice_.size >> shift) == 0) continue;  // zero in every position
+      count_digits(pick, settled, shift);
+      int digit = 0;
+      for (; digit < digits - 1 && shared_.histogram[digit] < quota; ++digit) quota -= shared_.histogram[digit];
+      const bool takes_all_of_digit = shared_.histogram[digit] <= quota;
+      __syncthreads();
+      settled |= static_cast<std::uint64_t>(digit) << shift;
+      if (takes_all_of_digit) return settled | ((std::uint64_t{1} << shift) - 1);
+    }
+  }
+
+  // Counts do not depend on the order of the atomics. A thread adds runs, since most keys share their first digits.
+  __device__ void count_digits(int pick, std::uint64_t settled, int shift) {
+    for (int digit = thread(); digit < digits; digit += threads()) shared_.histogram[digit] = 0;
+    __syncthreads();
+    unsigned run_digit = 0;
+    unsigned run = 0;
+    for (Index p = thread(); p < slice_.size; p += threads()) {
+      const std::uint64_t candidate = key(pick, p);
+      const std::uint64_t digit = (candidate ^ settled) >> shift;
+      if (candidate == no_key || digit >= digits) continue;
+      if (digit != run_digit && run > 0) atomicAdd(&shared_.histogram[run_digit], run);
+      run = digit != run_digit ? 1 : run + 1;
+      run_digit = static_cast<unsigned>(digit);
+    }
+    if (run > 0) atomicAdd(&shared_.histogram[run_digit], run);
+    __syncthreads();
+  }
+
+  // Lists the positions whose keys pass the bar. They arrive in any order, and leave sorted by key.
+  __device__ int take(int pick, std::uint64_t bar, Index* out) {
+    if (thread() == 0) shared_.key_count = 0;
+    __syncthreads();
+    for (Index p = thread(); p < slice_.size; p += threads()) {
+      const std::uint64_t candidate = key(pick, p);
+      if (candidate != no_key && candidate <= bar) shared_.keys[atomicAdd(&shared_.key_count, 1)] = candidate;
+    }
+    __syncthreads();
+    const int count = shared_.key_count;
+    for (int k = thread(); k < count; k += threads()) {
+      int rank = 0;
+      for (int other = 0; other < count; ++other) rank += shared_.keys[other] < shared_.keys[k] ? 1 : 0;
+      out[rank] = key_position(shared_.keys[k]);
+      member_[out[rank]] = 1;
+    }
+    __syncthreads();
+    return count;
+  }
+
+  const BatchView& batch_;
+  ProblemSlice slice_;
+  Index* set_;
+  std::uint8_t* member_;
+  SelectShared& shared_;
+  Extremes ends_;
+};
+
+// Measures each live problem's violation, and chooses its next working set.
+//
+// Mapping: a block owns a problem, and a thread every blockDim.x-th variable of it.
+// Why: one launch serves the whole batch, with no sort of all the variables and no trip to the host.
+// Limited by the bandwidth of one multiprocessor: some ten passes over a problem's variables.
+__global__ void __launch_bounds__(most_threads) select_sets(BatchView batch) {
+  const Index problem = batch.live[blockIdx.x];
+  const int last_size = batch.set_sizes[problem];
+  Selector selector(batch, problem);
+  const RoundReport report = selector.measure();
+  const int size = selector.choose(last_size, report.violation <= batch.problems[problem].goal);
+  if (thread() != 0) return;
+  batch.set_sizes[problem] = size;
+  batch.reports[blockIdx.x] = report;
+}
+
+}  // namespace
+
+void select_working_sets(const BatchView& batch, Index live_count, Index most_variables, cudaStream_t stream) {
+  const auto block =
+      static_cast<unsigned>(smaller<Index>(round_up(ceil_div(most_variables, 4), warp_size), most_threads));
+  launch(select_sets, static_cast<unsigned>(live_count), block, sizeof(SelectShared), stream, batch);
+}
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,138 @@
+// Owners for CUDA's streams, events and memory. Every failure is an Error.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <ranges>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "common/portable.hpp"
+
+namespace gramian::backend::cuda {
+
+void check(cudaError_t status, std::string_view action);
+
+// A unique_ptr for a handle that `destroy` frees. Nothing useful can be done about a failure to free.
+template <auto destroy>
+struct Destroy {
+  void operator()(auto* handle) const { static_cast<void>(destroy(handle)); }
+};
+template <class Handle, auto destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<destroy>>;
+
+int current_device();
+
+// Makes a GPU the thread's current one for a scope, and then puts back the caller's.
+// If that fails, so does the next call, which can throw; this also runs in destructors.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int ordinal) noexcept;
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int ordinal_;
+  int before_;
+};
+
+enum class Place { device, pinned };
+
+void* allocate(Place place, Index bytes);
+// Waits for the device first, so that no work can be left using the memory.
+void release(Place place, void* memory, int ordinal);
+
+// An uninitialised array. Pinned ones are host memory that copies can use while the host goes on.
+template <class T, Place place>
+class Array {
+ public:
+  Array() = default;
+  explicit Array(Index size) { reserve(size); }
+
+  // Growing loses the contents.
+  T* reserve(Index size) {
+    if (size > size_) {
+      size_ = 0;
+      data_.reset();
+      const Release release{current_device()};
+      data_ = {static_cast<T*>(allocate(place, size * bytes_of<T>)), release};
+      size_ = size;
+    }
+    return data();
+  }
+  [[nodiscard]] T* data() const { return data_.get(); }
+
+ private:
+  struct Release {
+    int ordinal;
+    void operator()(T* data) const { release(place, data, ordinal); }
+  };
+  std::unique_ptr<T, Release> data_;
+  Index size_ = 0;
+};
+
+template <class T>
+using DeviceArray = Array<T, Place::device>;
+template <class T>
+using PinnedArray = Array<T, Place::pinned>;
+
+class Stream {
+ public:
+  Stream();
+  operator cudaStream_t() const { return stream_.get(); }
+
+  void wait() const { check(cudaStreamSynchronize(*this), "waiting for the GPU"); }
+
+  // These only queue the work: host memory must be pinned, and left alone until a wait.
+  template <class T>
+  void send(const T* host, Index count, T* device) const {
+    copy(device, host, count * bytes_of<T>, cudaMemcpyHostToDevice);
+  }
+  template <class T>
+  void fetch(const T* device, Index count, T* host) const {
+    copy(host, device, count * bytes_of<T>, cudaMemcpyDeviceToHost);
+  }
+  template <class T>
+  void zero(T* device, Index count) const {
+    if (count > 0) check(cudaMemsetAsync(device, 0, count * bytes_of<T>, *this), "clearing GPU memory");
+  }
+
+  // These wait, and take any host memory.
+  template <class Range>
+  [[nodiscard]] auto upload(const Range& host) const {
+    DeviceArray<std::ranges::range_value_t<Range>> device(std::ssize(host));
+    send(host.data(), std::ssize(host), device.data());
+    wait();
+    return device;
+  }
+  template <class T>
+  [[nodiscard]] std::vector<T> download(const T* device, Index count) const {
+    std::vector<T> host(count);
+    fetch(device, count, host.data());
+    wait();
+    return host;
+  }
+
+ private:
+  void copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const;
+
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+};
+
+// A point in a stream. Waiting for one that was never marked returns at once.
+class Event {
+ public:
+  Event();
+
+  void mark(const Stream& stream) const { check(cudaEventRecord(event_.get(), stream), "recording an event"); }
+  void hold(const Stream& stream) const { check(cudaStreamWaitEvent(stream, event_.get(), 0), "ordering streams"); }
+  void wait() const { check(cudaEventSynchronize(event_.get()), "waiting for the GPU"); }
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+}  // namespace gramian::backend::cuda

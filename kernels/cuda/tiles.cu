@@ -1,0 +1,260 @@
+// Tiles of kernel values: fused, for any lists of points; or in steps, around a product by cuBLAS.
+#include "common/formulas.hpp"
+#include "cuda/block.cuh"
+#include "cuda/kernels.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+// A block of 16 × 16 threads computes 64 × 64 dot products, 16 coordinates at a time.
+constexpr int side = 16;
+constexpr int share = 4;
+constexpr int tile_size = side * share;
+constexpr int tile_threads = side * side;
+constexpr int depth = 16;
+
+template <class T>
+struct TileShared {
+  // Padded, so that the lanes that fill one column fall on different banks.
+  T rows[depth][tile_size + 2];
+  T columns[depth][tile_size + 2];
+};
+
+// A thread's part of a tile: rows row(a) by columns column(b). A point of -1 lies outside, and counts as zeros.
+template <class T>
+struct TilePart {
+  Index row_points[share];
+  Index column_points[share];
+  T dots[share][share];
+
+  __device__ static int row(int a) { return (thread() / side) + (side * a); }
+  __device__ static int column(int b) { return (thread() % side) + (side * b); }
+
+  // Loads the same way for both sides: 16 adjacent lanes read 16 adjacent coordinates of the point at row(a).
+  template <class RowPoint, class ColumnPoint>
+  __device__ void multiply(const PointRows<T>& points, const RowPoint& row_point, const ColumnPoint& column_point) {
+    auto& shared = shared_memory<TileShared<T>>();
+    Index loaded_columns[share];
+#pragma unroll
+    for (int a = 0; a < share; ++a) {
+      row_points[a] = row_point(row(a));
+      column_points[a] = column_point(column(a));
+      loaded_columns[a] = column_point(row(a));
+#pragma unroll
+      for (int b = 0; b < share; ++b) dots[a][b] = 0;
+    }
+    for (Index first = 0; first < points.dimensions; first += depth) {
+      const int k = thread() % side;
+      const auto load = [&](Index point) {
+        return point >= 0 && first + k < points.dimensions ? points.values[(point * points.dimensions) + first + k] : 0;
+      };
+#pragma unroll
+      for (int a = 0; a < share; ++a) {
+        shared.rows[k][row(a)] = load(row_points[a]);
+        shared.columns[k][row(a)] = load(loaded_columns[a]);
+      }
+      __syncthreads();
+      accumulate(shared);
+      __syncthreads();
+    }
+  }
+
+  __device__ void accumulate(const TileShared<T>& shared) {
+#pragma unroll 4
+    for (int k = 0; k < depth; ++k) {
+#pragma unroll
+      for (int a = 0; a < share; ++a) {
+#pragma unroll
+        for (int b = 0; b < share; ++b) dots[a][b] += shared.rows[k][row(a)] * shared.columns[k][column(b)];
+      }
+    }
+  }
+
+  [[nodiscard]] __device__ bool inside(int a, int b) const { return row_points[a] >= 0 && column_points[b] >= 0; }
+
+  template <KernelKind kind>
+  [[nodiscard]] __device__ T value(const KernelFunction& function, const PointRows<T>& points, int a, int b) const {
+    const T half_norms = points.half_norms[row_points[a]] + points.half_norms[column_points[b]];
+    return scalar::kernel_value<kind>(function, dots[a][b], half_norms);
+  }
+};
+
+// sums[i] += Σⱼ weights[j] · K(targets[i], sources[j]), for every job, with no tile stored.
+//
+// Mapping: a block owns 64 targets of one job, and walks its sources 64 at a time.
+// Why: with one writer for each sum there are no atomics, so every run gives the same bits. The sums are in double,
+// since their rounding stays in the gradient; only a thread's four products meet in T. Limited by arithmetic.
+template <KernelKind kind, class T>
+__global__ void __launch_bounds__(tile_threads)
+    fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, unsigned tiles_for_a_job) {
+  const SumJob job = jobs[blockIdx.x / tiles_for_a_job];
+  const Index first_target = static_cast<Index>(blockIdx.x % tiles_for_a_job) * tile_size;
+  if (first_target >= job.target_count) return;
+  TilePart<T> part;
+  double sums[share] = {};
+  for (Index first = 0; first < job.source_count; first += tile_size) {
+    part.multiply(
+        points, [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
+        [&](int j) { return first + j < job.source_count ? job.sources[first + j] : -1; });
+#pragma unroll
+    for (int a = 0; a < share; ++a) {
+      T sum = 0;
+#pragma unroll
+      for (int b = 0; b < share; ++b) {
+        if (!part.inside(a, b)) continue;
+        sum += static_cast<T>(job.weights[first + part.column(b)]) * part.template value<kind>(function, points, a, b);
+      }
+      sums[a] += sum;
+    }
+  }
+#pragma unroll
+  for (int a = 0; a < share; ++a) {
+    const double sum = warp_reduce<side>(sums[a], Sum{});
+    const Index target = first_target + part.row(a);
+    if (thread() % side == 0 && target < job.target_count) job.sums[target] += sum;
+  }
+}
+
+// Each working set's square of K.
+//
+// Mapping: blockIdx.x is a live problem, and y and z a tile of its square.
+template <KernelKind kind, class T>
+__global__ void __launch_bounds__(tile_threads)
+    fill_squares(KernelFunction function, PointRows<T> points, BatchView batch, T* squares) {
+  const Index problem = batch.live[blockIdx.x];
+  const int size = batch.set_sizes[problem];
+  const int first_row = static_cast<int>(blockIdx.y) * tile_size;
+  const int first_column = static_cast<int>(blockIdx.z) * tile_size;
+  if (first_row >= size || first_column >= size) return;
+  const Index* set = batch.sets + (problem * batch.capacity);
+  const Index* own_points = batch.points + batch.problems[problem].first;
+  const auto point = [&](int place) { return place < size ? own_points[set[place]] : -1; };
+  TilePart<T> part;
+  part.multiply(points, [&](int i) { return point(first_row + i); }, [&](int j) { return point(first_column + j); });
+
+  T* square = squares + (static_cast<Index>(blockIdx.x) * batch.capacity * batch.capacity);
+#pragma unroll
+  for (int a = 0; a < share; ++a) {
+#pragma unroll
+    for (int b = 0; b < share; ++b) {
+      const int place = ((first_row + part.row(a)) * batch.capacity) + first_column + part.column(b);
+      if (part.inside(a, b)) square[place] = part.template value<kind>(function, points, a, b);
+    }
+  }
+}
+
+// Mapping: a warp owns a point, so that it reads adjacent words. The sum is in double.
+template <class T>
+__global__ void half_norms(PointRows<T> points, Index count) {
+  const Index point = grid_thread() / warp_size;
+  if (point >= count) return;
+  double sum = 0;
+  for (Index k = thread() % warp_size; k < points.dimensions; k += warp_size) {
+    const double value = points.values[(point * points.dimensions) + k];
+    sum += value * value;
+  }
+  sum = warp_reduce(sum, Sum{});
+  if (thread() % warp_size == 0) points.half_norms[point] = static_cast<T>(sum / 2);
+}
+
+// Mapping: a thread owns a row, and blockIdx.y every gridDim.y-th column. Limited by memory bandwidth.
+template <KernelKind kind, class T>
+__global__ void dots_to_values(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
+                               Index columns) {
+  const Index i = grid_thread();
+  if (i >= rows) return;
+  for (Index j = blockIdx.y; j < columns; j += gridDim.y) {
+    tile[(j * rows) + i] = scalar::kernel_value<kind>(function, tile[(j * rows) + i], row_norms[i] + column_norms[j]);
+  }
+}
+
+constexpr int sum_warps = 8;
+struct SumShared {
+  double parts[sum_warps][warp_size];
+};
+
+// Weighted sums along the rows of a stored tile.
+//
+// Mapping: a block owns 32 rows of one output. A lane owns a row, and a warp every eighth weight.
+// Why: the tile is contiguous in the rows, and splitting the weights keeps the GPU busy when the rows are few.
+// Limited by memory bandwidth.
+template <class T>
+__global__ void tile_sums(const T* tile, Index rows, TileWeights weights, double* sums) {
+  auto& shared = shared_memory<SumShared>();
+  const int lane = thread() % warp_size;
+  const int warp = thread() / warp_size;
+  const Index output = blockIdx.x % weights.outputs;
+  const Index i = (blockIdx.x / weights.outputs * warp_size) + lane;
+  const bool listed = weights.starts != nullptr;
+  const Index end = listed ? weights.starts[output + 1] : weights.count;
+  double sum = 0;
+  for (Index k = (listed ? weights.starts[output] : 0) + warp; k < end && i < rows; k += sum_warps) {
+    sum += weights.weights[k] * tile[((listed ? weights.columns[k] : k) * rows) + i];
+  }
+  shared.parts[warp][lane] = sum;
+  __syncthreads();
+  if (warp != 0 || i >= rows) return;
+  for (int other = 1; other < sum_warps; ++other) sum += shared.parts[other][lane];
+  sums[(i * weights.outputs) + output] += sum;
+}
+
+}  // namespace
+
+template <class T>
+void find_half_norms(PointRows<T> points, Index count, cudaStream_t stream) {
+  launch(half_norms<T>, blocks_for(count * warp_size), plain_block, 0, stream, points, count);
+}
+
+template <class T>
+void add_fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
+                    Index most_targets, cudaStream_t stream) {
+  const unsigned tiles = blocks_for(most_targets, tile_size);
+  const Index at_once = INT32_MAX / tiles;
+  for (Index first = 0; first < job_count; first += at_once) {
+    const auto blocks = static_cast<unsigned>(smaller(at_once, job_count - first) * tiles);
+    with_kind(function.kind, [&](auto kind) {
+      launch(fused_sums<decltype(kind)::value, T>, blocks, tile_threads, sizeof(TileShared<T>), stream, function,
+             points, jobs + first, tiles);
+    });
+  }
+}
+
+template <class T>
+void build_squares(KernelFunction function, PointRows<T> points, const BatchView& batch, Index live_count, T* squares,
+                   cudaStream_t stream) {
+  const unsigned tiles = blocks_for(batch.capacity, tile_size);
+  with_kind(function.kind, [&](auto kind) {
+    launch(fill_squares<decltype(kind)::value, T>, dim3(live_count, tiles, tiles), tile_threads, sizeof(TileShared<T>),
+           stream, function, points, batch, squares);
+  });
+}
+
+template <class T>
+void apply_kernel(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
+                  Index columns, cudaStream_t stream) {
+  if (function.kind == KernelKind::linear) return;
+  const dim3 grid(blocks_for(rows), smaller(blocks_for(columns, 16), 65535U));
+  with_kind(function.kind, [&](auto kind) {
+    launch(dots_to_values<decltype(kind)::value, T>, grid, plain_block, 0, stream, function, tile, row_norms, rows,
+           column_norms, columns);
+  });
+}
+
+template <class T>
+void add_tile_sums(const T* tile, Index rows, TileWeights weights, double* sums, cudaStream_t stream) {
+  launch(tile_sums<T>, static_cast<unsigned>(ceil_div(rows, warp_size) * weights.outputs), sum_warps * warp_size,
+         sizeof(SumShared), stream, tile, rows, weights, sums);
+}
+
+template void find_half_norms(PointRows<float>, Index, cudaStream_t);
+template void find_half_norms(PointRows<double>, Index, cudaStream_t);
+template void add_fused_sums(KernelFunction, PointRows<float>, const SumJob*, Index, Index, cudaStream_t);
+template void add_fused_sums(KernelFunction, PointRows<double>, const SumJob*, Index, Index, cudaStream_t);
+template void build_squares(KernelFunction, PointRows<float>, const BatchView&, Index, float*, cudaStream_t);
+template void build_squares(KernelFunction, PointRows<double>, const BatchView&, Index, double*, cudaStream_t);
+template void apply_kernel(KernelFunction, float*, const float*, Index, const float*, Index, cudaStream_t);
+template void apply_kernel(KernelFunction, double*, const double*, Index, const double*, Index, cudaStream_t);
+template void add_tile_sums(const float*, Index, TileWeights, double*, cudaStream_t);
+template void add_tile_sums(const double*, Index, TileWeights, double*, cudaStream_t);
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,71 @@
+// The emulator's parts, as they see each other. docs/architecture.md says what it catches, and what it cannot.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <string>
+
+namespace emulator {
+
+// There is one device, and one host thread at a time talks to it.
+std::unique_lock<std::recursive_mutex> lock();
+
+// ---- memory.cpp ----
+
+// Poisoned bytes that end at a guard page.
+class Guarded {
+ public:
+  explicit Guarded(std::size_t bytes);
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+  ~Guarded();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  void poison() const;
+  void allow_access(bool allowed) const;
+
+ private:
+  std::size_t size_;
+  std::size_t usable_;
+  std::byte* mapping_;
+  std::byte* data_;
+};
+
+// Whether the range lies within one allocation of device memory.
+bool on_device(const void* address, std::size_t bytes);
+// Device memory can be touched only during device work.
+void open_device_memory(bool open);
+
+// ---- streams.cpp ----
+
+// The work runs when something waits for it, and no sooner.
+void enqueue(cudaStream_t stream, std::function<void()> work);
+// A sticky error: every later wait returns it.
+void fault(const std::string& cause);
+
+// ---- fibers.cpp ----
+
+cudaError_t launch(dim3 grid, dim3 block, std::size_t shared, cudaStream_t stream, std::function<void()> kernel);
+
+// For kernels.
+void* shared_memory(std::size_t bytes);
+void block_barrier();
+// Offers a word to the warp, and returns all 32 lanes' words.
+const unsigned long long* warp_exchange(unsigned mask, unsigned long long word);
+
+// ---- For tests, as the C symbol `gramian_emulator_counts` ----
+
+struct Counts {
+  long launches = 0;
+  long waits = 0;
+  long allocations = 0;
+  long live_allocations = 0;
+  long bytes_to_host = 0;
+};
+Counts& counts();
+
+}  // namespace emulator

@@ -1,0 +1,123 @@
+// Device memory: it starts poisoned, ends at a guard page, and is closed to the host.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <new>
+
+#include "emulator.hpp"
+
+namespace emulator {
+namespace {
+
+constexpr std::size_t capacity = std::size_t{4} << 30;
+
+std::size_t page() { return sysconf(_SC_PAGESIZE); }
+
+struct Heap {
+  std::map<const std::byte*, std::unique_ptr<Guarded>> allocations;
+  std::size_t used = 0;
+};
+
+Heap& heap() {
+  static Heap instance;
+  return instance;
+}
+
+}  // namespace
+
+Guarded::Guarded(std::size_t bytes) : size_(bytes), usable_((bytes + page() - 1) / page() * page()) {
+  void* mapping = mmap(nullptr, usable_ + (2 * page()), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  mapping_ = static_cast<std::byte*>(mapping);
+  data_ = mapping_ + page() + usable_ - bytes;
+  allow_access(true);
+  poison();
+}
+
+Guarded::~Guarded() { munmap(mapping_, usable_ + (2 * page())); }
+
+// As a float or a double this is NaN, and as an index it is far out of bounds.
+void Guarded::poison() const {
+  constexpr unsigned word = 0x7FF7A5A5;
+  std::memset(data_, 0xA5, size_);
+  for (std::size_t at = 0; at + sizeof word <= size_; at += sizeof word) std::memcpy(data_ + at, &word, sizeof word);
+}
+
+void Guarded::allow_access(bool allowed) const {
+  mprotect(mapping_ + page(), usable_, allowed ? PROT_READ | PROT_WRITE : PROT_NONE);
+}
+
+bool on_device(const void* address, std::size_t bytes) {
+  const auto guard = lock();
+  const auto* first = static_cast<const std::byte*>(address);
+  auto after = heap().allocations.upper_bound(first);
+  if (after == heap().allocations.begin()) return false;
+  const Guarded& memory = *(--after)->second;
+  return first + bytes <= memory.data() + memory.size();
+}
+
+void open_device_memory(bool open) {
+  for (const auto& [address, memory] : heap().allocations) memory->allow_access(open);
+}
+
+}  // namespace emulator
+
+using namespace emulator;
+
+cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
+  const auto guard = lock();
+  if (size > capacity - heap().used) return cudaErrorMemoryAllocation;
+  auto memory = std::make_unique<Guarded>(size);
+  memory->allow_access(false);
+  *devPtr = memory->data();
+  heap().used += size;
+  heap().allocations.emplace(static_cast<std::byte*>(*devPtr), std::move(memory));
+  ++counts().allocations;
+  ++counts().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* devPtr) {
+  const auto guard = lock();
+  const auto node = heap().allocations.extract(static_cast<std::byte*>(devPtr));
+  if (node.empty()) return cudaErrorInvalidValue;
+  heap().used -= node.mapped()->size();
+  --counts().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
+  const auto guard = lock();
+  *ptr = std::malloc(size);
+  if (*ptr == nullptr) return cudaErrorMemoryAllocation;
+  std::memset(*ptr, 0xFF, size);
+  ++counts().allocations;
+  ++counts().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+  const auto guard = lock();
+  std::free(ptr);
+  --counts().live_allocations;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = capacity;  // whatever is in use, so that results do not depend on the order of the tests
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
+  if (device != 0) return cudaErrorInvalidDevice;
+  *prop = {};
+  std::string_view("the CUDA sources on the CPU, and no GPU").copy(prop->name, sizeof prop->name - 1);
+  prop->totalGlobalMem = capacity;
+  prop->major = 7;
+  prop->minor = 5;
+  return cudaSuccess;
+}
