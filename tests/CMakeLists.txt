@@ -1,1 +1,60 @@
-add_subdirectory(emulator)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(Python3 3.11 REQUIRED)
+gramian_import(libsvm libsvm/svm.h svm)
+include(GoogleTest)
+
+# Tests run side by side, where threads that spin while they wait would only slow each other.
+set(test_environment OMP_WAIT_POLICY=passive)
+
+function(gramian_test_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  target_compile_options(${name} PRIVATE -O1)  # it halves the build
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES ENVIRONMENT ${test_environment})
+endfunction()
+
+gramian_test_program(gramian_tests
+  data/read_test.cpp
+  kernels/dual_batch_test.cpp
+  kernels/gram_test.cpp
+  kernels/points_test.cpp
+  linear/least_squares_test.cpp
+  model/model_test.cpp
+  runtime/context_test.cpp
+  support/devices.cpp
+  svm/libsvm_test.cpp
+  svm/svc_test.cpp)
+target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm)
+
+gramian_test_program(gramian_service_test model/service_test.cpp)
+target_link_libraries(gramian_service_test PRIVATE gramian ${CMAKE_DL_LIBS})
+
+add_custom_target(gramian_fixtures ALL
+  ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/share/fixtures)
+
+foreach(example first arrays)
+  add_executable(example_${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE gramian::gramian)
+  add_test(NAME example.${example} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/v1)
+endforeach()
+set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "svc on cpu: converged.*\nrose\n")
+set_tests_properties(example.arrays PROPERTIES PASS_REGULAR_EXPRESSION "x1.2 has the coefficient 1\nf.3. = 10\n")
+
+add_test(NAME layering COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
+add_test(NAME cli COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
+set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_cli>;${test_environment}")
+
+set(check Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/acceptance/check --bin ${PROJECT_BINARY_DIR}/bin --slow 10)
+add_test(NAME acceptance/cpu COMMAND ${check} --device cpu)
+add_test(NAME acceptance/emulated COMMAND ${check} --device cuda)
+set_tests_properties(acceptance/cpu PROPERTIES ENVIRONMENT ${test_environment})
+if(GRAMIAN_HAS_CUDA)
+  add_subdirectory(emulator)
+  set_tests_properties(acceptance/emulated PROPERTIES
+                       ENVIRONMENT "GRAMIAN_CUDA_MODULE=$<TARGET_FILE:gramian_emulator>;${test_environment}")
+else()
+  set_tests_properties(acceptance/emulated PROPERTIES DISABLED ON)
+endif()

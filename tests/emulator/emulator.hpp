@@ -8,6 +8,8 @@
 #include <mutex>
 #include <string>
 
+#include "counts.hpp"
+
 namespace emulator {
 
 // There is one device, and one host thread at a time talks to it.
@@ -46,6 +48,7 @@ void open_device_memory(bool open);
 void enqueue(cudaStream_t stream, std::function<void()> work);
 // A sticky error: every later wait returns it.
 void fault(const std::string& cause);
+Counts& counts();
 
 // ---- fibers.cpp ----
 
@@ -56,16 +59,5 @@ void* shared_memory(std::size_t bytes);
 void block_barrier();
 // Offers a word to the warp, and returns all 32 lanes' words.
 const unsigned long long* warp_exchange(unsigned mask, unsigned long long word);
-
-// ---- For tests, as the C symbol `gramian_emulator_counts` ----
-
-struct Counts {
-  long launches = 0;
-  long waits = 0;
-  long allocations = 0;
-  long live_allocations = 0;
-  long bytes_to_host = 0;
-};
-Counts& counts();
 
 }  // namespace emulator

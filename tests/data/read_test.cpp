@@ -1,0 +1,134 @@
+#include "support/devices.hpp"
+#include "support/scratch.hpp"
+
+namespace gramian::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+// Row after row, each ending in its target if there is one.
+std::vector<double> numbers(const Data& data) {
+  std::vector<double> all;
+  for (Index i = 0; i < data.x.rows(); ++i) {
+    for (Index c = 0; c < data.x.columns(); ++c) all.push_back(data.x.values()(i, c));
+    if (data.y.size() > 0) all.push_back(data.y.values()[i]);
+  }
+  return all;
+}
+
+class Reading : public testing::Test {
+ protected:
+  Data table(std::string_view text, const ReadOptions& options = {}) {
+    return read_data(scratch_.write("t.csv", text), options);
+  }
+  Data table(std::string_view text, const Model& model) { return read_data(scratch_.write("t.csv", text), model); }
+  Data libsvm(std::string_view text) { return read_data(scratch_.write("t.txt", text)); }
+  Data libsvm(std::string_view text, const Model& model) { return read_data(scratch_.write("t.txt", text), model); }
+  auto reading(std::string_view text) {
+    return [this, text] { table(text); };
+  }
+  static Model classifier(const Data& data) {
+    Context context("cpu");
+    return fit(context, Svc{}, data.x, data.y).model;
+  }
+
+ private:
+  Scratch scratch_;
+};
+
+TEST_F(Reading, TablesAsPeopleSaveThem) {
+  for (const std::string_view text : {
+           "a,b,y\n1.5,2,3\n4,-5,6\n",
+           "\357\273\277a,b,y\r\n1.5,2,3\r\n4,-5,6",
+           "a,b,y\r1.5,2,3\r4,-5,6\r",
+           "a;b;y\n1,5;2;3\n4;-5;6\n",
+           "sep=;\na;b;y\n1,5;2;3\n4;-5;6\n",
+           "a\tb\ty\n1.5\t2\t3\n4\t-5\t6\n",
+           "a|b|y\n1.5|2|3\n4|-5|6\n",
+           "\"a\",\"b\",\"y\"\n\"1,5\",\"2\",\"3\"\n\"4\",\"-5\",\"6\"\n",
+           "\n a , b , y \n\n +1.5 , 2e0 , 3 \n,,\n4,-5,6\n\n",
+           "Prices in March\n\na,b,y\n1.5,2,3\n4,-5,6\n",
+           "Prices,,\nExported,2024\na,b,y\n1.5,2,3\n4,-5,6\n",
+           "a,b,y,\n1.5,2,3,\n4,-5,6,\n",
+           ",a,b,y\n,1.5,2,3\n,4,-5,6\n",
+           "# a,b,y\n1.5,2,3\n4,-5,6\n",
+       }) {
+    SCOPED_TRACE(text);
+    const Data data = table(text);
+    EXPECT_THAT(numbers(data), ElementsAre(1.5, 2, 3, 4, -5, 6));
+    EXPECT_THAT(data.x.names(), ElementsAre("a", "b"));
+    EXPECT_THAT(data.x.warnings(), IsEmpty());
+  }
+}
+
+TEST_F(Reading, AGuessComesWithAWarning) {
+  const Data labelled = table("\"\",a,y\nr1,2,3\nr2,5,6\n");
+  EXPECT_THAT(numbers(labelled), ElementsAre(2, 3, 5, 6));
+  EXPECT_THAT(labelled.x.warnings(), ElementsAre(HasSubstr("row labels")));
+  EXPECT_THAT(table("1,oops,3\n4,5,6\n7,8,9\n").x.warnings(), ElementsAre(HasSubstr("t.csv:1: read as the header")));
+  EXPECT_THAT(table("0,1,2\n4,5,6\n").x.warnings(), ElementsAre(HasSubstr("read as data")));
+  EXPECT_THAT(table("a,y\n1,Spam\n2,spam\n").x.warnings(), ElementsAre(HasSubstr("differ only in case")));
+}
+
+TEST_F(Reading, ColumnsAreChosenByNameOrPosition) {
+  constexpr std::string_view text = "id,Price,size,note\nA,1,2,\nB,3,4,\"two\nlines\"\n";
+  EXPECT_THAT(numbers(table(text, {.target = "price", .drop = {"ID", "4"}})), ElementsAre(2, 1, 4, 3));
+  EXPECT_THAT(numbers(table(text, {.drop = {"id", "note"}})), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT([&] { table(text, {.target = "5"}); }, fails_with("no column \"5\"", "\"Price\""));
+  EXPECT_THAT(classifier(table("1,2,spam\n3,4,ham\n")).classes(), ElementsAre("ham", "spam"));
+}
+
+TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
+  EXPECT_THAT(reading("a,y\n1,2\n\n3\n4,5\n"), fails_with("t.csv:4:", "1 cell"));
+  EXPECT_THAT(reading("a,y\n1,2\n,3\n"), fails_with(":3:", "\"a\" is empty"));
+  EXPECT_THAT(reading("a,y\n1,x\n2,NA\n"), fails_with(":3:", "\"y\" has no value"));
+  EXPECT_THAT(reading("a,y\n1,oops\n2,3\n4,5\n"), fails_with(":2:", "\"oops\""));
+  EXPECT_THAT(reading("a,y\n1,2\ninf,3\n4,5\n"), fails_with(":3:", "finite"));
+  EXPECT_THAT(reading("a,b,y\nred,1,2\nblue,3,4\n"), fails_with(":2:", "\"red\"", "--drop"));
+  EXPECT_THAT(reading("a,y\n1,u\n2,\"v\n3,w\n"), fails_with(":3:", "quote"));
+  EXPECT_THAT(reading("a,A\n1,2\n"), fails_with(":1:", "two columns"));
+  EXPECT_THAT(reading("a,y\n\"1,234\",2\n"), fails_with(":2:", "thousands"));
+  EXPECT_THAT(reading("a;y\n1.234;2\n3;4,5\n"), fails_with(":3:", "one decimal mark"));
+  EXPECT_THAT(reading("gr\366\337e,y\n1,2\n"), fails_with(":1:", "UTF-8"));
+  EXPECT_THAT(reading({"a\0,\0y\0", 6}), fails_with("UTF-16"));
+  EXPECT_THAT(reading("a,y\n"), fails_with("no rows"));
+}
+
+TEST_F(Reading, ATableIsMatchedToItsModel) {
+  const Model model = classifier(table("y,id,a,b\nno,7,1,2\nyes,8,3,4\n", {.target = "y", .drop = {"id"}}));
+  EXPECT_THAT(numbers(table("B,note,A\n2,hello,1\n", model)), ElementsAre(1, 2));
+  EXPECT_THAT(numbers(table("b,a,y\n2,1,yes\n", model)), ElementsAre(1, 2, 0));
+  EXPECT_THAT(numbers(table("no,7,1,2\n", model)), ElementsAre(1, 2, 0));
+  EXPECT_THAT(numbers(table("7,1,2\n", model)), ElementsAre(1, 2));
+  EXPECT_THAT(numbers(table("1,2\n", model)), ElementsAre(1, 2));
+  EXPECT_THAT([&] { table("a,c\n1,2\n", model); }, fails_with("no column \"b\""));
+  EXPECT_THAT([&] { table("1,2,3,4,5\n", model); }, fails_with("5 columns"));
+}
+
+TEST_F(Reading, LibsvmTextInItsDialects) {
+  for (const std::string_view text :
+       {"+1 1:0.5 3:2\n-1\n", "# made today\n1\tqid:3  3:2e0 1:+.5 # 2:9\r\n\r\n-1 2:0"}) {
+    EXPECT_THAT(numbers(libsvm(text)), ElementsAre(0.5, 0, 2, 1, 0, 0, 0, -1));
+  }
+  EXPECT_THAT(libsvm("1 0:1 2:1\n").x.names(), ElementsAre("x0", "x1", "x2"));
+  EXPECT_THAT(classifier(libsvm("10 1:1\n+9 1:2\n9.0 1:3\n")).classes(), ElementsAre("+9", "10"));
+}
+
+TEST_F(Reading, BadLibsvmTextNamesTheLineAndTheCause) {
+  EXPECT_THAT([&] { libsvm("1 1:1\n\n1 2:1 2:3\n"); }, fails_with("t.txt:3:", "twice"));
+  EXPECT_THAT([&] { libsvm("a,b,y\n"); }, fails_with(":1:", "--format csv"));
+  EXPECT_THAT([&] { libsvm("1 2000000000000:1\n"); }, fails_with("memory"));
+}
+
+TEST_F(Reading, LibsvmTextTakesItsModelsWidth) {
+  const Model model = classifier(libsvm("1 1:1 3:1\n-1 2:1\n"));
+  EXPECT_THAT(numbers(libsvm("1 1:5\n", model)), ElementsAre(5, 0, 0, 1));
+  const Data wider = libsvm("1 3:5 4:1\n", model);
+  EXPECT_THAT(numbers(wider), ElementsAre(0, 0, 5, 1));
+  EXPECT_THAT(wider.x.warnings(), ElementsAre(HasSubstr("index 4")));
+}
+
+}  // namespace
+}  // namespace gramian::test

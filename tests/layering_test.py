@@ -1,0 +1,53 @@
+"""Includes point one way, as docs/architecture.md draws them."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BACKEND = {"backend.hpp", "common"}
+RUNTIME = BACKEND | {"support", "runtime"}
+ENGINE = RUNTIME | {"data", "basis"}
+ALLOWED = {
+    "include/gramian": set(),
+    "kernels/common": {"common"},
+    "kernels/cpu": BACKEND | {"cpu"},
+    "kernels/cuda": BACKEND | {"cuda"},
+    "src/support": {"support"},
+    "src/runtime": RUNTIME,
+    "src/data": RUNTIME | {"data"},
+    "src/basis": ENGINE,
+    "src/linear": ENGINE | {"linear"},
+    "src/svm": ENGINE | {"svm"},
+    "src/model": ENGINE | {"linear", "svm"},
+    "src/cli": {"support", "cli"},
+}
+
+
+def includes(folder, pattern):
+    for path in (ROOT / folder).rglob("*.*"):
+        for name in re.findall(pattern, path.read_text(), re.MULTILINE):
+            yield path, name
+
+
+class Layering(unittest.TestCase):
+    def test_every_folder_has_a_rule(self):
+        folders = {path for top in ("include", "kernels", "src") for path in (ROOT / top).iterdir() if path.is_dir()}
+        self.assertEqual({str(path.relative_to(ROOT)) for path in folders}, set(ALLOWED))
+
+    def test_each_layer_includes_only_those_below(self):
+        for folder, allowed in ALLOWED.items():
+            for path, name in includes(folder, r'^#include "([^"/]+)'):
+                self.assertIn(name, allowed, path)
+
+    def test_public_headers_need_only_the_standard_library(self):
+        for path, name in includes("include", r"^#include <(.+)>"):
+            self.assertRegex(name, r"^(gramian/\w+\.hpp|\w+)$", path)
+
+    def test_the_engines_see_no_device_library(self):
+        for path, name in includes("src", r"^#include <(.+)>"):
+            self.assertNotRegex(name, "^(cuda|cublas|cusolver|thrust|hwy|cblas|lapack)", path)
+
+
+if __name__ == "__main__":
+    unittest.main()
