@@ -141,8 +141,8 @@ class Points {
 
   // The working-set size that suits this device and these points, for problems of up to `variables`.
   [[nodiscard]] virtual Index working_set_size(Index variables) const = 0;
-  // The work space that such a problem would like in a batch.
-  [[nodiscard]] virtual Index problem_bytes(Index variables) const = 0;
+  // The work space that a batch would like: so many problems, with so many variables in all and in the largest.
+  [[nodiscard]] virtual Index batch_bytes(Index problems, Index variables, Index largest) const = 0;
   // Needs: 4 ≤ working_set ≤ max_working_set.
   virtual std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
                                            const Watch& watch) = 0;

@@ -73,6 +73,8 @@ struct ReadOptions {
   std::string target = {};
   /// A table's columns that are not features, by name or 1-based position.
   std::vector<std::string> drop = {};
+  /// Whether a table has a header. By default it has one if there are words above its numbers.
+  std::optional<bool> header = {};
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.

@@ -33,8 +33,8 @@ class CpuPoints final : public Points {
   }
 
   // A third of the lines holds the support vectors of most problems.
-  [[nodiscard]] Index problem_bytes(Index variables) const override {
-    const Index lines = wide() ? std::min(variables, std::max(2 * max_working_set, variables / 3)) : 0;
+  [[nodiscard]] Index batch_bytes(Index /*problems*/, Index variables, Index largest) const override {
+    const Index lines = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
     return variables * (16 + (lines * bytes_of<T>));
   }
 

@@ -7,7 +7,7 @@
 namespace gramian::backend::cuda {
 namespace {
 
-// Sources in one product by cuBLAS.
+// Sources in one product by cuBLAS. A tile this narrow can be tall enough to fill the GPU.
 constexpr Index slab = max_working_set;
 
 // Small enough that a copy overlaps the packing of the next, and that pinning the memory is quick.
@@ -119,10 +119,6 @@ T* KernelMatrix<T>::fill_tile(PointRows<T> rows, Index row_count, PointRows<T> c
 template <class T>
 void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs,
                              const Watch& watch) {
-  if (size_ == 0) {
-    std::ranges::fill(outputs, 0);
-    return;
-  }
   const Stream& stream = device_.stream();
   const auto weights = stream.upload(expansion.weights);
   const auto starts = stream.upload(expansion.starts);
@@ -132,14 +128,17 @@ void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, st
   const Index width = x.columns();
   const Index most_rows = std::min(x.rows(), ceil_div(upload_numbers, width));
   device_.for_each_chunk(
-      x.rows(), width, device_.rows_within((size_ + (5 * width)) * bytes_of<T>, most_rows),
+      x.rows(), width, device_.rows_within((slab + (5 * width)) * bytes_of<T>, most_rows),
       [&](Index row, double* out) { copy_row(x, row, out); },
       [&](Index first, Index count, const double* raw) {
         const PointRows<T> rows = packed_rows_.reserve(count, width);
         make_points(raw, count, shift_.data(), plan_.scale, rows, stream);
-        add_tile_sums(fill_tile(rows, count, points_, size_), count,
-                      {weights.data(), 0, expansion.outputs(), starts.data(), columns.data()},
-                      sums.data() + (first * expansion.outputs()), stream);
+        for (Index point = 0; point < size_; point += slab) {
+          const Index some = std::min(slab, size_ - point);
+          add_tile_sums(fill_tile(rows, count, points_.from(point), some), count,
+                        {weights.data(), some, point, expansion.outputs(), starts.data(), columns.data()},
+                        sums.data() + (first * expansion.outputs()), stream);
+        }
       },
       watch);
   stream.fetch(sums.data(), std::ssize(outputs), outputs.data());

@@ -75,13 +75,15 @@ template <class T>
 void apply_kernel(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
                   Index columns, cudaStream_t stream);
 
-// backend::Expansion, on the device. Without `starts` and `columns`, it is one output, over columns 0 to count - 1.
+// backend::Expansion, on the device, for a tile of `count` columns that starts at point `first`.
+// Without `starts` and `points`, it is one output, with a weight for each column.
 struct TileWeights {
   const double* weights;
   Index count;
+  Index first = 0;
   Index outputs = 1;
   const Index* starts = nullptr;
-  const Index* columns = nullptr;
+  const Index* points = nullptr;
 };
 
 // sums[i * outputs + o] += output o of the tile's row i.

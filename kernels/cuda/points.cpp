@@ -43,7 +43,7 @@ class CudaPoints final : public Points {
       targets += std::ssize(job.targets);
       sources += std::ssize(job.sources);
     }
-    matrix_.add_sums(device_jobs, watch);
+    add_in_stages(device_jobs, targets, watch);
     sums = stream.download(device_sums.data(), targets);
     for (auto next = sums.begin(); const KernelSum& job : jobs) {
       next = std::ranges::copy_n(next, std::ssize(job.sums), job.sums.begin()).in;
@@ -62,9 +62,10 @@ class CudaPoints final : public Points {
     return std::min(size, round_up(variables, 32));
   }
 
-  [[nodiscard]] Index problem_bytes(Index variables) const override {
-    const Index set = working_set_size(variables);
-    return (41 * variables) + (set * (24 + (set * bytes_of<T>)));
+  // Every problem gets a square of the size that the largest needs.
+  [[nodiscard]] Index batch_bytes(Index problems, Index variables, Index largest) const override {
+    const Index set = working_set_size(largest);
+    return (41 * variables) + (problems * set * (24 + (set * bytes_of<T>)));
   }
 
   std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
@@ -74,6 +75,24 @@ class CudaPoints final : public Points {
   }
 
  private:
+  // So many sources at a time that no launch runs for long: a stop is heard, and a display's watchdog stays quiet.
+  void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {
+    constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
+    const Index stage = round_up(1 + (multiplications / ((targets + 1) * (matrix_.points().dimensions + 16))), 64);
+    for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
+      for (SumJob& job : jobs) {
+        const Index count = parts.emplace_back(job).source_count = std::min(stage, job.source_count);
+        job.sources += count;
+        job.weights += count;
+        job.source_count -= count;
+      }
+      std::erase_if(jobs, [](const SumJob& job) { return job.source_count == 0; });
+      matrix_.add_sums(parts, watch);
+      matrix_.device().stream().wait();
+      watch.check();
+    }
+  }
+
   KernelMatrix<T> matrix_;
 };
 

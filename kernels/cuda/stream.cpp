@@ -23,7 +23,7 @@ DeviceScope::DeviceScope(int ordinal) noexcept : ordinal_(ordinal), before_(ordi
 }
 
 DeviceScope::~DeviceScope() {
-  if (before_ != ordinal_) static_cast<void>(cudaSetDevice(before_));
+  if (before_ != ordinal_ && cudaSetDevice(before_) != cudaSuccess) static_cast<void>(cudaGetLastError());
 }
 
 void* allocate(Place place, Index bytes) {

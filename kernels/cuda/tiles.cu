@@ -173,6 +173,20 @@ struct SumShared {
   double parts[sum_warps][warp_size];
 };
 
+// An output's first entry at or after a point, by bisection.
+__device__ Index first_entry(const TileWeights& weights, Index output, Index point) {
+  Index low = weights.starts[output];
+  for (Index high = weights.starts[output + 1]; low < high;) {
+    const Index middle = (low + high) / 2;
+    if (weights.points[middle] < point) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 // Weighted sums along the rows of a stored tile.
 //
 // Mapping: a block owns 32 rows of one output. A lane owns a row, and a warp every eighth weight.
@@ -186,10 +200,11 @@ __global__ void tile_sums(const T* tile, Index rows, TileWeights weights, double
   const Index output = blockIdx.x % weights.outputs;
   const Index i = (blockIdx.x / weights.outputs * warp_size) + lane;
   const bool listed = weights.starts != nullptr;
-  const Index end = listed ? weights.starts[output + 1] : weights.count;
+  const Index begin = listed ? first_entry(weights, output, weights.first) : 0;
+  const Index end = listed ? first_entry(weights, output, weights.first + weights.count) : weights.count;
   double sum = 0;
-  for (Index k = (listed ? weights.starts[output] : 0) + warp; k < end && i < rows; k += sum_warps) {
-    sum += weights.weights[k] * tile[((listed ? weights.columns[k] : k) * rows) + i];
+  for (Index k = begin + warp; k < end && i < rows; k += sum_warps) {
+    sum += weights.weights[k] * tile[((listed ? weights.points[k] - weights.first : k) * rows) + i];
   }
   shared.parts[warp][lane] = sum;
   __syncthreads();

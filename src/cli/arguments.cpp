@@ -93,6 +93,10 @@ class FitArguments {
         ->allow_extra_args(false)
         ->type_name("A,B")
         ->group("Data");
+    app.add_flag_function(
+           "--header,!--no-header", [this](std::int64_t given) { command_.read.header = given > 0; },
+           "Whether a table has a header (yes, if there are words above its numbers)")
+        ->group("Data");
     app.add_option("--basis", least_squares_.basis, "linear, or poly:D for all monomials up to degree D (linear)")
         ->type_name("SPEC")
         ->group("least-squares");
@@ -193,7 +197,10 @@ Command parse_arguments(int argc, const char* const* argv) {
     return PrintCommand{fmt::format("{}\n", version.what())};
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    fail<OptionError>("{}; see gramian {}--help", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " ");
+    // CLI11 would list an unknown option's value too, and backwards.
+    const auto unknown = app.remaining(true);
+    const std::string cause = unknown.empty() ? error.what() : quote(unknown[0]) + " is not an option or command here";
+    fail<OptionError>("{}; see gramian {}--help", cause, chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   if (fit.parsed()) return fit_arguments.finish();
   if (predict.parsed()) return predict_command;

@@ -23,8 +23,14 @@ auto timed(double& seconds, const Work& work) {
   return result;
 }
 
+// Replacing the file behind standard output would lose what else is written there.
+bool is_standard_output(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || path == "/dev/stdout" || std::filesystem::equivalent(path, "/dev/stdout", absent);
+}
+
 void check_output(const std::string& output, const std::string& input, std::string_view role) {
-  if (output.empty() || output == "-") fail<OptionError>("-o needs the name of a file");
+  if (output.empty() || is_standard_output(output)) fail<OptionError>("-o needs the name of a file");
   std::error_code absent;
   if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
     fail<OptionError>("-o names {}, which is the {}", output, role);
@@ -70,7 +76,8 @@ std::string lines_of(const Model& model, std::span<const double> values, bool de
 Status run(const PredictCommand& command) {
   const Job& job = command.job;
   Context context(job.device, job.resources);
-  const bool to_file = !job.output.empty() && job.output != "-";
+  const bool to_file = !job.output.empty() && !is_standard_output(job.output);
+  if (job.json && !job.output.empty() && !to_file) fail<OptionError>("--json needs standard output to itself");
   if (to_file) {
     check_output(job.output, job.data, "data");
     check_output(job.output, command.model, "model");

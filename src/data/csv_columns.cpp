@@ -74,22 +74,25 @@ TableLayout choose_columns(const TextFile& file, const TableShape& shape, const 
   return layout;
 }
 
-TableLayout match_columns(const TextFile& file, const TableShape& shape, const Schema& schema) {
+TableLayout match_columns(const TextFile& file, TableShape& shape, const Schema& schema) {
   if (!shape.has_header) return match_by_position(file, shape, schema.layout);
   const ColumnFinder finder(file, shape);
   TableLayout layout{shape.width(), {}, finder.by_name(schema.target)};
-  for (const std::string& name : schema.features) {
-    layout.features.push_back(finder.by_name(name));
-    if (layout.features.back() != no_column) continue;
-    if (schema.named) finder.refuse(name);
-    return match_by_position(file, shape, schema.layout);
+  for (const std::string& name : schema.features) layout.features.push_back(finder.by_name(name));
+
+  if (!schema.named && std::ranges::count(layout.features, no_column) == std::ssize(layout.features)) {
+    layout = match_by_position(file, shape, schema.layout);
+    shape.warnings.push_back(fmt::format("{}: the model's columns have no names, so they go by position: {} is {}",
+                                         file.name(), schema.features[0], quote(shape.names[layout.features[0]])));
+    return layout;
   }
-  // A model that knows no name for its target takes the one column left over.
-  if (layout.target == no_column && shape.width() == std::ssize(layout.features) + 1 &&
-      (!schema.named || schema.target.empty())) {
-    for (Index c = 0; c < shape.width(); ++c) {
-      if (std::ranges::count(layout.features, c) == 0) layout.target = c;
-    }
+  if (const auto absent = std::ranges::find(layout.features, no_column); absent != layout.features.end()) {
+    finder.refuse(schema.features[absent - layout.features.begin()]);
+  }
+  // A model that knows no name for its target finds it where it was in training.
+  if (layout.target == no_column && (!schema.named || schema.target.empty()) && layout.width == schema.layout.width &&
+      layout.features == schema.layout.features) {
+    layout.target = schema.layout.target;
   }
   return layout;
 }

@@ -1,6 +1,7 @@
 // A table's cells, turned into features and targets.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "data/csv_columns.hpp"
 #include "data/csv_records.hpp"
@@ -13,42 +14,56 @@ namespace {
 class DecimalMarks {
  public:
   void see(Index line, std::string_view number) {
-    if (point_.line == 0 && number.find('.') != std::string_view::npos) point_ = {line, std::string(number)};
-    const std::size_t comma = number.find(',');
-    if (comma == std::string_view::npos) return;
-    if (comma_.line == 0) comma_ = {line, std::string(number)};
-    const std::size_t digits = number.find_first_not_of("+-");
-    const bool could_group = number.size() - comma == 4 && comma - digits <= 3 && number[digits] > '0';
-    decimal_comma_ = decimal_comma_ || !could_group;
+    point_.see(line, number);
+    comma_.see(line, number);
   }
 
-  void require_clear(const TextFile& file, char separator) const {
-    if (comma_.line == 0) return;
-    if (point_.line != 0) {
+  // Throws, or adds a warning, where the file leaves doubt.
+  void judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const {
+    if (comma_.line != 0 && point_.line != 0) {
       file.fail_at(std::max(comma_.line, point_.line),
                    "{} on line {} has a comma, and {} on line {} a point; use one decimal mark, and no thousands mark",
                    quote(comma_.cell), comma_.line, quote(point_.cell), point_.line);
     }
-    if (!decimal_comma_ && separator != ';') {
-      file.fail_at(comma_.line, "the comma in {} could mark thousands or decimals; save numbers without it",
-                   quote(comma_.cell));
+    const Mark& mark = comma_.line != 0 ? comma_ : point_;
+    if (mark.line == 0 || mark.surely_decimal) return;
+    if (separator == ';') {
+      warnings.push_back(
+          file.at(mark.line, "the mark in {} is read as decimal, and not as thousands", quote(mark.cell)));
+    } else if (&mark == &comma_) {
+      file.fail_at(mark.line, "the comma in {} could mark thousands or decimals; save numbers without it",
+                   quote(mark.cell));
     }
   }
 
  private:
-  struct Sighting {
+  struct Mark {
+    char symbol;
+    // Where it was first seen.
     Index line = 0;
-    std::string cell;
+    std::string cell = {};
+    bool surely_decimal = false;
+
+    void see(Index at, std::string_view number) {
+      const std::size_t place = surely_decimal ? std::string_view::npos : number.find(symbol);
+      if (place == std::string_view::npos) return;
+      if (line == 0) std::tie(line, cell) = std::pair{at, number};
+      const std::size_t digits = number.find_first_not_of("+-");
+      surely_decimal = number.size() - place != 4 || place - digits > 3 || number[digits] <= '0';
+    }
   };
-  Sighting point_;
-  Sighting comma_;
-  bool decimal_comma_ = false;
+  Mark point_{'.'};
+  Mark comma_{','};
 };
 
 class TableReader {
  public:
-  TableReader(const TextFile& file, TableShape shape, TableLayout layout, bool text_target)
-      : file_(file), shape_(std::move(shape)), text_target_(text_target) {
+  // `schema` is null for training data.
+  TableReader(const TextFile& file, TableShape shape, TableLayout layout, const Schema* schema)
+      : file_(file),
+        shape_(std::move(shape)),
+        schema_(schema),
+        text_target_(schema != nullptr ? schema->text_classes : !shape_.numeric[layout.target]) {
     store_.layout = std::move(layout);
     store_.warnings = shape_.warnings;
   }
@@ -62,7 +77,7 @@ class TableReader {
       }
       return true;
     });
-    marks_.require_clear(file_, shape_.separator);
+    marks_.judge(file_, shape_.separator, store_.warnings);
     for (const Index c : store_.layout.features) store_.names.push_back(shape_.names[c]);
     store_.named = shape_.has_header;
     const Index target = store_.layout.target;
@@ -77,16 +92,26 @@ class TableReader {
     const Index end = shape_.margin + shape_.width();
     while (std::ssize(cells) > end && cells.back().empty()) cells = cells.first(cells.size() - 1);
     if (std::ssize(cells) != end) {
-      file_.fail_at(line, "the row has {}, and the table has {}", counted(std::ssize(cells), "cell"), end);
+      const bool unnamed = shape_.has_header && line == shape_.first_line && std::ssize(cells) == end + 1;
+      file_.fail_at(
+          line, "the row has {}, and the table has {}{}", counted(std::ssize(cells), "cell"), end,
+          unnamed ? "; if rows start with a label, give that column a name or an empty cell in the header" : "");
     }
     cells = cells.subspan(shape_.margin);
     for (const Index c : store_.layout.features) store_.owned.push_back(number(line, c, cells[c]));
-    if (const Index c = store_.layout.target; c == no_column) {
-      return;
+    if (const Index c = store_.layout.target; c != no_column) read_target(line, c, cells[c]);
+  }
+
+  void read_target(Index line, Index column, std::string_view cell) {
+    if (schema_ != nullptr && is_missing(cell)) {
+      store_.warnings.push_back(
+          file_.at(line, "the target {} has no value, so nothing is scored", quote(shape_.names[column])));
+      store_.layout.target = no_column;
+      targets_ = {};
     } else if (text_target_) {
-      read_label(line, c, cells[c]);
+      read_label(line, column, cell);
     } else {
-      targets_.add_number(number(line, c, cells[c]), cells[c]);
+      targets_.add_number(number(line, column, cell), cell);
     }
   }
 
@@ -101,10 +126,19 @@ class TableReader {
     if (!value) {
       require_present(line, column, cell);
       file_.fail_at(line, "column {} holds {}, which is not a finite number{}", quote(shape_.names[column]),
-                    quote(cell), shape_.numeric[column] ? "" : "; code the column as numbers, or use --drop");
+                    quote(cell), advice(column, cell));
     }
     marks_.see(line, cell);
     return *value;
+  }
+
+  [[nodiscard]] std::string_view advice(Index column, std::string_view cell) const {
+    if (column == store_.layout.target && schema_ == nullptr)
+      return ", though most of the column is; labels must be all numbers, or mostly words";
+    if (cell.find_first_of("0123456789") != std::string_view::npos)
+      return shape_.numeric[column] || schema_ != nullptr ? "; write it with no unit or thousands mark"
+                                                          : "; write it with no unit or thousands mark, or use --drop";
+    return shape_.numeric[column] || schema_ != nullptr ? "" : "; code the column as numbers, or use --drop";
   }
 
   void read_label(Index line, Index column, std::string_view cell) {
@@ -114,7 +148,10 @@ class TableReader {
     if (!is_utf8(std::string(cell))) {
       file_.fail_at(line, "the label {} is not UTF-8; save the file as UTF-8", quote(cell));
     }
-    if (const auto [other, is_new] = labels_.try_emplace(lower_case(cell), cell); !is_new) {
+    if (schema_ != nullptr) {
+      if (std::ranges::count(schema_->classes, cell) > 0 || std::exchange(met_unknown_label_, true)) return;
+      store_.warnings.push_back(file_.at(line, "the model has no class {}, so such rows count as wrong", quote(cell)));
+    } else if (const auto [other, is_new] = labels_.try_emplace(lower_case(cell), cell); !is_new) {
       store_.warnings.push_back(file_.at(line, "the labels {} and {} differ only in case, and are two classes",
                                          quote(other->second), quote(cell)));
     }
@@ -122,26 +159,31 @@ class TableReader {
 
   const TextFile& file_;
   TableShape shape_;
+  const Schema* schema_;
   bool text_target_;
   FeatureStore store_;
   TargetBuilder targets_;
   DecimalMarks marks_;
   std::map<std::string, std::string> labels_;
+  bool met_unknown_label_ = false;
 };
 
 }  // namespace
 
 Data read_table(const TextFile& file, const ReadOptions& options) {
-  TableShape shape = find_shape(file);
+  ShapeHints hints{options.drop, options.header};
+  hints.names.push_back(options.target);
+  std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
+  TableShape shape = find_shape(file, hints);
   TableLayout layout = choose_columns(file, shape, options);
-  const bool text_target = !shape.numeric[layout.target];
-  return TableReader(file, std::move(shape), std::move(layout), text_target).read();
+  return TableReader(file, std::move(shape), std::move(layout), nullptr).read();
 }
 
 Data read_table(const TextFile& file, const Schema& schema) {
-  TableShape shape = find_shape(file);
+  TableShape shape =
+      find_shape(file, {.names = schema.named ? schema.features : std::vector<std::string>{}, .for_model = true});
   TableLayout layout = match_columns(file, shape, schema);
-  return TableReader(file, std::move(shape), std::move(layout), schema.text_classes).read();
+  return TableReader(file, std::move(shape), std::move(layout), &schema).read();
 }
 
 }  // namespace gramian::detail

@@ -79,6 +79,8 @@ void for_each_record(const TextFile& file, char separator,
     if (start == 0) start = number;
     if (!parser.feed(line)) return true;
     const Index first_line = std::exchange(start, 0);
+    // This is how pandas writes a missing value that is alone on its line.
+    if (line == R"("")") return use(first_line, std::array<std::string_view, 1>{"NA"});
     const auto cells = parser.cells();
     return std::ranges::all_of(cells, &std::string_view::empty) || use(first_line, cells);
   });

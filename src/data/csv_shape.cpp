@@ -52,7 +52,10 @@ Sample take_sample(const TextFile& file, char separator) {
 Sample choose_separator(const TextFile& file) {
   for (const char separator : {'\t', ';', '|'}) {
     try {
-      if (Sample sample = take_sample(file, separator); sample.width > 1) return sample;
+      Sample sample = take_sample(file, separator);
+      if (sample.width > 1 && (sample.records.size() == 1 || std::ranges::any_of(sample.records, &Record::numbers))) {
+        return sample;
+      }
     } catch (const Error&) {
       continue;  // under the wrong separator, good quotes can look unclosed
     }
@@ -84,32 +87,125 @@ bool is_data(const Record& record, const std::vector<bool>& numeric) {
   return record.numbers() > 0;
 }
 
-// Among the records above the data: the last that names every column in words. Failing that, the first that fills
-// the width, or else the last, if it is more than a title.
-const Record* find_header(std::span<const Record> above, Index columns) {
-  const Record* in_words = nullptr;
-  const Record* first_full = nullptr;
-  for (const Record& record : above) {
-    if (record.filled() < columns) continue;
-    if (record.numbers() == 0) in_words = &record;
-    if (first_full == nullptr) first_full = &record;
-  }
-  if (in_words != nullptr) return in_words;
-  if (first_full != nullptr) return first_full;
-  return !above.empty() && above.back().filled() > 1 ? &above.back() : nullptr;
-}
-
+// pandas calls the nameless column of an earlier export "Unnamed: 0".
 Index leading_empties(const Record& record) {
-  return std::ranges::find_if_not(record.cells, &std::string::empty) - record.cells.begin();
+  const auto nameless = [](const std::string& cell) { return cell.empty() || cell == "Unnamed: 0"; };
+  return std::ranges::find_if_not(record.cells, nameless) - record.cells.begin();
 }
 
-bool counts_from_zero(const Record& record) {
-  const Index margin = leading_empties(record);
-  for (Index c = margin; c < record.size(); ++c) {
-    if (record.cells[c] != std::to_string(c - margin)) return false;
-  }
-  return record.size() - margin >= 3;
+bool holds_all(const Record& record, const std::vector<std::string>& names) {
+  std::set<std::string> cells;
+  for (const std::string& cell : record.cells) cells.insert(lower_case(cell));
+  return !names.empty() &&
+         std::ranges::all_of(names, [&](const auto& name) { return cells.contains(lower_case(name)); });
 }
+
+// Numbers that rise in even steps, as years, wavelengths and pandas' default names do.
+bool counts_up(const Record& record) {
+  std::vector<double> numbers;
+  for (const std::string& cell : record.cells) {
+    if (const auto number = parse<Index>(cell)) numbers.push_back(static_cast<double>(*number));
+  }
+  if (std::ssize(numbers) != record.numbers() || numbers.size() < 2) return false;
+  const double step = numbers[1] - numbers[0];
+  const auto uneven = [&](double a, double b) { return b - a != step; };
+  return numbers.size() == 2 ? numbers == std::vector{0.0, 1.0}
+                             : step > 0 && std::ranges::adjacent_find(numbers, uneven) == numbers.end();
+}
+
+// A word in the first row that never comes again, in a column whose other words keep coming.
+bool has_lone_label(std::span<const Record> rows) {
+  for (Index c = 0; c < rows[0].size(); ++c) {
+    if (cell_number(rows[0].cells[c])) continue;
+    std::set<std::string> labels;
+    for (const Record& row : rows.subspan(1)) labels.insert(c < row.size() ? row.cells[c] : "");
+    if (!labels.contains(rows[0].cells[c]) && 2 * labels.size() < rows.size()) return true;
+  }
+  return false;
+}
+
+// Finds the header among a sample's records, or else the first row of data.
+class HeaderSearch {
+ public:
+  HeaderSearch(const TextFile& file, const Sample& sample, const ShapeHints& hints, TableShape& shape)
+      : file_(file), hints_(hints), shape_(shape), records_(sample.records), width_(sample.width) {
+    const auto data = [&](const Record& record) { return is_data(record, shape.numeric); };
+    first_data_ = std::ranges::find_if(records_, data) - records_.begin();
+    first_full_ = std::ranges::find_if(records_, [&](const Record& r) { return r.size() >= width_ && data(r); }) -
+                  records_.begin();
+    if (first_full_ == std::ssize(records_)) first_full_ = first_data_;
+    if (first_full_ == std::ssize(records_)) refuse(sample.separator);
+    margin_ = width_ - 1;
+    for (const Record& row : records_.subspan(first_full_)) margin_ = std::min(margin_, leading_empties(row));
+  }
+
+  // The cells that are empty at the start of every row.
+  [[nodiscard]] Index margin() const { return margin_; }
+  [[nodiscard]] const Record& first_row() const { return records_[hints_.header == false ? 0 : first_data_]; }
+
+  [[nodiscard]] const Record* header() const {
+    if (hints_.header == false) return nullptr;
+    for (const Record& record : records_.first(first_full_ + 1)) {
+      if (holds_all(record, hints_.names) && (hints_.for_model || record.size() >= width_)) return &record;
+    }
+    if (const Record* above = header_above_data()) return above;
+    return hints_.header == true ? &records_[first_full_] : header_of_numbers();
+  }
+
+ private:
+  [[noreturn]] void refuse(char separator) const {
+    if (records_.size() == 1 && records_[0].size() > 1) fail("{}: there are no rows below the header", file_.name());
+    const Record& row = records_[std::min<std::size_t>(1, records_.size() - 1)];
+    const bool spaced = row.size() == 1 && row.cells[0].find(' ') != std::string::npos;
+    file_.fail_at(row.line, "no row holds numbers; this one starts with {}; {}", quote(row.cells[0]),
+                  spaced ? "a table needs commas, semicolons or tabs, and LIBSVM text needs --format libsvm"
+                         : fmt::format("cells were split at {}", quote({&separator, 1})));
+  }
+
+  // The first record that names every column in words; a second such, of units say, is then refused as a row.
+  // Failing that, the first that fills the width, or else the last, if it is more than a title.
+  [[nodiscard]] const Record* header_above_data() const {
+    const auto is_full = [&](const Record& record) { return record.filled() >= width_ - margin_; };
+    for (const Record& record : records_.first(first_full_)) {
+      if (is_full(record) && record.size() == width_ && record.numbers() == 0) return &record;
+    }
+    const std::span above = records_.first(first_data_);
+    const auto full = std::ranges::find_if(above, is_full);
+    const Record* last = above.empty() || above.back().filled() < 2 ? nullptr : &above.back();
+    const Record* found = full != above.end() ? &*full : last;
+    if (found != nullptr && found->numbers() > 0) {
+      warn(*found, "read as the header, since it has words where numbers belong");
+    }
+    return found;
+  }
+
+  // A first row that reads as data is taken for a header only on two signs. One sign earns a warning.
+  [[nodiscard]] const Record* header_of_numbers() const {
+    const std::span rows = records_.subspan(first_full_);
+    if (rows.size() < 2) return nullptr;
+    const bool counts = counts_up(rows[0]) && !(counts_up(rows[1]) && counts_up(rows.back()));
+    const bool labelled = has_lone_label(rows) || leading_empties(rows[0]) > margin_;
+    if (counts && labelled) {
+      warn(rows[0], "read as the header, though its names are numbers; --no-header reads it as data");
+      return rows.data();
+    }
+    if (counts || (labelled && !hints_.for_model)) warn(rows[0], "read as data; if it is the header, use --header");
+    return nullptr;
+  }
+
+  void warn(const Record& record, std::string_view text) const {
+    shape_.warnings.push_back(file_.at(record.line, "{}", text));
+  }
+
+  const TextFile& file_;
+  const ShapeHints& hints_;
+  TableShape& shape_;
+  std::span<const Record> records_;
+  Index width_;
+  Index first_data_;
+  Index first_full_;
+  Index margin_;
+};
 
 void read_header(const TextFile& file, const Record& header, TableShape& shape) {
   std::set<std::string> seen;
@@ -121,14 +217,11 @@ void read_header(const TextFile& file, const Record& header, TableShape& shape) 
     if (!seen.insert(lower_case(name)).second) file.fail_at(header.line, "two columns are named {}", quote(name));
     shape.names.push_back(std::move(name));
   }
-  if (header.numbers() > 0) {
-    shape.warnings.push_back(file.at(header.line, "read as the header, since it has words where numbers belong"));
-  }
 }
 
 }  // namespace
 
-TableShape find_shape(const TextFile& file) {
+TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
   const Sample sample = choose_separator(file);
   const std::span<const Record> records = sample.records;
   if (records.empty()) fail("{}: there are no rows", file.name());
@@ -136,30 +229,21 @@ TableShape find_shape(const TextFile& file) {
   TableShape shape;
   shape.separator = sample.separator;
   shape.numeric = numeric_columns(records, sample.width);
-  auto data = std::ranges::find_if(records, [&](const Record& record) { return is_data(record, shape.numeric); });
-  if (data == records.end()) {
-    if (records.size() == 1) fail("{}: there are no rows below the header", file.name());
-    const Record& row = records.back();
-    file.fail_at(row.line, "no row holds numbers; this one starts with {}, read with {} between the cells",
-                 quote(row.cells[0]), quote({&sample.separator, 1}));
-  }
-
-  Index empty_margin = sample.width - 1;
-  for (const Record& row : std::span(data, records.end())) empty_margin = std::min(empty_margin, leading_empties(row));
-  const Record* header = find_header({records.begin(), data}, sample.width - empty_margin);
+  const HeaderSearch search(file, sample, hints, shape);
+  const Record* header = search.header();
   shape.has_header = header != nullptr;
-  shape.first_line = shape.has_header ? header[1].line : data->line;
-  shape.margin = shape.has_header ? leading_empties(*header) : empty_margin;
-  if (shape.has_header) {
+  if (header == &records.back()) fail("{}: there are no rows below the header", file.name());
+  if (header != nullptr) {
+    shape.first_line = header[1].line;
+    shape.margin = leading_empties(*header);
     read_header(file, *header, shape);
-    if (shape.margin > empty_margin) {
+    if (shape.margin > search.margin()) {
       shape.warnings.push_back(file.at(header->line, "the first column has no name, and is skipped as row labels"));
     }
   } else {
+    shape.first_line = search.first_row().line;
+    shape.margin = hints.for_model ? 0 : search.margin();
     for (Index c = shape.margin; c < sample.width; ++c) shape.names.push_back(default_name(c - shape.margin));
-    if (counts_from_zero(*data)) {
-      shape.warnings.push_back(file.at(data->line, "read as data; if it is the header, name the columns in words"));
-    }
   }
   for (const Record& title : records) {
     if (&title == header || title.line >= shape.first_line) break;

@@ -1,6 +1,7 @@
 // How a table was saved, judged from its first records.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,15 @@ struct TableShape {
   [[nodiscard]] Index width() const { return std::ssize(names); }
 };
 
-TableShape find_shape(const TextFile& file);
+// What the caller knows beforehand.
+struct ShapeHints {
+  // A record that holds all of these is the header.
+  std::vector<std::string> names;
+  std::optional<bool> header = {};
+  // With a model to match, a column of empty cells is a missing feature, and no margin.
+  bool for_model = false;
+};
+
+TableShape find_shape(const TextFile& file, const ShapeHints& hints);
 
 }  // namespace gramian::detail

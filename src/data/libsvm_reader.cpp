@@ -19,6 +19,9 @@ std::string_view take_word(std::string_view& rest) {
   return {begin, end};
 }
 
+// A fault in the very first row suggests the wrong format.
+std::string_view advice(Index row) { return row == 0 ? "; if this is a table, name it .csv or use --format csv" : ""; }
+
 class LibsvmReader {
  public:
   LibsvmReader(const TextFile& file, const Schema* schema) : file_(file), schema_(schema) {
@@ -75,9 +78,7 @@ class LibsvmReader {
     } else if (word.find(':') != std::string_view::npos) {
       file_.fail_at(line, "the line starts with {}, where its label belongs", quote(word));
     } else {
-      const bool table = targets_.size() == 0 && word.find_first_of(",;") != std::string_view::npos;
-      file_.fail_at(line, "the label {} is not a finite number{}", quote(word),
-                    table ? "; if this is a table, name it .csv or use --format csv" : "");
+      file_.fail_at(line, "the label {} is not a finite number{}", quote(word), advice(targets_.size()));
     }
   }
 
@@ -99,7 +100,8 @@ class LibsvmReader {
 
   [[nodiscard]] Entry read_entry(Index line, std::string_view word) const {
     const char* colon = std::find(word.begin(), word.end(), ':');
-    if (colon == word.end()) file_.fail_at(line, "expected index:value, found {}", quote(word));
+    if (colon == word.end())
+      file_.fail_at(line, "expected index:value, found {}{}", quote(word), advice(targets_.size() - 1));
     const std::optional<Index> index = parse<Index>({word.begin(), colon});
     const std::optional<double> value = parse<double>({colon + 1, word.end()});
     if (!index || *index < 0 || *index == std::numeric_limits<Index>::max()) {

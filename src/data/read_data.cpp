@@ -15,8 +15,9 @@ bool is_table(const std::filesystem::path& path, std::optional<Format> format) {
 
 Data read_data(const std::filesystem::path& path, const ReadOptions& options) {
   if (is_table(path, options.format)) return detail::read_table(detail::TextFile(path), options);
-  if (!options.target.empty() || !options.drop.empty()) {
-    fail<OptionError>("target and drop choose a table's columns, and {} is read as LIBSVM text", quote(path.string()));
+  if (!options.target.empty() || !options.drop.empty() || options.header) {
+    fail<OptionError>("target, drop and header are for tables, and {} is read as LIBSVM text; see --format",
+                      quote(path.string()));
   }
   return detail::read_libsvm(detail::TextFile(path), nullptr);
 }

@@ -36,8 +36,8 @@ Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, cons
   const int degree = detail::basis_degree(options.basis);
   detail::require_training_shape(x, y, "least-squares");
   if (const detail::TargetStore& store = detail::DataAccess::store(y); store.text) {
-    fail("least-squares: the target holds text, such as {}; choose another with --target, or fit svc",
-         quote(spelling(store, store.view[0])));
+    fail("least-squares: the target{} holds text, such as {}; choose another with --target, or fit svc",
+         store.name.empty() ? "" : " " + quote(store.name), quote(spelling(store, store.view[0])));
   }
   const double terms = detail::count_monomials(x.columns(), degree);
   require_room(options, x, terms);
@@ -54,10 +54,9 @@ Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, cons
   backend::Backend& device = runtime.backend_for(2 * static_cast<double>(x.rows()) * terms * terms);
   auto outcome = detail::solve_normal_equations(device, {plan, x.values(), y.values(), target}, control);
   if (const auto* dependent = std::get_if<detail::DependentTerm>(&outcome)) {
-    fail(
-        "least-squares: the term {} is constant, or a combination of the others to about seven digits; drop a "
-        "column, or lower the degree",
-        quote(detail::term_names(plan, schema.features)[std::max<Index>(dependent->term, 1) - 1]));
+    fail("least-squares: the term {} is constant, or a combination of the others to about seven digits; {}",
+         quote(detail::term_names(plan, schema.features)[std::max<Index>(dependent->term, 1) - 1]),
+         degree > 1 ? "lower the degree, or leave a column out" : "leave that column out");
   }
   auto& solution = std::get<detail::LinearSolution>(outcome);
   for (double& weight : solution.weights) weight /= target.scale;

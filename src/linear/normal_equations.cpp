@@ -106,6 +106,15 @@ std::variant<LinearSolution, DependentTerm> solve_normal_equations(backend::Back
   LinearSolution solution{std::vector(terms, 0.0)};
   solution.condition = std::sqrt(largest * largest_eigenvalue(weakest, [&](auto& v) { factor->solve(v); }));
   if (!(solution.condition <= most_condition)) return DependentTerm{last_involved(weakest)};
+  // Over many repeated values the Gram matrix's rounding adds up, and can pass for a small eigenvalue. The data tell.
+  if (solution.condition > 1e4) {
+    const double claimed = dot(weakest, weakest) * largest / std::pow(solution.condition, 2);
+    std::vector<double> direction = weakest;
+    scaled.rescale(direction);
+    const backend::Design no_targets{design.plan, design.x, design.y, {.scale = 0}};
+    const double measured = device.residual_products(no_targets, direction, watch_stage(control, "checking"))[terms];
+    if (std::abs(measured - claimed) > claimed / 4) return DependentTerm{last_involved(weakest)};
+  }
   solution.total_squares = std::max(products[terms] - (products[0] * products[0] / rows), 0.0);
 
   const double contraction = std::pow(solution.condition, 2) * epsilon;

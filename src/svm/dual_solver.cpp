@@ -2,6 +2,7 @@
 #include "svm/dual_solver.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "common/rows.hpp"
@@ -33,8 +34,20 @@ class Solver {
     first_precision_ = rounding.suits_float32(norm) ? Precision::float32 : Precision::float64;
   }
 
-  Index bytes_for(Index variables) {
-    return points(first_precision_).problem_bytes(variables) + (host_bytes_per_variable * variables);
+  // How many of the first problems one batch has room for: at least one.
+  Index wave_size(std::span<const Index> sizes) {
+    const Index host_memory = backend::default_memory(available_memory());
+    Index variables = sizes[0];
+    Index largest = sizes[0];
+    Index count = 1;
+    for (; count < std::ssize(sizes); ++count) {
+      variables += sizes[count];
+      largest = std::max(largest, sizes[count]);
+      const Index on_host = host_bytes_per_variable * variables;
+      const Index on_device = points(first_precision_).batch_bytes(count + 1, variables, largest);
+      if (on_host > host_memory || on_host + on_device > setting_.device.memory()) break;
+    }
+    return count;
   }
 
   void solve(std::span<DualProblem> problems) {
@@ -118,9 +131,7 @@ void solve_duals(const DualSetting& setting, std::span<const Index> sizes,
   Solver solver(wave_setting);
   for (; first < count; first = end) {
     std::vector<DualProblem> wave;
-    for (Index bytes = 0; end < count; ++end) {
-      bytes += solver.bytes_for(sizes[end]);
-      if (bytes > setting.device.memory() && !wave.empty()) break;
+    for (const Index size = solver.wave_size(sizes.subspan(first)); end < first + size; ++end) {
       setting.watch.check();
       wave.push_back(make(end));
     }

@@ -164,6 +164,10 @@ Fit<SvmSummary> fit(Context& context, const Svc& options, const Features& x, con
   summary.rows = x.rows();
   summary.features = x.columns();
   summary.warnings.assign(x.warnings().begin(), x.warnings().end());
+  if (const Index classes = std::ssize(members); classes > 20 && 2 * classes > x.rows()) {
+    summary.warnings.push_back(
+        fmt::format("{} classes in {} rows; if the target is a quantity, use least-squares", classes, x.rows()));
+  }
   if (!kernel.is_linear()) summary.gamma = kernel.gamma;
 
   Results results(parts, summary);

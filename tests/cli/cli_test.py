@@ -77,6 +77,20 @@ class CommandLine(unittest.TestCase):
             result = self.run_gramian("fit", "least-squares", "line.csv", f"--memory={size}", "-o", "m")
             self.assertEqual(result.returncode, status, size)
 
+    def test_predictions_to_standard_output_leave_its_file_in_place(self):
+        self.run_gramian("fit", "least-squares", "line.csv", "-o", "m")
+        log = self.folder / "log"
+        log.write_text("before\n")
+        with log.open("a") as appending:
+            self.run_gramian("predict", "m", "line.csv", "-o", "/dev/stdout", stdout=appending)
+        self.assertEqual(log.read_text(), "before\n3\n5\n7\n")
+
+    def test_header_options_settle_a_doubt(self):
+        (self.folder / "bare.csv").write_text("0,1\n1,12\n2,14\n3,16\n")
+        for option, rows in ("--header", 3), ("--no-header", 4):
+            report = json.loads(self.run_gramian("fit", "least-squares", "bare.csv", option, "-o", "m", "--json").stdout)
+            self.assertEqual((report["rows"], report["warnings"]), (rows, []))
+
     def test_a_full_disk_is_an_error(self):
         self.run_gramian("fit", "least-squares", "line.csv", "-o", "m")
         with Path("/dev/full").open("w") as full:

@@ -51,6 +51,7 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
            "\n a , b , y \n\n +1.5 , 2e0 , 3 \n,,\n4,-5,6\n\n",
            "Prices in March\n\na,b,y\n1.5,2,3\n4,-5,6\n",
            "Prices,,\nExported,2024\na,b,y\n1.5,2,3\n4,-5,6\n",
+           "2024\na,b,y\n1.5,2,3\n4,-5,6\n",
            "a,b,y,\n1.5,2,3,\n4,-5,6,\n",
            ",a,b,y\n,1.5,2,3\n,4,-5,6\n",
            "# a,b,y\n1.5,2,3\n4,-5,6\n",
@@ -68,8 +69,22 @@ TEST_F(Reading, AGuessComesWithAWarning) {
   EXPECT_THAT(numbers(labelled), ElementsAre(2, 3, 5, 6));
   EXPECT_THAT(labelled.x.warnings(), ElementsAre(HasSubstr("row labels")));
   EXPECT_THAT(table("1,oops,3\n4,5,6\n7,8,9\n").x.warnings(), ElementsAre(HasSubstr("t.csv:1: read as the header")));
-  EXPECT_THAT(table("0,1,2\n4,5,6\n").x.warnings(), ElementsAre(HasSubstr("read as data")));
+  EXPECT_THAT(table("a;y\n1.200;2\n950;1\n").x.warnings(), ElementsAre(HasSubstr("not as thousands")));
   EXPECT_THAT(table("a,y\n1,Spam\n2,spam\n").x.warnings(), ElementsAre(HasSubstr("differ only in case")));
+}
+
+TEST_F(Reading, AHeaderOfNumbersIsFoundOrRemarkedOn) {
+  for (const std::string_view text : {"0,1,label\n7,2,a\n3,9,a\n", ",0,1,2\n0,7,2,0\n1,3,9,0\n"}) {
+    EXPECT_THAT(numbers(table(text)), ElementsAre(7, 2, 0, 3, 9, 0)) << text;
+    EXPECT_THAT(table(text).x.warnings(), testing::Contains(HasSubstr("read as the header")));
+  }
+  constexpr std::string_view years = "country,2019,2020,2021\nA,7,2,0\nB,3,9,1\n";
+  EXPECT_THAT(table(years, {.drop = {"1"}}).x.warnings(), ElementsAre(HasSubstr("use --header")));
+  EXPECT_THAT(table(years, {.drop = {"1"}, .header = false}).x.warnings(), IsEmpty());
+  EXPECT_THAT(table(years, {.drop = {"1"}, .header = true}).x.names(), ElementsAre("2019", "2020"));
+  const Data named = table(years, {.drop = {"Country"}});
+  EXPECT_THAT(numbers(named), ElementsAre(7, 2, 0, 3, 9, 1));
+  EXPECT_THAT(numbers(table("2020,2019\n5,4\n", classifier(named))), ElementsAre(4, 5));
 }
 
 TEST_F(Reading, ColumnsAreChosenByNameOrPosition) {
@@ -77,6 +92,7 @@ TEST_F(Reading, ColumnsAreChosenByNameOrPosition) {
   EXPECT_THAT(numbers(table(text, {.target = "price", .drop = {"ID", "4"}})), ElementsAre(2, 1, 4, 3));
   EXPECT_THAT(numbers(table(text, {.drop = {"id", "note"}})), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT([&] { table(text, {.target = "5"}); }, fails_with("no column \"5\"", "\"Price\""));
+  EXPECT_THAT(numbers(table("a,tags,y\n1,u;v,2\n3,u;w,4\n", {.drop = {"tags"}})), ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(classifier(table("1,2,spam\n3,4,ham\n")).classes(), ElementsAre("ham", "spam"));
 }
 
@@ -88,6 +104,10 @@ TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
   EXPECT_THAT(reading("a,y\n1,2\ninf,3\n4,5\n"), fails_with(":3:", "finite"));
   EXPECT_THAT(reading("a,b,y\nred,1,2\nblue,3,4\n"), fails_with(":2:", "\"red\"", "--drop"));
   EXPECT_THAT(reading("a,y\n1,u\n2,\"v\n3,w\n"), fails_with(":3:", "quote"));
+  EXPECT_THAT(reading("a,y\nNA,u\n2,u\n3,v\n"), fails_with(":2:", "\"a\" has no value"));
+  EXPECT_THAT(reading("a,y\ncm,kg\n2,4\n3,6\n"), fails_with(":2:", "\"cm\""));
+  EXPECT_THAT(reading("a,y\nr1,1,2\nr2,3,4\n"), fails_with(":2:", "start with a label"));
+  EXPECT_THAT(reading("1 2\n3 4\n"), fails_with("commas"));
   EXPECT_THAT(reading("a,A\n1,2\n"), fails_with(":1:", "two columns"));
   EXPECT_THAT(reading("a,y\n\"1,234\",2\n"), fails_with(":2:", "thousands"));
   EXPECT_THAT(reading("a;y\n1.234;2\n3;4,5\n"), fails_with(":3:", "one decimal mark"));
@@ -103,8 +123,23 @@ TEST_F(Reading, ATableIsMatchedToItsModel) {
   EXPECT_THAT(numbers(table("no,7,1,2\n", model)), ElementsAre(1, 2, 0));
   EXPECT_THAT(numbers(table("7,1,2\n", model)), ElementsAre(1, 2));
   EXPECT_THAT(numbers(table("1,2\n", model)), ElementsAre(1, 2));
+  EXPECT_THAT(numbers(table("a,b,y\n1,2,yes\n3,4,\n", model)), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(table("a,b,y\n1,2,YES\n", model).x.warnings(), ElementsAre(HasSubstr("no class \"YES\"")));
+  EXPECT_THAT([&] { table("no,7,,2\n", model); }, fails_with("is empty"));
   EXPECT_THAT([&] { table("a,c\n1,2\n", model); }, fails_with("no column \"b\""));
   EXPECT_THAT([&] { table("1,2,3,4,5\n", model); }, fails_with("5 columns"));
+}
+
+TEST_F(Reading, NoRowOrColumnSlipsAtPrediction) {
+  const Model single = classifier(table("a,y\n1,0\n2,1\n"));
+  EXPECT_THAT([&] { table("a\n1\n\"\"\n3\n", single); }, fails_with(":3:", "no value"));
+  EXPECT_THAT([&] { table("a\n1,5\n2,5\n", single); }, fails_with(":2:", "2 cells"));
+  EXPECT_THAT([&] { table(",1\n", single); }, fails_with("is empty"));
+
+  const Model unnamed = classifier(libsvm("1 1:1\n-1 2:1\n"));
+  EXPECT_THAT(table("p,q\n1,2\n", unnamed).x.warnings(), ElementsAre(HasSubstr("x1 is \"p\"")));
+  EXPECT_THAT(numbers(table("id,x1,x2\n9,1,2\n", unnamed)), ElementsAre(1, 2));
+  EXPECT_THAT([&] { table("x2,x3\n1,2\n", unnamed); }, fails_with("no column \"x1\""));
 }
 
 TEST_F(Reading, LibsvmTextInItsDialects) {

@@ -179,6 +179,14 @@ TEST_P(Rounds, DoTheSameForWidePointsInLittleMemory) {
   expect_sound_rounds(backend_of(limited), sample, {600}, 128, Precision::float32, 6);
 }
 
+TEST_P(RoundsAgainstCpu, SmallProblemsBesideALargeOneAreBudgetedAtItsSize) {
+  const Sample sample = noise(1, 1);
+  const backend::KernelPlan plan{{}, {0}};
+  const auto points = device().points(plan, sample.x(), first_numbers(1), Precision::float32, {});
+  const Index set = points->working_set_size(1100);
+  EXPECT_GE(points->batch_bytes(1000, 7000, 1100), 1000 * set * set * 4);
+}
+
 using EmulatedRounds = OnDevice;
 GRAMIAN_ON_DEVICES(EmulatedRounds, "emulated");
 

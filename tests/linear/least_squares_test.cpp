@@ -112,6 +112,18 @@ TEST_P(Regression, ADependentTermIsNamed) {
   EXPECT_THAT(fitting, fails_with("\"a\""));
 }
 
+TEST(Dependence, ShowsThroughTheRoundingOfManyRepeatedValues) {
+  Context context("cpu", {.threads = 1});
+  Sample sample = noise(1'000'000, 2);
+  for (const Index ones : {73'100, 146'200, 219'300, 292'400, 365'500, 438'600}) {
+    for (Index i = 0; i < sample.rows; ++i) {
+      sample.values[2 * i] = i < ones ? 1 : 0;
+      sample.values[(2 * i) + 1] = i < ones ? 0 : 1;
+    }
+    EXPECT_THAT([&] { fit(context, LeastSquares{}, sample.x(), sample.y); }, fails_with("\"x2\"")) << ones;
+  }
+}
+
 TEST_P(Regression, AConstantTargetHasNoRSquared) {
   const std::vector<double> y(9, 0.1);
   const auto [model, summary] = fit(context(), LeastSquares{}, noise(9, 2).x(), y);

@@ -27,8 +27,8 @@ void* counted_allocation(std::size_t bytes, std::size_t alignment) {
 #pragma GCC visibility push(default)
 void* operator new(std::size_t bytes) { return counted_allocation(bytes, 1); }
 void* operator new(std::size_t bytes, std::align_val_t to) { return counted_allocation(bytes, std::size_t(to)); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 void operator delete(void* memory, std::align_val_t /*to*/) noexcept { std::free(memory); }
 
 extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
