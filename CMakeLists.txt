@@ -24,6 +24,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(kernels)
 add_subdirectory(src)
 
+# What a user runs, without the tests.
+add_custom_target(gramian_programs DEPENDS gramian_cli $<TARGET_NAME_IF_EXISTS:gramian_cuda>)
+
 if(GRAMIAN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -37,10 +37,13 @@ class PackedRowKernel final : public RowKernel {
     const double* weights = expansion.weights.data();
     for (Index o = 0; o < expansion.outputs(); ++o) {
       const Index end = expansion.starts[o + 1];
-      double sum = 0;
-#pragma omp simd reduction(+ : sum)
-      for (Index k = expansion.starts[o]; k < end; ++k) sum += weights[k] * values[points[k]];
-      outputs[o] = sum;
+      std::array<double, 4> sums{};  // one sum would make each addition wait for the last
+      Index k = expansion.starts[o];
+      for (; k + 4 <= end; k += 4) {
+        for (Index lane = 0; lane < 4; ++lane) sums[lane] += weights[k + lane] * values[points[k + lane]];
+      }
+      for (; k < end; ++k) sums[0] += weights[k] * values[points[k]];
+      outputs[o] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
   }
 

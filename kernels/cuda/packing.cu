@@ -1,6 +1,5 @@
 // Setting points up and packing them together, by Thrust. No other file includes it, as it is slow to compile.
 #define GRAMIAN_USES_THRUST
-#include <thrust/gather.h>
 #include <thrust/tabulate.h>
 
 #include <platform.cuh>
@@ -48,7 +47,7 @@ void gather_points(PointRows<T> points, const Index* which, Index count, PointRo
   with_thrust(stream, [=](const auto& policy) {
     thrust::tabulate(policy, out.values, out.values + (count * out.dimensions),
                      Gathered<T>{points.values, which, out.dimensions});
-    thrust::gather(policy, which, which + count, points.half_norms, out.half_norms);
+    thrust::tabulate(policy, out.half_norms, out.half_norms + count, Gathered<T>{points.half_norms, which, 1});
   });
 }
 

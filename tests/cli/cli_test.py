@@ -88,7 +88,9 @@ class CommandLine(unittest.TestCase):
     def test_header_options_settle_a_doubt(self):
         (self.folder / "bare.csv").write_text("0,1\n1,12\n2,14\n3,16\n")
         for option, rows in ("--header", 3), ("--no-header", 4):
-            report = json.loads(self.run_gramian("fit", "least-squares", "bare.csv", option, "-o", "m", "--json").stdout)
+            report = json.loads(
+                self.run_gramian("fit", "least-squares", "bare.csv", option, "-o", "m", "--json").stdout
+            )
             self.assertEqual((report["rows"], report["warnings"]), (rows, []))
 
     def test_a_full_disk_is_an_error(self):

@@ -1,0 +1,154 @@
+// Each hot operation of a back end, beside the machine's ceilings.
+#include <cblas.h>
+
+#include <cstring>
+
+#include "basis/monomials.hpp"
+#include "bench.hpp"
+#include "common/rows.hpp"
+#include "runtime/runtime.hpp"
+#include "svm/kernel.hpp"
+
+namespace gramian::bench {
+namespace {
+
+using backend::Precision;
+
+backend::Backend& device_of(Context& context) { return detail::Runtime::of(context).backend_for(0); }
+
+// Arguments: rows, columns, degree.
+struct Polynomial {
+  test::Sample sample;
+  backend::BasisPlan plan;
+
+  explicit Polynomial(const State& state)
+      : sample(test::noise(state.range(0), state.range(1))),
+        plan(detail::monomial_plan(std::vector<backend::Affine>(sample.columns), static_cast<int>(state.range(2)))) {}
+  [[nodiscard]] backend::Design design() const { return {plan, sample.x(), sample.y}; }
+  [[nodiscard]] Index entries() const { return sample.rows * plan.terms(); }
+};
+
+void gram_matrix(State& state, Context& context) {
+  const Polynomial problem(state);
+  repeat(state, [&] { device_of(context).gram(problem.design(), {}); });
+  report_flops(state, problem.entries() * (problem.plan.terms() + 1));
+}
+
+// The bytes are those of Φ, counted once.
+void design_times_weights(State& state, Context& context) {
+  const Polynomial problem(state);
+  const std::vector<double> w(problem.plan.terms(), 1);
+  std::vector<double> values(problem.sample.rows);
+  repeat(state, [&] { device_of(context).evaluate({problem.plan, problem.sample.x()}, w, values, {}); });
+  report_bytes(state, problem.entries() * bytes_of<double>);
+}
+
+void residual_products(State& state, Context& context) {
+  const Polynomial problem(state);
+  const std::vector<double> w(problem.plan.terms(), 1);
+  repeat(state, [&] { device_of(context).residual_products(problem.design(), w, {}); });
+  report_bytes(state, problem.entries() * bytes_of<double>);
+}
+
+void cholesky(State& state, Context& context) {
+  const Index order = state.range(0);
+  std::vector<double> matrix(order * order, 1);
+  for (Index i = 0; i < order; ++i) matrix[i * (order + 1)] = 2;
+  repeat(state, [&] { device_of(context).cholesky(matrix, order, {}); });
+  report_flops(state, order * order * order / 3);
+}
+
+// Arguments: points, columns. The kernel is RBF, and only the dot products' operations are counted.
+struct Cloud {
+  test::Sample sample;
+  backend::KernelPlan plan;
+  std::vector<Index> all;
+  std::unique_ptr<backend::Points> points;
+
+  Cloud(const State& state, Context& context, Precision precision = Precision::float32)
+      : sample(test::noise(state.range(0), state.range(1))),
+        plan(detail::ResolvedKernel::of(Rbf{}, sample.x(), 1, {}).plan()),
+        all(first_numbers(sample.rows)),
+        points(device_of(context).points(plan, sample.x(), all, precision, {})) {}
+};
+
+template <Precision precision>
+void kernel_sums(State& state, Context& context) {
+  constexpr Index sources = 512;
+  const Cloud cloud(state, context, precision);
+  std::vector<double> sums(cloud.sample.rows);
+  const backend::KernelSum job{cloud.all, std::span(cloud.all).first(sources), std::span(cloud.sample.y).first(sources),
+                               sums};
+  repeat(state, [&] { cloud.points->add_sums({&job, 1}, {}); });
+  report_flops(state, 2 * sources * cloud.sample.rows * cloud.sample.columns);
+}
+
+void expansion(State& state, Context& context) {
+  const Cloud cloud(state, context);
+  const backend::Expansion weights{{0, cloud.sample.rows}, cloud.all, cloud.sample.y};
+  std::vector<double> outputs(cloud.sample.rows);
+  repeat(state, [&] { cloud.points->expand(cloud.sample.x(), weights, outputs, {}); });
+  report_flops(state, 2 * cloud.sample.rows * cloud.sample.rows * cloud.sample.columns);
+}
+
+// Selection, the square of K and SMO, with the gradient left as it was: so each round finds as much to do.
+void select_and_solve(State& state, Context& context) {
+  const Cloud cloud(state, context);
+  const std::vector<double> lower(cloud.sample.rows, -1e30);
+  const std::vector<double> upper(cloud.sample.rows, 1e30);
+  std::vector<double> beta(cloud.sample.rows);
+  std::vector<double> gradient = cloud.sample.y;
+  const backend::Variables problem{cloud.all, lower, upper, beta, gradient, 1e-9};
+  const auto batch = cloud.points->start({&problem, 1}, cloud.points->working_set_size(cloud.sample.rows), {});
+  Index steps = 0;
+  repeat(state, [&] {
+    batch->select(std::span(cloud.all).first(1));
+    steps = batch->solve_blocks()[0].iterations;
+  });
+  report_rate(state, "steps", static_cast<double>(steps));
+  report_bytes(state, 4 * bytes_of<double> * cloud.sample.rows);  // the variables, counted once
+}
+
+void host_sgemm(State& state) {
+  constexpr int size = 2048;
+  const std::vector<float> a(Index{size} * size, 0.5F);
+  std::vector<float> c(a.size());
+  repeat(state, [&] {
+    cblas_sgemm(CblasColMajor, CblasTrans, CblasNoTrans, size, size, size, 1, a.data(), size, a.data(), size, 0,
+                c.data(), size);
+  });
+  report_flops(state, Index{2} * size * size * size);
+}
+
+// One thread; reads and writes both count.
+void host_copy(State& state) {
+  const std::vector<char> from(Index{256} << 20, 1);
+  std::vector<char> to(from.size());
+  repeat(state, [&] {
+    std::memcpy(to.data(), from.data(), from.size());
+    benchmark::DoNotOptimize(to);
+  });
+  report_bytes(state, 2 * std::ssize(from));
+}
+
+}  // namespace
+
+void add_ceilings() {
+  in_wall_time(benchmark::RegisterBenchmark("cpu/ceiling_sgemm", host_sgemm));
+  in_wall_time(benchmark::RegisterBenchmark("cpu/ceiling_copy", host_copy));
+}
+
+void add_operations(const Device& device) {
+  const Index rows = device.scale * 100'000;
+  const Index points = device.scale * 20'000;
+  device.add("gram_matrix", gram_matrix)->Args({rows, 10, 3})->Args({rows, 30, 1});
+  device.add("design_times_weights", design_times_weights)->Args({rows, 10, 3});
+  device.add("residual_products", residual_products)->Args({rows, 10, 3});
+  device.add("cholesky", cholesky)->Arg(2000);
+  device.add("kernel_sums_float32", kernel_sums<Precision::float32>)->Args({points, 16})->Args({points, 784});
+  device.add("kernel_sums_float64", kernel_sums<Precision::float64>)->Args({points, 16})->Args({points, 784});
+  device.add("expansion", expansion)->Args({points / 5, 16})->Args({points / 5, 784});
+  device.add("select_and_solve", select_and_solve)->Args({points, 16});
+}
+
+}  // namespace gramian::bench
