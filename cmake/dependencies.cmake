@@ -5,6 +5,7 @@ find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Boost REQUIRED)
 
 # Libraries that ship no CMake package of their own, or one that does not tell OpenBLAS's builds apart.
 function(gramian_import name header library)

@@ -4,9 +4,10 @@ target_include_directories(gramian_backend INTERFACE . ${PROJECT_SOURCE_DIR}/inc
 target_link_libraries(gramian_backend INTERFACE OpenMP::OpenMP_CXX)
 
 add_library(gramian_cpu STATIC
+  cpu/algebra.cpp
   cpu/backend.cpp
   cpu/block_smo.cpp
-  cpu/cholesky.cpp
+  cpu/data.cpp
   cpu/design_chunk.cpp
   cpu/dual_batch.cpp
   cpu/gram.cpp
@@ -14,26 +15,36 @@ add_library(gramian_cpu STATIC
   cpu/line_cache.cpp
   cpu/point_table.cpp
   cpu/points.cpp
+  cpu/residuals.cpp
+  cpu/row_basis.cpp
   cpu/row_kernel.cpp
   cpu/selection.cpp
+  cpu/softmax.cpp
   cpu/tiles.cpp)
 target_link_libraries(gramian_cpu PUBLIC gramian_backend PRIVATE hwy::hwy gramian::blas gramian::lapacke)
+# A fused multiply-add would break double-double.
+set_source_files_properties(cpu/design_chunk.cpp cpu/gram.cpp cpu/residuals.cpp cpu/row_basis.cpp
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # The tiles need vectors whose size is known when they are compiled, and SSSE3 would add nothing to SSE4.
 target_compile_definitions(gramian_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 # The emulator builds the same files.
 set(cuda_sources
+  cuda/algebra.cpp
   cuda/basis.cu
   cuda/block_smo.cu
-  cuda/cholesky.cpp
+  cuda/data.cpp
+  cuda/design_pass.cpp
   cuda/device.cpp
   cuda/dual_batch.cpp
   cuda/gram.cpp
   cuda/kernel_matrix.cpp
+  cuda/matrices.cu
   cuda/module.cpp
   cuda/packing.cu
   cuda/points.cpp
+  cuda/residuals.cu
   cuda/selection.cu
   cuda/stream.cpp
   cuda/tiles.cu)

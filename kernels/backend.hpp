@@ -1,5 +1,6 @@
 // The one interface between the engines in src/ and the devices. Its operations are coarse, so that each back end
-// is free to fuse, tile and cache. Arguments and results are in host memory, and every operation repeats bit for bit.
+// is free to fuse, tile and cache. Arguments and results are in host memory unless they say otherwise, and every
+// operation repeats bit for bit.
 #pragma once
 
 #include <bit>
@@ -9,13 +10,15 @@
 #include <gramian/error.hpp>
 #include <gramian/views.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "common/basis.hpp"
-#include "common/kernel_function.hpp"
+#include "common/column_sums.hpp"
+#include "common/plans.hpp"
+#include "common/rows.hpp"
 #include "common/smo.hpp"
 
 namespace gramian::backend {
@@ -36,47 +39,88 @@ struct Watch {
   }
 };
 
+// ---- The caller's data ----
+
+// Numbers in the back end's own memory.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+  [[nodiscard]] virtual Output output() const = 0;
+};
+
+class DataOperations {
+ public:
+  virtual ~DataOperations() = default;
+
+  // `weights` has one column or none. On the CPU the result does not depend on the threads.
+  virtual std::vector<ColumnSums> column_sums(const Matrix& x, const Matrix& weights, std::span<const double> centre,
+                                              const Watch& watch) = 0;
+  // ‖row − centre‖² for each row.
+  virtual std::vector<double> squared_distances(const Matrix& x, std::span<const double> centre,
+                                                const Watch& watch) = 0;
+  // These rows of x, row after row. Needs: x in this back end's memory.
+  virtual std::vector<double> gather(const Matrix& x, std::span<const Index> rows) = 0;
+  virtual std::unique_ptr<Storage> allocate(Index count) = 0;
+};
+
 // ---- The Gram engine ----
 
-// The basis functions: term t is the product of the standardised inputs factors[starts[t]], ...,
-// factors[starts[t + 1] - 1]. A term without factors is the constant 1.
-struct BasisPlan {
-  std::vector<Affine> inputs;
-  std::vector<Index> starts{0};
-  std::vector<Index> factors;
-
-  [[nodiscard]] Index terms() const { return std::ssize(starts) - 1; }
-  [[nodiscard]] TermTable table() const { return {starts.data(), factors.data()}; }
+struct SoftmaxSums {
+  double loss = 0;
+  // A column for each class but the first.
+  Dense gradient;
+  // Over the gradient's entries, in their order. Only the blocks on and below the diagonal are defined, and of those
+  // on it, the lower triangles.
+  Dense hessian;
 };
 
-// [Φ y], which never exists whole: the rows of x through the plan, beside the standardised targets.
-struct Design {
-  const BasisPlan& plan;
-  MatrixView x;
-  VectorView y = {};
-  Affine target = {};
-};
+enum class Reduction { none, sum_of_squares };
 
-// A Cholesky factor, kept on the device.
-class Factor {
+// Passes over a design. W is the diagonal of its weights.
+class GramOperations {
  public:
-  virtual ~Factor() = default;
-  // The 0-based column at which the matrix proved not positive definite, or -1 if it is.
-  [[nodiscard]] virtual Index failed_column() const = 0;
-  // b ← A⁻¹b
-  virtual void solve(std::span<double> b) = 0;
+  virtual ~GramOperations() = default;
+
+  // √W[Φ Y], row after row.
+  virtual void write(const Design& design, Output out, const Watch& watch) = 0;
+  // [Φ Y]ᵀW[Φ Y]
+  virtual void gram(const Design& design, Output out, const Watch& watch) = 0;
+  // The square R of √W[Φ Y] = QR, by Householder's reflections.
+  virtual Dense triangle(const Design& design, const Watch& watch) = 0;
+  // For each target y in turn, with its run of `w`: [Φ r]ᵀWr, where r = y − Φw. Φ's arithmetic is in double-double too.
+  virtual std::vector<DoubleDouble> residual_products(const Design& design, std::span<const DoubleDouble> w,
+                                                      const Watch& watch) = 0;
+  // The targets indicate each class but the first, and Φw holds their scores.
+  virtual SoftmaxSums softmax(const Design& design, const Dense& w, const Watch& watch) = 0;
+  // Φw row after row, or one number for each row. The design has no targets or weights.
+  virtual void evaluate(const Design& design, const Dense& w, Reduction reduction, std::span<double> values,
+                        const Watch& watch) = 0;
+};
+
+struct SingularVectors {
+  // Descending.
+  std::vector<double> values;
+  // Square.
+  Dense left;
+};
+
+class Algebra {
+ public:
+  virtual ~Algebra() = default;
+
+  // The upper R with RᵀR = A, from A's lower triangle, or nothing if A is not positive definite.
+  virtual std::optional<Dense> cholesky(Dense a, const Watch& watch) = 0;
+  // A zero on the diagonal gives numbers that are not finite.
+  virtual Dense invert(const Dense& upper, const Watch& watch) = 0;
+  // Needs: no more columns than rows, and at least one.
+  virtual SingularVectors svd(Dense a) = 0;
+  // b ← (A + diagonal)⁻¹b, if that is positive definite. A is symmetric, and is used up.
+  virtual bool solve(Storage& a, std::span<const double> diagonal, std::span<double> b, const Watch& watch) = 0;
 };
 
 // ---- The dual engine ----
 
 enum class Precision { float32, float64 };
-
-// A kernel on the points (x − shift) · scale. The scale carries γ.
-struct KernelPlan {
-  KernelFunction function;
-  std::vector<double> shift;
-  double scale = 1;
-};
 
 // sums[i] += Σⱼ weights[j] · K(targets[i], sources[j]). Targets and sources are point numbers.
 struct KernelSum {
@@ -93,6 +137,10 @@ struct Expansion {
   std::vector<Index> points;
   std::vector<double> weights;
 
+  // Output o is K(x, point o).
+  static Expansion identity(Index count) {
+    return {first_numbers(count + 1), first_numbers(count), std::vector(count, 1.0)};
+  }
   [[nodiscard]] Index outputs() const { return std::ssize(starts) - 1; }
 };
 
@@ -137,7 +185,9 @@ class Points {
 
   virtual void add_sums(std::span<const KernelSum> jobs, const Watch& watch) = 0;
   // The expansion's outputs for each row of x, row after row.
-  virtual void expand(MatrixView x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) = 0;
+  virtual void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) = 0;
+  // gain · K(x, point) for each row of x and every point, row after row. Needs: points in float64.
+  virtual void write(const Matrix& x, double gain, Output out, const Watch& watch) = 0;
 
   // The working-set size that suits this device and these points, for problems of up to `variables`.
   [[nodiscard]] virtual Index working_set_size(Index variables) const = 0;
@@ -158,19 +208,12 @@ class Backend {
   // The bytes allowed for caches and work space.
   [[nodiscard]] virtual Index memory() const = 0;
 
-  // [Φ y]ᵀ[Φ y], of order terms + 1, by columns. Only the lower triangle is defined.
-  virtual std::vector<double> gram(const Design& design, const Watch& watch) = 0;
-  // [Φ r]ᵀr, where r = y − Φw.
-  virtual std::vector<double> residual_products(const Design& design, std::span<const double> w,
-                                                const Watch& watch) = 0;
-  // Φw. The design has no targets.
-  virtual void evaluate(const Design& design, std::span<const double> w, std::span<double> values,
-                        const Watch& watch) = 0;
-  // Reads the lower triangle of a matrix stored by columns.
-  virtual std::unique_ptr<Factor> cholesky(std::vector<double> matrix, Index order, const Watch& watch) = 0;
+  virtual DataOperations& data() = 0;
+  virtual GramOperations& passes() = 0;
+  virtual Algebra& algebra() = 0;
 
   // Point p is row rows[p] of x. The plan must outlive the result.
-  virtual std::unique_ptr<Points> points(const KernelPlan& plan, MatrixView x, std::span<const Index> rows,
+  virtual std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                          Precision precision, const Watch& watch) = 0;
 };
 
@@ -198,6 +241,18 @@ class RowKernel {
 
 // Every row of x is a point. The plan must outlive the result.
 std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, MatrixView x, Precision precision);
+
+// A basis laid out for one row at a time. Any number of threads may share it.
+class RowBasis {
+ public:
+  virtual ~RowBasis() = default;
+  [[nodiscard]] virtual Index scratch_size() const = 0;
+  // The row's terms, which lie in `scratch`. It runs on the calling thread, with no allocation.
+  virtual std::span<const double> terms(VectorView row, std::span<double> scratch) const = 0;
+};
+
+// The plan must outlive the result.
+std::unique_ptr<RowBasis> row_basis(const BasisPlan& plan, Index columns);
 
 // ---- A module, opened at run time ----
 

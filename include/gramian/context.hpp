@@ -1,10 +1,12 @@
 // Where work runs, and how a caller watches and stops it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <gramian/export.hpp>
 #include <gramian/views.hpp>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -24,6 +26,11 @@ struct Resources {
   int threads = 0;
   /// Bytes for caches and work space, on the device in use. 0 takes a share of what is free.
   Index memory = 0;
+  /// For the bases that draw centres or directions.
+  std::uint64_t seed = 0;
+  /// A cudaStream_t of the caller's. The GPU's work then follows what is already queued there, so device data need
+  /// not be ready when a call is made. Every call still waits for its own work. By default the context makes a stream.
+  std::optional<void*> stream = {};
 };
 
 /// A device and its resources. It serves one call at a time; give each thread its own.

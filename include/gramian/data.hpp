@@ -25,10 +25,17 @@ class GRAMIAN_API Features {
  public:
   /// Borrows `values`. `names` is empty, or has one for each column.
   Features(MatrixView values, std::vector<std::string> names = {});
+  Features(DeviceView values, std::vector<std::string> names = {});
+
+  /// The same features, where `column` is a category: it holds 0 for the first of `levels`, 1 for the second, ...
+  [[nodiscard]] Features with_category(Index column, std::vector<std::string> levels) const;
 
   [[nodiscard]] Index rows() const noexcept;
   [[nodiscard]] Index columns() const noexcept;
+  /// Throws an OptionError for data on a device.
   [[nodiscard]] MatrixView values() const;
+  /// Empty for a numeric column.
+  [[nodiscard]] std::span<const std::string> levels(Index column) const;
   /// Empty where the columns have no names. A model then calls them x1, x2, ...
   [[nodiscard]] std::span<const std::string> names() const noexcept;
   /// What the reader skipped or assumed, for features that came from a file.
@@ -39,19 +46,27 @@ class GRAMIAN_API Features {
   std::shared_ptr<const detail::FeatureStore> store_;
 };
 
-/// What is to be predicted: a number or a class label for each row. Copies are cheap.
+/// What is to be predicted: a number or a class label for each row, and perhaps a weight. Copies are cheap.
 class GRAMIAN_API Targets {
  public:
   /// Borrows `values`.
   Targets(VectorView values = {});
   template <RealRange R>
   Targets(const R& values) : Targets(VectorView(values)) {}
+  /// Borrows a column for each target. Only least squares takes more than one.
+  Targets(MatrixView values);
+  Targets(DeviceView values);
   /// Copies the class labels.
   Targets(const std::vector<int>& labels);
   Targets(const std::vector<std::string>& labels);
 
+  /// The same targets, borrowing a weight ≥ 0 for each row. Weight 2 equals the row twice, and weight 0 its absence.
+  [[nodiscard]] Targets with_weights(VectorView weights) const;
+  [[nodiscard]] Targets with_weights(DeviceView weights) const;
+
+  /// The number of rows.
   [[nodiscard]] Index size() const noexcept;
-  /// Text labels appear here as their positions in sorted order.
+  /// The first target. Text labels appear as their positions in sorted order. Throws an OptionError for device data.
   [[nodiscard]] VectorView values() const;
 
  private:
@@ -64,23 +79,30 @@ struct Data {
   Targets y;
 };
 
-enum class Format { csv, libsvm };
+enum class Format { csv, libsvm, npy };
 
 struct ReadOptions {
-  /// By default a name that ends in .csv or .tsv is a table, and any other is LIBSVM text.
+  /// By default a name that ends in .csv or .tsv is a table, .npy is a NumPy array, and any other is LIBSVM text.
   std::optional<Format> format = {};
-  /// A table's target column, by name or 1-based position. By default, the last.
+  /// The target column, by name or 1-based position. By default, the last.
   std::string target = {};
-  /// A table's columns that are not features, by name or 1-based position.
+  /// Columns that are not features, by name or 1-based position.
   std::vector<std::string> drop = {};
   /// Whether a table has a header. By default it has one if there are words above its numbers.
   std::optional<bool> header = {};
+  /// The column of weights, by name or 1-based position.
+  std::string weights = {};
+  /// A .npy file, or a value a line. With a target file, no column is the target.
+  std::filesystem::path target_file = {};
+  std::filesystem::path weights_file = {};
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.
+/// A .npy file is mapped, and must not change while its data are in use.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Reads data for `model` to predict: its features, in its order, and its target. `y` is empty if the file has none.
-GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, std::optional<Format> format = {});
+/// Of the options, only `format`, `header` and `target_file` apply.
+GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, const ReadOptions& options = {});
 
 }  // namespace gramian

@@ -1,10 +1,15 @@
 // The whole public API.
 #pragma once
 
+#include <gramian/basis.hpp>
+#include <gramian/classifiers.hpp>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/error.hpp>
+#include <gramian/kernel.hpp>
+#include <gramian/kernel_ridge.hpp>
 #include <gramian/least_squares.hpp>
+#include <gramian/matrices.hpp>
 #include <gramian/model.hpp>
 #include <gramian/predict.hpp>
 #include <gramian/summary.hpp>

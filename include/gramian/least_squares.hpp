@@ -1,39 +1,106 @@
-// Least squares with basis functions: minimise the risk ‖Φw − y‖² / 2N.
+// Least squares with basis functions: minimise Σ weightᵢ · (φ(xᵢ)ᵀw − yᵢ)² + ridge · ‖w‖².
 #pragma once
 
+#include <gramian/basis.hpp>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/export.hpp>
 #include <gramian/summary.hpp>
+#include <memory>
 #include <string>
+#include <vector>
 
 namespace gramian {
 
+/// The first factorisation to try. Where it would lose digits the next is taken, and the summary names the one used.
+enum class Solver { automatic, cholesky, qr, svd };
+
 struct GRAMIAN_API LeastSquares {
-  /// "linear", or "poly:D" for every monomial of total degree 1 to D. An intercept is added.
-  std::string basis = "linear";
+  Basis basis = {};
+  Scale scale = Scale::none;
+  bool intercept = true;
+  /// On the coefficients of the scaled terms. The intercept is free.
+  double ridge = 0;
+  Solver solver = Solver::automatic;
+  /// By default a weight counts as repeats of its row. With this it is the row's precision, as in R's lm: the
+  /// coefficients are the same, and the degrees of freedom count rows.
+  bool precision_weights = false;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
-struct GRAMIAN_API LeastSquaresSummary : Summary {
-  /// The residual sum of squares.
+/// A coefficient, in the units of the data. With no degrees of freedom left, all but the value are NaN.
+struct Estimate {
+  double value = 0;
+  double standard_error = 0;
+  double t = 0;
+  /// Two-sided.
+  double p = 0;
+  /// The 95% confidence interval.
+  double lower = 0;
+  double upper = 0;
+};
+
+/// How one target was fitted.
+struct TargetSummary {
+  /// The weighted sum of squared residuals.
   double rss = 0;
   /// rss / 2N
   double risk = 0;
-  /// NaN where the target is constant.
+  /// About the target's mean or, with no intercept, about 0. NaN where the target does not vary about that.
   double r_squared = 0;
+  /// √(rss / degrees of freedom)
+  double residual_deviation = 0;
+  /// Zeros, where there is no intercept.
+  Estimate intercept;
+  /// One for each of Model::terms().
+  std::vector<Estimate> estimates;
+};
+
+/// The fields of TargetSummary here are the first target's.
+struct GRAMIAN_API LeastSquaresSummary : Summary, TargetSummary {
+  std::vector<TargetSummary> targets;
+  bool has_intercept = true;
   /// The intercept counts.
   Index rank = 0;
-  /// An estimate of the 2-norm condition number of Φ as solved: inputs centred, columns of unit length.
+  /// N − rank. Under a ridge, N less the effective number of terms.
+  double degrees_of_freedom = 0;
+  /// An estimate of the 2-norm condition number of Φ as solved: inputs centred, columns of unit length, and
+  /// dependent directions left out.
   double condition = 0;
 
   /// One line.
   [[nodiscard]] std::string brief() const;
 };
 
+/// Several targets share one factorisation, and the model has an output for each.
 GRAMIAN_API Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, const Features& x,
                                          const Targets& y, const Control& control = {});
+
+/// Least squares on rows that come in chunks. It keeps one triangle, of the size of the terms, and none of the rows.
+///
+/// Scaling, knots, ranges and centres are learnt from the first chunk. Two accumulators can merge if they learnt the
+/// same: copy one after its first chunk and clear() the copy. Polynomials and expressions with Scale::none learn
+/// nothing, and always merge. A call that throws changes nothing.
+class GRAMIAN_API Accumulator {
+ public:
+  explicit Accumulator(LeastSquares options);
+
+  void add(Context& context, const Features& x, const Targets& y, const Control& control = {});
+  void merge(Context& context, const Accumulator& other);
+  /// Forgets the rows, and keeps what was learnt.
+  void clear();
+
+  /// Those added, of positive weight.
+  [[nodiscard]] Index rows() const noexcept;
+  /// The fit to every row so far. Without the rows it cannot refine, so its error is that of a QR factorisation.
+  [[nodiscard]] Fit<LeastSquaresSummary> solve(Context& context, const Control& control = {}) const;
+
+ private:
+  struct State;
+  LeastSquares options_;
+  std::shared_ptr<const State> state_;
+};
 
 }  // namespace gramian

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <gramian/basis.hpp>
 #include <gramian/export.hpp>
 #include <gramian/views.hpp>
 #include <memory>
@@ -16,34 +17,38 @@ namespace detail {
 class ModelBody;
 }
 
-/// One decision function of an SVM: f(x) = intercept + Σ coefficients[k] · K(support vector vectors[k], x).
+/// One output of a kernel model: f(x) = intercept + Σ coefficients[k] · K(support vector vectors[k], x).
 struct DualFunction {
   /// Rows of Model::support_vectors(), ascending.
   std::span<const Index> vectors;
-  /// αᵢyᵢ
+  /// αᵢyᵢ, or kernel ridge's αᵢ
   std::span<const double> coefficients;
 };
 
 /// A fitted model of any kind. It never changes, so any number of threads may use it, and copies are cheap.
 /// What does not apply to its kind is empty. Spans and views last as long as any copy of the model.
 ///
-/// A model has one or more outputs: the value of a regression, or a classifier's f(x) for each pair of classes, in
-/// the order (0,1), (0,2), ..., (1,2), ... A positive f(x) votes for the pair's second class.
+/// A model has one or more outputs. A regression has one for each target. Two classes have one, f(x), which is positive
+/// for the second. With more, logistic and lda have a score for each class; svc has an f(x) for each pair, in the order
+/// (0,1), (0,2), ..., (1,2), ..., which votes for the pair's second class if it is positive.
 class GRAMIAN_API Model {
  public:
-  /// "least-squares" or "svc"
+  /// "least-squares", "kernel-ridge", "svc", "logistic" or "lda"
   [[nodiscard]] std::string_view kind() const noexcept;
   [[nodiscard]] std::span<const std::string> features() const noexcept;
+  /// A category's levels, in the order of their codes. Empty for a numeric feature.
+  [[nodiscard]] std::span<const std::string> levels(Index feature) const;
   /// Sorted, numbers by value, and spelled as the training data first spelled them.
   [[nodiscard]] std::span<const std::string> classes() const noexcept;
   [[nodiscard]] Index outputs() const noexcept;
 
-  /// The terms that coefficients() multiply: the basis functions, or the features under a linear kernel.
+  /// The terms that coefficients() multiply: the basis functions, unless a kernel other than Linear follows them.
   [[nodiscard]] std::span<const std::string> terms() const noexcept;
   /// In the units of the data.
   [[nodiscard]] std::span<const double> coefficients(Index output = 0) const;
   [[nodiscard]] double intercept(Index output = 0) const;
 
+  /// As the kernel sees them: after scaling and the basis.
   [[nodiscard]] MatrixView support_vectors() const;
   /// The 0-based training row of each support vector, ascending.
   [[nodiscard]] std::span<const Index> support_rows() const noexcept;
@@ -51,11 +56,12 @@ class GRAMIAN_API Model {
 
   /// Writes beside `path` and renames, so that a failure leaves what was there.
   void save(const std::filesystem::path& path) const;
-  static Model load(const std::filesystem::path& path);
+  /// A model that was fitted with a Callable needs its function again.
+  static Model load(const std::filesystem::path& path, const BasisFunction& callable = {});
 
   /// The bytes of the file.
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
-  static Model from_bytes(std::span<const std::byte> bytes);
+  static Model from_bytes(std::span<const std::byte> bytes, const BasisFunction& callable = {});
 
  private:
   friend class detail::ModelBody;

@@ -12,7 +12,7 @@
 
 namespace gramian {
 
-/// For each row, the regression's value or the winning class. A class is its label where labels are numbers, and
+/// For each row, the regression's values or the winning class. A class is its label where labels are numbers, and
 /// otherwise its position in Model::classes(). A tied vote goes to the earlier class.
 GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, const Features& x,
                                         const Control& control = {});
@@ -21,6 +21,21 @@ GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, co
 GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& model, const Features& x,
                                                 const Control& control = {});
 
+/// A probability for each class, row after row. It takes a logistic or lda model.
+GRAMIAN_API std::vector<double> probabilities(Context& context, const Model& model, const Features& x,
+                                              const Control& control = {});
+
+struct Interval {
+  double value = 0;
+  double lower = 0;
+  double upper = 0;
+};
+
+/// For each row and each target of a least-squares model, where a new observation of weight 1 falls with probability
+/// `level`, by Student's t.
+GRAMIAN_API std::vector<Interval> prediction_intervals(Context& context, const Model& model, const Features& x,
+                                                       double level, const Control& control = {});
+
 /// What predict() gives for the rows that have these decision values.
 GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const double> decision_values);
 
@@ -28,6 +43,7 @@ GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const doubl
 GRAMIAN_API const std::string& label(const Model& model, double prediction);
 
 /// How well predict()'s answers match `y`: a classifier's accuracy, from 0 to 1, or a regression's RMSE.
+/// It uses y's weights.
 GRAMIAN_API double score(const Model& model, std::span<const double> predictions, const Targets& y);
 
 /// Predicts one row at a time, for a service. Give each thread its own; they share the model's arrays.
@@ -39,10 +55,12 @@ class GRAMIAN_API RowPredictor {
   RowPredictor& operator=(RowPredictor&& other) noexcept;
   ~RowPredictor();
 
-  /// As gramian::predict.
+  /// As gramian::predict. Of several targets, it gives the first.
   double predict(VectorView row);
   /// As gramian::decision_values. The span lasts until the next call.
   std::span<const double> decision_values(VectorView row);
+  /// As gramian::probabilities. The span lasts until the next call.
+  std::span<const double> probabilities(VectorView row);
 
  private:
   struct State;

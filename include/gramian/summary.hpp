@@ -12,6 +12,7 @@ struct Summary {
   std::string kind;
   std::string device;
   std::string solver;
+  /// Those of positive weight.
   Index rows = 0;
   Index features = 0;
   /// If false, the model is usable but short of its tolerance, and `warnings` says why.

@@ -1,59 +1,28 @@
 // Support vector machines.
 #pragma once
 
+#include <gramian/basis.hpp>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/export.hpp>
 #include <gramian/summary.hpp>
 #include <optional>
 #include <string>
-#include <variant>
 
 namespace gramian {
-
-enum class GammaRule {
-  /// 1 / (features · the variance of all the values)
-  scale,
-  /// 1 / features
-  automatic
-};
-
-/// A kernel's γ: a positive number, or a rule that takes it from the data.
-using Gamma = std::variant<GammaRule, double>;
-
-/// ⟨x,z⟩
-struct Linear {};
-
-/// (γ⟨x,z⟩ + coef0)^degree
-struct Poly {
-  int degree = 3;
-  Gamma gamma = GammaRule::scale;
-  double coef0 = 0;
-};
-
-/// exp(−γ‖x−z‖²)
-struct Rbf {
-  Gamma gamma = GammaRule::scale;
-};
-
-/// tanh(γ⟨x,z⟩ + coef0)
-struct Sigmoid {
-  Gamma gamma = GammaRule::scale;
-  double coef0 = 0;
-};
-
-/// The list may grow: a visitor needs a catch-all.
-using Kernel = std::variant<Rbf, Linear, Poly, Sigmoid>;
 
 /// The soft-margin classifier. With more than two classes it fits every pair, and they vote.
 struct GRAMIAN_API Svc {
   Kernel kernel = Rbf{};
-  /// C, the price of a unit of margin violation.
+  /// C, the price of a unit of margin violation. A row's weight multiplies it.
   double cost = 1;
   /// The largest KKT violation allowed.
   double tol = 1e-3;
   /// Stops early, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// The kernel compares the rows after these.
+  Basis basis = {};
+  Scale scale = Scale::none;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

@@ -1,4 +1,4 @@
-// Read-only views of the caller's numbers. A view owns nothing: the memory must outlive the calls that use it.
+// Views of the caller's numbers. A view owns nothing: the memory must outlive the calls that use it.
 #pragma once
 
 #include <concepts>
@@ -107,6 +107,32 @@ class VectorView {
 
  private:
   MatrixView column_;
+};
+
+/// A matrix in the memory of the context's GPU. It is read where it lies.
+class DeviceView {
+ public:
+  /// `layout` is built on a device pointer: DeviceView(MatrixView::by_rows(pointer, rows, columns)).
+  explicit DeviceView(MatrixView layout) : layout_(layout) {}
+
+  /// The host cannot read its elements.
+  [[nodiscard]] const MatrixView& layout() const noexcept { return layout_; }
+
+ private:
+  MatrixView layout_;
+};
+
+/// Room for a result, in the memory of the context's GPU.
+class DeviceSpan {
+ public:
+  explicit DeviceSpan(double* data, Index size) : data_(data), size_(size) {}
+
+  [[nodiscard]] double* data() const noexcept { return data_; }
+  [[nodiscard]] Index size() const noexcept { return size_; }
+
+ private:
+  double* data_;
+  Index size_;
 };
 
 }  // namespace gramian

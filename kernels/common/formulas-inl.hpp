@@ -1,13 +1,26 @@
 // The formulas that run on scalars (formulas.hpp) and on SIMD vectors (cpu/simd-inl.hpp) alike.
 //
 // Highway compiles its code once for each instruction set, so this file has no guard and no namespace. Its includer
-// supplies GRAMIAN_FORMULA, splat(like, number), larger(a, b), exp2_capped(v) = 2^min(v, 0), and tanh_of(v).
+// supplies GRAMIAN_FORMULA, splat(like, number), larger(a, b), multiply_add(a, b, c), magnitude(v), tanh_of(v),
+// exp2_capped(v) = 2^min(v, 0), and cos_of_turns(v) = cos 2πv.
+
+// Adds one coordinate to a dot product, or to a distance.
+template <bool distance, class V>
+GRAMIAN_FORMULA V add_coordinate(V sum, V a, V b) {
+  if constexpr (distance) {
+    return sum + magnitude(a - b);
+  } else {
+    return multiply_add(a, b, sum);
+  }
+}
 
 // A kernel's value, from the points' dot product and the sum of their half squared norms.
 template <KernelKind kind, class V>
 GRAMIAN_FORMULA V kernel_value(const KernelFunction& function, V dot, V half_norms) {
   if constexpr (kind == KernelKind::rbf) {
     return exp2_capped(dot - half_norms);  // the points' scale is √(2γ log₂e)
+  } else if constexpr (kind == KernelKind::laplacian) {
+    return exp2_capped(splat(dot, 0.0) - dot);  // the points' scale is γ log₂e
   } else if constexpr (kind == KernelKind::sigmoid) {
     return tanh_of(dot + splat(dot, function.coef0));
   } else if constexpr (kind == KernelKind::poly) {
@@ -23,7 +36,15 @@ GRAMIAN_FORMULA V kernel_value(const KernelFunction& function, V dot, V half_nor
   }
 }
 
-// Term t of a basis, where input(c) is the standardised column c.
+template <class V>
+GRAMIAN_FORMULA V activate(Activation activation, V value) {
+  const V half = splat(value, 0.5);
+  if (activation.shape == Activation::Shape::cosine) value = cos_of_turns(value);
+  if (activation.shape == Activation::Shape::logistic) value = multiply_add(half, tanh_of(half * value), half);
+  return value * splat(value, activation.gain);
+}
+
+// Term t of a basis, where input(f) is the value of factor f.
 template <class V, class Input>
 GRAMIAN_FORMULA V term_value(TermTable table, Index t, V one, const Input& input) {
   V product = one;

@@ -7,13 +7,18 @@
 
 namespace gramian::backend {
 
-enum class KernelKind { linear, poly, rbf, sigmoid };
+enum class KernelKind { linear, poly, rbf, sigmoid, laplacian };
 
 struct KernelFunction {
   KernelKind kind = KernelKind::linear;
   int degree = 1;
   double coef0 = 0;
+
+  bool operator==(const KernelFunction&) const = default;
 };
+
+// Whether the kernel is a function of ‖x−z‖₁, which then takes the place of the dot product.
+GRAMIAN_SHARED constexpr bool by_distance(KernelKind kind) { return kind == KernelKind::laplacian; }
 
 // One coordinate of a point. It is centred in double, so that a large offset costs float32 no digits.
 template <class T>
@@ -28,6 +33,7 @@ decltype(auto) with_kind(KernelKind kind, const Use& use) {
     case KernelKind::poly: return use(std::integral_constant<KernelKind, KernelKind::poly>{});
     case KernelKind::rbf: return use(std::integral_constant<KernelKind, KernelKind::rbf>{});
     case KernelKind::sigmoid: return use(std::integral_constant<KernelKind, KernelKind::sigmoid>{});
+    case KernelKind::laplacian: return use(std::integral_constant<KernelKind, KernelKind::laplacian>{});
     case KernelKind::linear: break;
   }
   return use(std::integral_constant<KernelKind, KernelKind::linear>{});

@@ -22,6 +22,10 @@ void for_each_in_row(const MatrixView& x, Index row, const Use& use) {
   });
 }
 
+inline void copy_row(const MatrixView& x, Index row, double* out) {
+  for_each_in_row(x, row, [out](Index c, double value) { out[c] = value; });
+}
+
 // ‖row − centre‖²
 inline double squared_distance(const MatrixView& x, Index row, const double* centre) {
   return x.visit([&](const auto* data) {
@@ -35,11 +39,21 @@ inline double squared_distance(const MatrixView& x, Index row, const double* cen
   });
 }
 
+inline MatrixView transpose(const MatrixView& x) {
+  return x.visit([&](const auto* data) {
+    return MatrixView::strided(data, x.columns(), x.rows(), x.column_stride(), x.row_stride());
+  });
+}
+
 // A vector as a matrix of one row.
-inline MatrixView as_row(const VectorView& vector) {
-  const MatrixView& column = vector.as_column();
-  return column.visit(
-      [&](const auto* data) { return MatrixView::strided(data, 1, column.rows(), 0, column.row_stride()); });
+inline MatrixView as_row(const VectorView& vector) { return transpose(vector.as_column()); }
+
+inline MatrixView some_columns(const MatrixView& x, Index first, Index count) {
+  return transpose(transpose(x).slice(first, count));
+}
+
+inline bool holds_floats(const MatrixView& x) {
+  return x.visit([]<class T>(const T* /*data*/) { return std::is_same_v<T, float>; });
 }
 
 // 0, 1, ..., count - 1

@@ -1,7 +1,6 @@
 #include "backend.hpp"
 
-#include "cpu/gram.hpp"
-#include "cpu/points.hpp"
+#include "cpu/operations.hpp"
 
 namespace gramian::backend {
 namespace {
@@ -13,26 +12,19 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] Index memory() const override { return resources_.memory; }
 
-  std::vector<double> gram(const Design& design, const Watch& watch) override {
-    return cpu::gram(design, resources_, watch);
-  }
-  std::vector<double> residual_products(const Design& design, std::span<const double> w, const Watch& watch) override {
-    return cpu::residual_products(design, w, resources_, watch);
-  }
-  void evaluate(const Design& design, std::span<const double> w, std::span<double> values,
-                const Watch& watch) override {
-    cpu::evaluate(design, w, values, resources_, watch);
-  }
-  std::unique_ptr<Factor> cholesky(std::vector<double> matrix, Index order, const Watch& watch) override {
-    return cpu::cholesky(std::move(matrix), order, resources_, watch);
-  }
-  std::unique_ptr<Points> points(const KernelPlan& plan, MatrixView x, std::span<const Index> rows, Precision precision,
-                                 const Watch& watch) override {
+  DataOperations& data() override { return *data_; }
+  GramOperations& passes() override { return *passes_; }
+  Algebra& algebra() override { return *algebra_; }
+  std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                                 Precision precision, const Watch& watch) override {
     return cpu::make_points(plan, x, rows, precision, resources_, watch);
   }
 
  private:
   Resources resources_;
+  std::unique_ptr<DataOperations> data_ = cpu::make_data_operations(resources_.threads);
+  std::unique_ptr<GramOperations> passes_ = cpu::make_gram_operations(resources_);
+  std::unique_ptr<Algebra> algebra_ = cpu::make_algebra(resources_.threads);
 };
 
 }  // namespace

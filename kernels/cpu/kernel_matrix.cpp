@@ -1,6 +1,7 @@
 #include "cpu/kernel_matrix.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/rows.hpp"
 
@@ -104,6 +105,35 @@ void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, st
       }
     }
     if (on_calling_thread()) watch.reached(begin + rows, x.rows());
+  });
+}
+
+template <class T>
+void KernelMatrix<T>::write_columns(const MatrixView& x, T* out, Index stride, Panels<T>& panels) const {
+  const std::vector<Index> numbers = first_numbers(std::max(table_.size(), x.rows()));
+  const std::span rows = std::span(numbers).first(x.rows());
+  const PanelSide<T> side = panels.pack(PointTable<T>(plan_, x, rows, 1, {}), rows, tiles_.width, 1);
+  tiles_.values(plan_.function, table_.side(), std::span(numbers).first(table_.size()), side, out, stride);
+  // The clamps in the vector functions swallow a NaN.
+  for (const Index i : rows) {
+    if (std::isfinite(side.half_norms[i])) continue;
+    for (Index j = 0; j < table_.size(); ++j) out[(j * stride) + i] = NAN;
+  }
+}
+
+template <class T>
+void KernelMatrix<T>::write(const MatrixView& x, double gain, double* out, const Watch& watch) const {
+  constexpr Index rows_at_once = 32;
+  const Index size = table_.size();
+  parallel_runs(threads_, x.rows(), rows_at_once, [&](Index first, Index count) {
+    watch.check();
+    Panels<T> panels;
+    const Buffer<T> tile(size * rows_at_once);
+    write_columns(x.slice(first, count), tile.data(), rows_at_once, panels);
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < size; ++j) out[((first + i) * size) + j] = gain * tile[(j * rows_at_once) + i];
+    }
+    if (on_calling_thread()) watch.reached(first + count, x.rows());
   });
 }
 

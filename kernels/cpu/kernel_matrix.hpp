@@ -30,6 +30,11 @@ class KernelMatrix {
                    Scratch& scratch, const Watch& watch) const;
   // As Points::expand.
   void expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;
+  // out[j * stride + i] = K(row i of x, point j), and the padding after it. It is NaN for a row that is not finite.
+  // This one is serial.
+  void write_columns(const MatrixView& x, T* out, Index stride, Panels<T>& panels) const;
+  // As Points::write.
+  void write(const MatrixView& x, double gain, double* out, const Watch& watch) const;
 
   [[nodiscard]] Index padded(Index count) const { return round_up(count, tiles_.width); }
   [[nodiscard]] Index dot_cost() const { return table_.dot_cost(); }

@@ -21,7 +21,7 @@ Index count_nonzeros(const KernelPlan& plan, const MatrixView& x, Index row) {
 
 // Judged from evenly spaced rows: a wrong guess costs only time.
 bool is_sparse(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows) {
-  if (x.columns() > std::numeric_limits<std::int32_t>::max()) return false;
+  if (by_distance(plan.function.kind) || x.columns() > std::numeric_limits<std::int32_t>::max()) return false;
   const Index samples = std::min<Index>(std::ssize(rows), 64);
   Index nonzeros = 0;
   for (Index s = 0; s < samples; ++s) nonzeros += count_nonzeros(plan, x, rows[s * std::ssize(rows) / samples]);
@@ -33,10 +33,11 @@ bool is_sparse(const KernelPlan& plan, const MatrixView& x, std::span<const Inde
 template <class T>
 Index write_nonzeros(const KernelPlan& plan, const MatrixView& x, Index row, T* values, std::int32_t* positions) {
   Index count = 0;
+  const bool every = by_distance(plan.function.kind);
   for_each_in_row(x, row, [&](Index c, double value) {
     values[count] = coordinate<T>(value, plan.shift[c], plan.scale);
     positions[count] = static_cast<std::int32_t>(c);
-    count += value != plan.shift[c] ? 1 : 0;
+    count += every || value != plan.shift[c] ? 1 : 0;
   });
   return count;
 }

@@ -11,7 +11,8 @@
 
 namespace gramian::backend::cpu {
 
-// Writes the nonzero coordinates of one row's point, and returns how many. Needs room for every coordinate.
+// Writes the nonzero coordinates of one row's point, or all of them for a distance, and returns how many.
+// Needs room for every coordinate.
 template <class T>
 Index write_nonzeros(const KernelPlan& plan, const MatrixView& x, Index row, T* values, std::int32_t* positions);
 

@@ -1,11 +1,11 @@
 // The dual engine's operations on the CPU, and the choices that tune them.
-#include "cpu/points.hpp"
 
 #include <algorithm>
 #include <vector>
 
 #include "cpu/dual_batch.hpp"
 #include "cpu/kernel_matrix.hpp"
+#include "cpu/operations.hpp"
 
 namespace gramian::backend::cpu {
 namespace {
@@ -23,8 +23,12 @@ class CpuPoints final : public Points {
                  [&](Index k, auto& scratch) { matrix_.add_sum(jobs[k], scratch, watch); });
   }
 
-  void expand(MatrixView x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
+  void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
     matrix_.expand(x, expansion, outputs, watch);
+  }
+
+  void write(const Matrix& x, double gain, Output out, const Watch& watch) override {
+    matrix_.write(x, gain, out.data, watch);
   }
 
   [[nodiscard]] Index working_set_size(Index variables) const override {

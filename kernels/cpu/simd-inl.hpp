@@ -37,6 +37,20 @@ HWY_INLINE V larger(V a, V b) {
   return hn::Max(a, b);
 }
 
+template <class V>
+HWY_INLINE V multiply_add(V a, V b, V c) {
+  return hn::MulAdd(a, b, c);
+}
+
+template <class V>
+HWY_INLINE V magnitude(V v) {
+  return hn::Abs(v);
+}
+
+HWY_INLINE Vec<double> cos_of_turns(Vec<double> v) {
+  return hn::Cos(Tag<double>{}, (v - hn::Round(v)) * splat(v, 2 * std::numbers::pi));
+}
+
 // Highway's Exp takes twice the instructions, and with few features this is half of a fit.
 // Results stay above 2^-64: smaller ones mean nothing, and their products could be slow subnormals.
 HWY_INLINE Vec<float> exp2_capped(Vec<float> v) {

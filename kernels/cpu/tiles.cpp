@@ -21,7 +21,7 @@ constexpr Index most_columns = 256;
 constexpr Index sparse_panels = 4;
 
 // out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel.
-template <class T>
+template <bool distance, class T>
 HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T* panel, Index dimensions, T* out,
                            Index stride) {
   const Tag<T> d;
@@ -36,8 +36,8 @@ HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T
 #pragma GCC unroll 6
     for (Index r = 0; r < strip_rows; ++r) {
       const auto x = hn::Set(d, rows[r][k]);
-      left[r] = hn::MulAdd(x, a, left[r]);
-      right[r] = hn::MulAdd(x, b, right[r]);
+      left[r] = add_coordinate<distance>(left[r], x, a);
+      right[r] = add_coordinate<distance>(right[r], x, b);
     }
   }
 #pragma GCC unroll 6
@@ -47,8 +47,8 @@ HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T
   }
 }
 
-// out[j] = ⟨sparse row, panel point j⟩, for `count` panels side by side.
-template <Index count, class T>
+// out[j] = ⟨sparse row, panel point j⟩, for `count` panels side by side. A distance needs every coordinate listed.
+template <bool distance, Index count, class T>
 HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, T* out) {
   const Tag<T> d;
   const Index panel_size = side.dimensions * width<T>;
@@ -60,7 +60,7 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
     const T* line = panels + (side.positions[k] * width<T>);
 #pragma GCC unroll 8
     for (Index v = 0; v < 2 * count; ++v) {
-      dots[v] = hn::MulAdd(x, hn::Load(d, line + (v / 2 * panel_size) + (v % 2 * lanes<T>)), dots[v]);
+      dots[v] = add_coordinate<distance>(dots[v], x, hn::Load(d, line + (v / 2 * panel_size) + (v % 2 * lanes<T>)));
     }
   }
 #pragma GCC unroll 8
@@ -68,7 +68,7 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
 }
 
 // The dot products of up to strip_rows rows with `columns` panel points, most_columns apart in `out`.
-template <class T>
+template <bool distance, class T>
 HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows, const T* panels, Index columns,
                              T* out) {
   const Index dimensions = side.dimensions;
@@ -78,16 +78,16 @@ HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows
       lines[r] = side.values + (rows[std::min(r, std::ssize(rows) - 1)] * dimensions);
     }
     for (Index j = 0; j < columns; j += width<T>) {
-      dense_dots(lines, panels + (j * dimensions), dimensions, out + j, most_columns);
+      dense_dots<distance>(lines, panels + (j * dimensions), dimensions, out + j, most_columns);
     }
     return;
   }
   for (const Index row : rows) {
     Index j = 0;
     for (; j + (sparse_panels * width<T>) <= columns; j += sparse_panels * width<T>) {
-      sparse_dots<sparse_panels>(side, row, panels + (j * dimensions), out + j);
+      sparse_dots<distance, sparse_panels>(side, row, panels + (j * dimensions), out + j);
     }
-    for (; j < columns; j += width<T>) sparse_dots<1>(side, row, panels + (j * dimensions), out + j);
+    for (; j < columns; j += width<T>) sparse_dots<distance, 1>(side, row, panels + (j * dimensions), out + j);
     out += most_columns;
   }
 }
@@ -102,7 +102,7 @@ Index block_columns(const RowSide<T>& side) {
 }
 
 // Calls finish(i, first column, columns, dots) for each row and block of columns, with the dots still in L1.
-template <class T, class Finish>
+template <KernelKind kind, class T, class Finish>
 HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> rows, const PanelSide<T>& panels,
                                const Finish& finish) {
   HWY_ALIGN T dots[strip_rows * most_columns];
@@ -112,7 +112,8 @@ HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> ro
     const Index columns = std::min(block, padded - first);
     for (Index i = 0; i < std::ssize(rows); i += strip_rows) {
       const Index count = std::min(strip_rows, std::ssize(rows) - i);
-      strip_dots(side, rows.subspan(i, count), panels.values + (first * side.dimensions), columns, dots);
+      strip_dots<by_distance(kind)>(side, rows.subspan(i, count), panels.values + (first * side.dimensions), columns,
+                                    dots);
       for (Index r = 0; r < count; ++r) finish(i + r, first, columns, dots + (r * most_columns));
     }
   }
@@ -127,7 +128,7 @@ HWY_INLINE Vec<T> kernel_at(const KernelFunction& function, const T* dots, Vec<T
 template <KernelKind kind, class T>
 HWY_NOINLINE void values_of(KernelFunction function, const RowSide<T>& side, std::span<const Index> rows,
                             PanelSide<T> panels, T* out, Index stride) {
-  for_each_strip(side, rows, panels, [&](Index i, Index first, Index columns, const T* dots) HWY_ATTR {
+  for_each_strip<kind>(side, rows, panels, [&](Index i, Index first, Index columns, const T* dots) HWY_ATTR {
     const Tag<T> d;
     const auto norm = hn::Set(d, side.half_norms[rows[i]]);
     const T* half_norms = panels.half_norms + first;
@@ -141,7 +142,7 @@ HWY_NOINLINE void values_of(KernelFunction function, const RowSide<T>& side, std
 template <KernelKind kind, class T>
 HWY_NOINLINE void sums_of(KernelFunction function, const RowSide<T>& side, std::span<const Index> rows,
                           PanelSide<T> panels, const T* weights, double* sums) {
-  for_each_strip(side, rows, panels, [&](Index i, Index first, Index columns, T* dots) HWY_ATTR {
+  for_each_strip<kind>(side, rows, panels, [&](Index i, Index first, Index columns, T* dots) HWY_ATTR {
     const Tag<T> d;
     const Tag<double> wide;
     const auto norm = hn::Set(d, side.half_norms[rows[i]]);

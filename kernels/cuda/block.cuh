@@ -18,6 +18,11 @@ inline unsigned blocks_for(Index items, Index per_block = plain_block) {
   return static_cast<unsigned>(ceil_div(items, per_block));
 }
 
+// For kernels in which a thread owns a row, and blockIdx.y every gridDim.y-th column.
+inline dim3 grid_for(Index rows, Index columns, Index columns_for_a_thread = 32) {
+  return {blocks_for(rows), smaller(blocks_for(larger(columns, Index{1}), columns_for_a_thread), 65535U)};
+}
+
 __device__ inline int thread() { return static_cast<int>(threadIdx.x); }
 __device__ inline int threads() { return static_cast<int>(blockDim.x); }
 __device__ inline Index grid_thread() { return (static_cast<Index>(blockIdx.x) * blockDim.x) + threadIdx.x; }

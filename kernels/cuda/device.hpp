@@ -8,12 +8,20 @@
 #include <functional>
 
 #include "backend.hpp"
+#include "cuda/kernels.hpp"
 #include "cuda/stream.hpp"
 
 namespace gramian::backend::cuda {
 
 void check(cublasStatus_t status, std::string_view action);
 void check(cusolverStatus_t status, std::string_view action);
+
+// Rows for the device to read: a matrix, or what the host writes.
+struct Source {
+  Matrix matrix = {};
+  Index width = matrix.columns();
+  std::function<void(Index row, double* out)> write = {};
+};
 
 // Needs: the GPU current, for its construction and for every call.
 class Device {
@@ -33,11 +41,19 @@ class Device {
   // The handles are slow to make, and many fits need neither.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
+  cusolverDnParams_t solver_parameters();
 
-  // Sends rows to the device, `chunk` at a time, as doubles by rows. write(row, out) gives a row's `width` numbers;
-  // use(first, count, numbers) queues the work on a chunk, during which the next chunk is packed and copied.
-  void for_each_chunk(Index rows, Index width, Index chunk, const std::function<void(Index, double*)>& write,
-                      const std::function<void(Index, Index, const double*)>& use, const Watch& watch);
+  // Needs: a matrix that says it is on the device. It throws if CUDA disagrees.
+  [[nodiscard]] Strided in_place(const Matrix& matrix) const;
+  void require_own_memory(const void* address) const;
+
+  // Goes through the rows of the sources, `chunk` at a time. use(first, count, parts) queues the work on a chunk of
+  // each. What is on the device is read in place; the rest is sent as doubles, while the chunk before is worked on.
+  void for_each_chunk(Index rows, std::span<const Source> sources, Index chunk,
+                      const std::function<void(Index, Index, std::span<const Strided>)>& use, const Watch& watch);
+  // The same for one source of light work.
+  void for_each_chunk(Index rows, const Source& source, Index row_bytes,
+                      const std::function<void(Index, Index, Strided)>& use, const Watch& watch);
 
  private:
   struct Slot {
@@ -49,11 +65,32 @@ class Device {
 
   int ordinal_;
   Resources resources_;
-  Stream work_;
+  Stream work_{resources_.stream};
   Stream copies_;
   std::array<Slot, 2> slots_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_parameters_;
+};
+
+// An Output, written a piece at a time: in place if it is on the device, and otherwise through a buffer.
+class Outlet {
+ public:
+  Outlet(const Device& device, Output output);
+
+  // Calls write(place) to queue the work that leaves `count` numbers there. They follow those written before.
+  template <class Write>
+  void append(Index count, const Write& write) {
+    write(output_.on_device ? output_.data : buffer_.reserve(count));
+    if (!output_.on_device) stream_.fetch(buffer_.data(), count, output_.data);
+    output_.data += count;
+  }
+  void finish() const { stream_.wait(); }
+
+ private:
+  const Stream& stream_;
+  Output output_;
+  DeviceArray<double> buffer_;
 };
 
 }  // namespace gramian::backend::cuda

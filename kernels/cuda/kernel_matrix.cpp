@@ -10,28 +10,26 @@ namespace {
 // Sources in one product by cuBLAS. A tile this narrow can be tall enough to fill the GPU.
 constexpr Index slab = max_working_set;
 
-// Small enough that a copy overlaps the packing of the next, and that pinning the memory is quick.
-constexpr Index upload_numbers = Index{2} << 20;
-
-void copy_row(const MatrixView& x, Index row, double* out) {
-  for_each_in_row(x, row, [out](Index c, double value) { out[c] = value; });
-}
-
 }  // namespace
 
 template <class T>
-KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                               const Watch& watch)
     : device_(device),
       plan_(plan),
       size_(std::ssize(rows)),
       shift_(device.stream().upload(plan.shift)),
       points_(storage_.reserve(size_, x.columns())) {
-  const Index width = x.columns();
+  if (x.on_device) {
+    const auto listed = device.stream().upload(rows);
+    Strided raw = device.in_place(x);
+    raw.rows = listed.data();
+    if (size_ > 0) make_points(raw, size_, shift_.data(), plan.scale, points_, device.stream());
+    return;
+  }
   device.for_each_chunk(
-      size_, width, device.rows_within(2 * width * bytes_of<double>, ceil_div(upload_numbers, width)),
-      [&](Index p, double* out) { copy_row(x, rows[p], out); },
-      [&](Index first, Index count, const double* raw) {
+      size_, Source{{}, x.columns(), [&](Index p, double* out) { copy_row(x, rows[p], out); }}, 0,
+      [&](Index first, Index count, Strided raw) {
         make_points(raw, count, shift_.data(), plan.scale, points_.from(first), device.stream());
       },
       watch);
@@ -41,7 +39,7 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
 // own for each job. Wide points in a large job repay that.
 template <class T>
 bool KernelMatrix<T>::suits_cublas(Index targets, Index sources) const {
-  return points_.dimensions >= 128 && targets * sources >= Index{1} << 16;
+  return !by_distance(plan_.function.kind) && points_.dimensions >= 128 && targets * sources >= Index{1} << 16;
 }
 
 template <class T>
@@ -99,25 +97,61 @@ void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
 
 // To cuBLAS, points by rows are a matrix with a column for each. Its default arithmetic keeps full precision.
 template <class T>
-T* KernelMatrix<T>::fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count) {
-  T* tile = tile_.reserve(row_count * column_count);
+void KernelMatrix<T>::fill(const Tile<T>& tile) {
   const T one = 1;
   const T zero = 0;
+  const Index dimensions = points_.dimensions;
   const auto multiply = [&](auto gemm) {
-    return gemm(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, row_count, column_count, rows.dimensions, &one, rows.values,
-                rows.dimensions, columns.values, rows.dimensions, &zero, tile, row_count);
+    return gemm(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, tile.row_count, tile.column_count, dimensions, &one,
+                tile.rows.values, dimensions, tile.columns.values, dimensions, &zero, tile.values, tile.stride);
   };
-  if constexpr (std::is_same_v<T, float>) {
+  if (by_distance(plan_.function.kind)) {
+    find_distances(tile, device_.stream());
+  } else if constexpr (std::is_same_v<T, float>) {
     check(multiply(cublasSgemm_64), "a kernel tile");
   } else {
     check(multiply(cublasDgemm_64), "a kernel tile");
   }
-  apply_kernel(plan_.function, tile, rows.half_norms, row_count, columns.half_norms, column_count, device_.stream());
-  return tile;
+  apply_kernel(plan_.function, tile, device_.stream());
 }
 
 template <class T>
-void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs,
+T* KernelMatrix<T>::fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count) {
+  fill({rows, row_count, columns, column_count, tile_.reserve(row_count * column_count), row_count});
+  return tile_.data();
+}
+
+template <class T>
+PointRows<T> KernelMatrix<T>::pack_rows(Strided x, Index count) {
+  const PointRows<T> rows = packed_rows_.reserve(count, points_.dimensions);
+  make_points(x, count, shift_.data(), plan_.scale, rows, device_.stream());
+  return rows;
+}
+
+template <class T>
+void KernelMatrix<T>::write_columns(Strided x, Index rows, T* out, Index stride) {
+  fill({pack_rows(x, rows), rows, points_, size_, out, stride});
+}
+
+template <class T>
+void KernelMatrix<T>::write(const Matrix& x, double gain, Output out, const Watch& watch) {
+  if constexpr (std::is_same_v<T, double>) {
+    Outlet outlet(device_, out);
+    const auto use = [&](Index /*first*/, Index count, Strided raw) {
+      outlet.append(count * size_, [&](double* place) {
+        fill({points_, size_, pack_rows(raw, count), count, place, size_});
+        if (gain != 1) activate_columns({.gain = gain}, nullptr, {place, size_, count, size_}, device_.stream());
+      });
+    };
+    device_.for_each_chunk(x.rows(), Source{x}, (size_ + x.columns()) * bytes_of<T>, use, watch);
+    outlet.finish();
+  } else {
+    throw Error("a kernel matrix is written in float64 only");
+  }
+}
+
+template <class T>
+void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs,
                              const Watch& watch) {
   const Stream& stream = device_.stream();
   const auto weights = stream.upload(expansion.weights);
@@ -125,14 +159,10 @@ void KernelMatrix<T>::expand(const MatrixView& x, const Expansion& expansion, st
   const auto columns = stream.upload(expansion.points);
   const DeviceArray<double> sums(std::ssize(outputs));
   stream.zero(sums.data(), std::ssize(outputs));
-  const Index width = x.columns();
-  const Index most_rows = std::min(x.rows(), ceil_div(upload_numbers, width));
   device_.for_each_chunk(
-      x.rows(), width, device_.rows_within((slab + (5 * width)) * bytes_of<T>, most_rows),
-      [&](Index row, double* out) { copy_row(x, row, out); },
-      [&](Index first, Index count, const double* raw) {
-        const PointRows<T> rows = packed_rows_.reserve(count, width);
-        make_points(raw, count, shift_.data(), plan_.scale, rows, stream);
+      x.rows(), Source{x}, (slab + x.columns()) * bytes_of<T>,
+      [&](Index first, Index count, Strided raw) {
+        const PointRows<T> rows = pack_rows(raw, count);
         for (Index point = 0; point < size_; point += slab) {
           const Index some = std::min(slab, size_ - point);
           add_tile_sums(fill_tile(rows, count, points_.from(point), some), count,

@@ -12,7 +12,7 @@ namespace gramian::backend::cuda {
 template <class T>
 class KernelMatrix {
  public:
-  KernelMatrix(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+  KernelMatrix(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                const Watch& watch);
 
   // Makes room for add_sums, so that a solver's rounds allocate nothing.
@@ -20,7 +20,11 @@ class KernelMatrix {
   // Queues the jobs. Needs: a wait on the device's stream since the last call.
   void add_sums(std::span<const SumJob> jobs, const Watch& watch);
   // As Points::expand.
-  void expand(const MatrixView& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch);
+  void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch);
+  // As Points::write.
+  void write(const Matrix& x, double gain, Output out, const Watch& watch);
+  // Queues out[j * stride + i] = K(row i of x, point j).
+  void write_columns(Strided x, Index rows, T* out, Index stride);
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] KernelFunction function() const { return plan_.function; }
@@ -41,7 +45,9 @@ class KernelMatrix {
   [[nodiscard]] bool suits_cublas(Index targets, Index sources) const;
   [[nodiscard]] Index tile_rows(Index targets) const;
   void add_sum_by_cublas(const SumJob& job, const Watch& watch);
-  // Leaves K(rows[i], columns[j]) at tile[j * row_count + i].
+  PointRows<T> pack_rows(Strided x, Index count);
+  void fill(const Tile<T>& tile);
+  // The same, in work space, with no gap between the columns.
   T* fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count);
 
   Device& device_;

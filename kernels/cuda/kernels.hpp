@@ -6,30 +6,108 @@
 #include <cstdint>
 
 #include "common/basis.hpp"
+#include "common/column_sums.hpp"
 #include "common/kernel_function.hpp"
+#include "common/program.hpp"
 #include "common/smo.hpp"
+#include "common/softmax.hpp"
 
 namespace gramian::backend::cuda {
 
-// ---- basis.cu ----
+// A MatrixView of device memory, or some of its rows.
+struct Strided {
+  const void* data = nullptr;
+  bool is_float = false;
+  Index columns = 0;
+  Index row_stride = 0;
+  Index column_stride = 1;
+  const Index* rows = nullptr;
 
-// A chunk of [Φ y], by columns `stride` apart. Rows from `rows` to `stride` are zeros.
-struct DesignChunk {
-  const double* raw;   // the rows as they came: `inputs` numbers each and, if width is more, the target
-  const Affine* maps;  // one for each of those numbers
-  Index width;
-  Index inputs;
-  TermTable table;
-  Index terms;
-  Index rows;
-  Index stride;
-  double* standardised;  // work space: inputs × stride
-  double* out;
+  GRAMIAN_SHARED double operator()(Index i, Index column) const {
+    const Index at = ((rows == nullptr ? i : rows[i]) * row_stride) + (column * column_stride);
+    return is_float ? static_cast<const float*>(data)[at] : static_cast<const double*>(data)[at];
+  }
 };
 
+// Columns of doubles, `stride` apart.
+struct Columns {
+  double* data;
+  Index rows;
+  Index count;
+  Index stride;
+
+  [[nodiscard]] GRAMIAN_SHARED double& operator()(Index i, Index column) const { return data[(column * stride) + i]; }
+  [[nodiscard]] Columns some(Index first, Index columns) const {
+    return {data + (first * stride), rows, columns, stride};
+  }
+  [[nodiscard]] Strided view() const { return {data, false, count, 1, stride}; }
+};
+
+// ---- matrices.cu ----
+
+// out gets the rows one after another.
+void copy_rows(Strided in, Index rows, double* out, cudaStream_t stream);
+// out = slices[0] + slices[1] + ..., each a square, of which only the lower triangle is read.
+void add_symmetric_slices(const double* slices, Index count, Index order, double* out, cudaStream_t stream);
+void clear_below_diagonal(Columns square, cudaStream_t stream);
+// A null diagonal is all ones.
+void add_to_diagonal(Columns square, const double* diagonal, cudaStream_t stream);
+// out[i] = ‖row i − centre‖². A null centre is the origin.
+void find_squared_distances(Strided x, Index rows, const double* centre, double* out, cudaStream_t stream);
+// sums[column] takes in these rows, each with the share weight · unit. `space` holds slices × columns sums.
+void add_column_sums(Strided x, Strided weights, Index rows, const double* centre, double unit, ColumnSums* space,
+                     Index slices, ColumnSums* sums, cudaStream_t stream);
+
+// ---- basis.cu and residuals.cu ----
+
+// A chunk of a Design.
+struct DesignChunk {
+  Strided x;
+  Strided called;
+  Strided y;
+  Strided given_weights;
+  // The plan's, and then the targets.
+  const Input* inputs;
+  Index input_count;
+  ProgramTable programs;
+  TermTable table;
+  Index terms;
+  // Rows from values.rows up to this are zeros.
+  Index padded;
+
+  Columns factors;
+  // [Φ Y]
+  Columns values;
+  double* weights;
+
+  [[nodiscard]] GRAMIAN_SHARED Index targets() const { return values.count - terms; }
+  // The number behind input k or, counting on from those, behind a target.
+  [[nodiscard]] GRAMIAN_SHARED double raw(Index row, Index k) const {
+    const Index column = inputs[k].column;
+    if (k >= input_count) return y(row, column);
+    return column < x.columns ? x(row, column) : called(row, column - x.columns);
+  }
+};
+
+// All but the layers.
 void build_design(const DesignChunk& chunk, cudaStream_t stream);
-// slices[0] += slices[1] + slices[2] + ..., where each has `size` numbers.
-void add_slices(double* slices, Index count, Index size, cudaStream_t stream);
+// Null offsets are zeros.
+void activate_columns(Activation activation, const double* offsets, Columns values, cudaStream_t stream);
+
+enum class RowFactor { plain, root, presence };
+// `out` is laid out like `in`, and may be it.
+void scale_rows(Columns in, const double* factors, RowFactor use, double* out, cudaStream_t stream);
+void apply_softmax(SoftmaxColumns columns, Index rows, cudaStream_t stream);
+
+// The low parts of a chunk's factors and values, laid out like them.
+struct Remainders {
+  Columns factors;
+  Columns values;
+};
+
+// The targets become residuals, and each of the `slices` runs of `sums` takes in some rows' products.
+void add_residual_products(const DesignChunk& chunk, Remainders lows, const DoubleDouble* w, Index slices,
+                           DoubleDouble* sums, cudaStream_t stream);
 
 // ---- packing.cu ----
 
@@ -46,8 +124,7 @@ struct PointRows {
 };
 
 template <class T>
-void make_points(const double* raw, Index count, const double* shift, double scale, PointRows<T> out,
-                 cudaStream_t stream);
+void make_points(Strided raw, Index count, const double* shift, double scale, PointRows<T> out, cudaStream_t stream);
 template <class T>
 void gather_points(PointRows<T> points, const Index* which, Index count, PointRows<T> out, cudaStream_t stream);
 
@@ -70,10 +147,23 @@ template <class T>
 void add_fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
                     Index most_targets, cudaStream_t stream);
 
-// tile[j * rows + i] turns from the dot product of row i and column j into their kernel value.
+// Element (i, j) is values[j * stride + i], and stands for row i and column j.
 template <class T>
-void apply_kernel(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
-                  Index columns, cudaStream_t stream);
+struct Tile {
+  PointRows<T> rows;
+  Index row_count;
+  PointRows<T> columns;
+  Index column_count;
+  T* values;
+  Index stride;
+};
+
+// Each element becomes ‖row − column‖₁.
+template <class T>
+void find_distances(Tile<T> tile, cudaStream_t stream);
+// Each element turns from a dot product, or a distance, into a kernel value.
+template <class T>
+void apply_kernel(KernelFunction function, Tile<T> tile, cudaStream_t stream);
 
 // backend::Expansion, on the device, for a tile of `count` columns that starts at point `first`.
 // Without `starts` and `points`, it is one output, with a weight for each column.

@@ -19,32 +19,20 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return device_name(device_.ordinal()); }
   [[nodiscard]] Index memory() const override { return device_.memory(); }
 
-  std::vector<double> gram(const Design& design, const Watch& watch) override {
+  DataOperations& data() override { return *data_; }
+  GramOperations& passes() override { return *passes_; }
+  Algebra& algebra() override { return *algebra_; }
+  std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                                 Precision precision, const Watch& watch) override {
     const DeviceScope scope(device_.ordinal());
-    return cuda::gram(device_, design, watch);
-  }
-  std::vector<double> residual_products(const Design& design, std::span<const double> w, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
-    return cuda::residual_products(device_, design, w, watch);
-  }
-  void evaluate(const Design& design, std::span<const double> w, std::span<double> values,
-                const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
-    cuda::evaluate(device_, design, w, values, watch);
-  }
-  std::unique_ptr<Factor> cholesky(std::vector<double> matrix, Index order, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
-    watch.check();
-    return cuda::cholesky(device_, matrix, order);
-  }
-  std::unique_ptr<Points> points(const KernelPlan& plan, MatrixView x, std::span<const Index> rows, Precision precision,
-                                 const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
-    return cuda::points(device_, plan, x, rows, precision, watch);
+    return make_points(device_, plan, x, rows, precision, watch);
   }
 
  private:
   Device device_;
+  std::unique_ptr<DataOperations> data_ = make_data_operations(device_);
+  std::unique_ptr<GramOperations> passes_ = make_gram_operations(device_);
+  std::unique_ptr<Algebra> algebra_ = make_algebra(device_);
 };
 
 int count_devices() {

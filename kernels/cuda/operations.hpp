@@ -1,22 +1,21 @@
-// The operations of backend::Backend on a GPU, which says what each does. Needs: the GPU current.
+// The parts of a GPU's back end. backend.hpp says what each does. Needs: the GPU current.
 #pragma once
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "backend.hpp"
 #include "cuda/device.hpp"
 
 namespace gramian::backend::cuda {
 
-std::vector<double> gram(Device& device, const Design& design, const Watch& watch);
-std::vector<double> residual_products(Device& device, const Design& design, std::span<const double> w,
-                                      const Watch& watch);
-void evaluate(Device& device, const Design& design, std::span<const double> w, std::span<double> values,
-              const Watch& watch);
-std::unique_ptr<Factor> cholesky(Device& device, std::span<const double> matrix, Index order);
-std::unique_ptr<Points> points(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
-                               Precision precision, const Watch& watch);
+std::unique_ptr<DataOperations> make_data_operations(Device& device);
+std::unique_ptr<GramOperations> make_gram_operations(Device& device);
+std::unique_ptr<Algebra> make_algebra(Device& device);
+std::unique_ptr<Points> make_points(Device& device, const KernelPlan& plan, const Matrix& x,
+                                    std::span<const Index> rows, Precision precision, const Watch& watch);
+
+// Leaves the R of a = QR in a's top square, with zeros below its diagonal. Needs: no more columns than rows.
+void reduce_to_triangle(Device& device, Columns a);
 
 }  // namespace gramian::backend::cuda

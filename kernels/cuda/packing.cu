@@ -11,12 +11,13 @@ namespace {
 
 template <class T>
 struct Coordinate {
-  const double* raw;
+  Strided raw;
   const double* shift;
   double scale;
-  Index dimensions;
 
-  __host__ __device__ T operator()(Index k) const { return coordinate<T>(raw[k], shift[k % dimensions], scale); }
+  __host__ __device__ T operator()(Index k) const {
+    return coordinate<T>(raw(k / raw.columns, k % raw.columns), shift[k % raw.columns], scale);
+  }
 };
 
 template <class T>
@@ -33,11 +34,9 @@ struct Gathered {
 }  // namespace
 
 template <class T>
-void make_points(const double* raw, Index count, const double* shift, double scale, PointRows<T> out,
-                 cudaStream_t stream) {
+void make_points(Strided raw, Index count, const double* shift, double scale, PointRows<T> out, cudaStream_t stream) {
   with_thrust(stream, [=](const auto& policy) {
-    thrust::tabulate(policy, out.values, out.values + (count * out.dimensions),
-                     Coordinate<T>{raw, shift, scale, out.dimensions});
+    thrust::tabulate(policy, out.values, out.values + (count * out.dimensions), Coordinate<T>{raw, shift, scale});
   });
   find_half_norms(out, count, stream);
 }
@@ -51,8 +50,8 @@ void gather_points(PointRows<T> points, const Index* which, Index count, PointRo
   });
 }
 
-template void make_points(const double*, Index, const double*, double, PointRows<float>, cudaStream_t);
-template void make_points(const double*, Index, const double*, double, PointRows<double>, cudaStream_t);
+template void make_points(Strided, Index, const double*, double, PointRows<float>, cudaStream_t);
+template void make_points(Strided, Index, const double*, double, PointRows<double>, cudaStream_t);
 template void gather_points(PointRows<float>, const Index*, Index, PointRows<float>, cudaStream_t);
 template void gather_points(PointRows<double>, const Index*, Index, PointRows<double>, cudaStream_t);
 

@@ -12,8 +12,7 @@ namespace {
 template <class T>
 class CudaPoints final : public Points {
  public:
-  CudaPoints(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
-             const Watch& watch)
+  CudaPoints(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, const Watch& watch)
       : matrix_(device, plan, x, rows, watch) {}
 
   // All the lists travel in one copy, and so do all the numbers.
@@ -50,9 +49,14 @@ class CudaPoints final : public Points {
     }
   }
 
-  void expand(MatrixView x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
+  void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
     const DeviceScope scope(matrix_.device().ordinal());
     matrix_.expand(x, expansion, outputs, watch);
+  }
+
+  void write(const Matrix& x, double gain, Output out, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.write(x, gain, out, watch);
   }
 
   // Large sets make for few rounds, and each round costs a wait.
@@ -98,8 +102,8 @@ class CudaPoints final : public Points {
 
 }  // namespace
 
-std::unique_ptr<Points> points(Device& device, const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
-                               Precision precision, const Watch& watch) {
+std::unique_ptr<Points> make_points(Device& device, const KernelPlan& plan, const Matrix& x,
+                                    std::span<const Index> rows, Precision precision, const Watch& watch) {
   if (precision == Precision::float32) return std::make_unique<CudaPoints<float>>(device, plan, x, rows, watch);
   return std::make_unique<CudaPoints<double>>(device, plan, x, rows, watch);
 }

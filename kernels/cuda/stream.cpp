@@ -42,10 +42,10 @@ void release(Place place, void* memory, int ordinal) {
   static_cast<void>(place == Place::device ? cudaFree(memory) : cudaFreeHost(memory));
 }
 
-Stream::Stream() {
-  cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+Stream::Stream(std::optional<void*> lent) : stream_(static_cast<cudaStream_t>(lent.value_or(nullptr))) {
+  if (lent) return;
+  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+  owned_.reset(stream_);
 }
 
 void Stream::copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const {

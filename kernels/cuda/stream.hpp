@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <string_view>
 #include <type_traits>
@@ -81,8 +82,9 @@ using PinnedArray = Array<T, Place::pinned>;
 
 class Stream {
  public:
-  Stream();
-  operator cudaStream_t() const { return stream_.get(); }
+  // It makes its own, unless it is lent one.
+  explicit Stream(std::optional<void*> lent = {});
+  operator cudaStream_t() const { return stream_; }
 
   void wait() const { check(cudaStreamSynchronize(*this), "waiting for the GPU"); }
 
@@ -119,7 +121,8 @@ class Stream {
  private:
   void copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const;
 
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  cudaStream_t stream_ = nullptr;
+  Owned<cudaStream_t, cudaStreamDestroy> owned_;
 };
 
 // A point in a stream. Waiting for one that was never marked returns at once.

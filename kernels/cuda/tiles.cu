@@ -31,8 +31,9 @@ struct TilePart {
   __device__ static int column(int b) { return (thread() % side) + (side * b); }
 
   // Loads the same way for both sides: 16 adjacent lanes read 16 adjacent coordinates of the point at row(a).
-  template <class RowPoint, class ColumnPoint>
-  __device__ void multiply(const PointRows<T>& points, const RowPoint& row_point, const ColumnPoint& column_point) {
+  template <bool distance, class RowPoint, class ColumnPoint>
+  __device__ void multiply(const PointRows<T>& points, const T* column_values, const RowPoint& row_point,
+                           const ColumnPoint& column_point) {
     auto& shared = shared_memory<TileShared<T>>();
     Index loaded_columns[share];
 #pragma unroll
@@ -45,27 +46,31 @@ struct TilePart {
     }
     for (Index first = 0; first < points.dimensions; first += depth) {
       const int k = thread() % side;
-      const auto load = [&](Index point) {
-        return point >= 0 && first + k < points.dimensions ? points.values[(point * points.dimensions) + first + k] : 0;
+      const auto load = [&](const T* values, Index point) {
+        return point >= 0 && first + k < points.dimensions ? values[(point * points.dimensions) + first + k] : 0;
       };
 #pragma unroll
       for (int a = 0; a < share; ++a) {
-        shared.rows[k][row(a)] = load(row_points[a]);
-        shared.columns[k][row(a)] = load(loaded_columns[a]);
+        shared.rows[k][row(a)] = load(points.values, row_points[a]);
+        shared.columns[k][row(a)] = load(column_values, loaded_columns[a]);
       }
       __syncthreads();
-      accumulate(shared);
+      accumulate<distance>(shared);
       __syncthreads();
     }
   }
 
+  template <bool distance>
   __device__ void accumulate(const TileShared<T>& shared) {
 #pragma unroll 4
     for (int k = 0; k < depth; ++k) {
 #pragma unroll
       for (int a = 0; a < share; ++a) {
 #pragma unroll
-        for (int b = 0; b < share; ++b) dots[a][b] += shared.rows[k][row(a)] * shared.columns[k][column(b)];
+        for (int b = 0; b < share; ++b) {
+          dots[a][b] =
+              scalar::add_coordinate<distance>(dots[a][b], shared.rows[k][row(a)], shared.columns[k][column(b)]);
+        }
       }
     }
   }
@@ -93,8 +98,9 @@ __global__ void __launch_bounds__(tile_threads)
   TilePart<T> part;
   double sums[share] = {};
   for (Index first = 0; first < job.source_count; first += tile_size) {
-    part.multiply(
-        points, [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
+    part.template multiply<by_distance(kind)>(
+        points, points.values,
+        [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
         [&](int j) { return first + j < job.source_count ? job.sources[first + j] : -1; });
 #pragma unroll
     for (int a = 0; a < share; ++a) {
@@ -130,7 +136,9 @@ __global__ void __launch_bounds__(tile_threads)
   const Index* own_points = batch.points + batch.problems[problem].first;
   const auto point = [&](int place) { return place < size ? own_points[set[place]] : -1; };
   TilePart<T> part;
-  part.multiply(points, [&](int i) { return point(first_row + i); }, [&](int j) { return point(first_column + j); });
+  part.template multiply<by_distance(kind)>(
+      points, points.values, [&](int i) { return point(first_row + i); },
+      [&](int j) { return point(first_column + j); });
 
   T* square = squares + (static_cast<Index>(blockIdx.x) * batch.capacity * batch.capacity);
 #pragma unroll
@@ -157,14 +165,36 @@ __global__ void half_norms(PointRows<T> points, Index count) {
   if (thread() % warp_size == 0) points.half_norms[point] = static_cast<T>(sum / 2);
 }
 
+// What cuBLAS does for dot products, for distances.
+//
+// Mapping: a block owns 64 × 64 elements. The tile's rows are the part's columns, so that a warp writes adjacent words.
+template <class T>
+__global__ void __launch_bounds__(tile_threads) fill_distances(Tile<T> tile) {
+  const Index row_tiles = ceil_div(tile.row_count, tile_size);
+  const Index first_row = blockIdx.x % row_tiles * tile_size;
+  const Index first_column = blockIdx.x / row_tiles * tile_size;
+  TilePart<T> part;
+  part.template multiply<true>(
+      tile.columns, tile.rows.values,
+      [&](int j) { return first_column + j < tile.column_count ? first_column + j : -1; },
+      [&](int i) { return first_row + i < tile.row_count ? first_row + i : -1; });
+#pragma unroll
+  for (int a = 0; a < share; ++a) {
+#pragma unroll
+    for (int b = 0; b < share; ++b) {
+      if (part.inside(a, b)) tile.values[(part.row_points[a] * tile.stride) + part.column_points[b]] = part.dots[a][b];
+    }
+  }
+}
+
 // Mapping: a thread owns a row, and blockIdx.y every gridDim.y-th column. Limited by memory bandwidth.
 template <KernelKind kind, class T>
-__global__ void dots_to_values(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
-                               Index columns) {
+__global__ void dots_to_values(KernelFunction function, Tile<T> tile) {
   const Index i = grid_thread();
-  if (i >= rows) return;
-  for (Index j = blockIdx.y; j < columns; j += gridDim.y) {
-    tile[(j * rows) + i] = scalar::kernel_value<kind>(function, tile[(j * rows) + i], row_norms[i] + column_norms[j]);
+  if (i >= tile.row_count) return;
+  for (Index j = blockIdx.y; j < tile.column_count; j += gridDim.y) {
+    T& value = tile.values[(j * tile.stride) + i];
+    value = scalar::kernel_value<kind>(function, value, tile.rows.half_norms[i] + tile.columns.half_norms[j]);
   }
 }
 
@@ -245,13 +275,17 @@ void build_squares(KernelFunction function, PointRows<T> points, const BatchView
 }
 
 template <class T>
-void apply_kernel(KernelFunction function, T* tile, const T* row_norms, Index rows, const T* column_norms,
-                  Index columns, cudaStream_t stream) {
+void find_distances(Tile<T> tile, cudaStream_t stream) {
+  launch(fill_distances<T>, blocks_for(tile.row_count, tile_size) * blocks_for(tile.column_count, tile_size),
+         tile_threads, sizeof(TileShared<T>), stream, tile);
+}
+
+template <class T>
+void apply_kernel(KernelFunction function, Tile<T> tile, cudaStream_t stream) {
   if (function.kind == KernelKind::linear) return;
-  const dim3 grid(blocks_for(rows), smaller(blocks_for(columns, 16), 65535U));
   with_kind(function.kind, [&](auto kind) {
-    launch(dots_to_values<decltype(kind)::value, T>, grid, plain_block, 0, stream, function, tile, row_norms, rows,
-           column_norms, columns);
+    launch(dots_to_values<decltype(kind)::value, T>, grid_for(tile.row_count, tile.column_count, 16), plain_block, 0,
+           stream, function, tile);
   });
 }
 
@@ -267,8 +301,10 @@ template void add_fused_sums(KernelFunction, PointRows<float>, const SumJob*, In
 template void add_fused_sums(KernelFunction, PointRows<double>, const SumJob*, Index, Index, cudaStream_t);
 template void build_squares(KernelFunction, PointRows<float>, const BatchView&, Index, float*, cudaStream_t);
 template void build_squares(KernelFunction, PointRows<double>, const BatchView&, Index, double*, cudaStream_t);
-template void apply_kernel(KernelFunction, float*, const float*, Index, const float*, Index, cudaStream_t);
-template void apply_kernel(KernelFunction, double*, const double*, Index, const double*, Index, cudaStream_t);
+template void find_distances(Tile<float>, cudaStream_t);
+template void find_distances(Tile<double>, cudaStream_t);
+template void apply_kernel(KernelFunction, Tile<float>, cudaStream_t);
+template void apply_kernel(KernelFunction, Tile<double>, cudaStream_t);
 template void add_tile_sums(const float*, Index, TileWeights, double*, cudaStream_t);
 template void add_tile_sums(const double*, Index, TileWeights, double*, cudaStream_t);
 

@@ -12,6 +12,7 @@ namespace {
 constexpr const char* examples = R"(Examples:
   gramian fit svc train.txt --cost 10 --gamma 0.05 -o svm.model
   gramian fit least-squares homes.csv --target price --basis poly:2 -o price.model
+  gramian fit logistic mail.csv --scale standard --feature 'log1p(length)' --ridge 1 -o mail.model
   gramian predict svm.model test.txt -o labels.txt
 
 Exit status: 0 done; 1 the data, the problem or the machine is at fault; 2 the call is;
@@ -26,10 +27,25 @@ T to_number(std::string_view option, const std::string& text) {
   return *value;
 }
 
+template <class Target, class Parse>
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& type, Target& target, Parse convert,
+                        const std::string& help) {
+  return app
+      .add_option_function<std::string>(
+          name, [&target, convert](const std::string& text) { target = convert(text); }, help)
+      ->type_name(type);
+}
+
+template <class Target>
+CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string& type, Target& target,
+                      const std::string& help) {
+  return add_parsed(app, name, type, target, std::identity{}, help);
+}
+
 template <class T, class Target>
 CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, const std::string& help) {
-  const auto store = [name, &target](const std::string& text) { target = to_number<T>(name, text); };
-  return app.add_option_function<std::string>(name, store, help)->type_name(std::is_integral_v<T> ? "N" : "NUMBER");
+  const auto convert = [name](const std::string& text) { return to_number<T>(name, text); };
+  return add_parsed(app, name, std::is_integral_v<T> ? "N" : "NUMBER", target, convert, help);
 }
 
 Gamma to_gamma(const std::string& text) {
@@ -55,116 +71,95 @@ Index to_bytes(const std::string& text) {
 Format to_format(const std::string& text) {
   if (lower_case(text) == "csv") return Format::csv;
   if (lower_case(text) == "libsvm") return Format::libsvm;
-  fail<OptionError>("--format must be csv or libsvm; got {}", quote(text));
+  if (lower_case(text) == "npy") return Format::npy;
+  fail<OptionError>("--format must be csv, libsvm or npy; got {}", quote(text));
 }
 
+Scale to_scale(const std::string& text) {
+  if (lower_case(text) == "none") return Scale::none;
+  if (lower_case(text) == "standard") return Scale::standard;
+  if (lower_case(text) == "range") return Scale::range;
+  fail<OptionError>("--scale must be none, standard or range; got {}", quote(text));
+}
+
+// The options that follow go under this heading in --help.
+void heading(CLI::App& app, const std::string& name) { app.option_defaults()->group(name); }
+
+// It ends under the heading for data.
 void add_job_options(CLI::App& app, Job& job) {
-  app.add_option("DATA", job.data, "A table (.csv, .tsv) or LIBSVM text; - is standard input")
+  app.add_option("DATA", job.data, "A table (.csv, .tsv), a .npy array or LIBSVM text; - is standard input")
       ->required()
       ->type_name("");
   app.add_flag("--json", job.json, "Print the summary as one JSON object");
-  app.add_option_function<std::string>(
-         "--format", [&job](const std::string& text) { job.format = to_format(text); },
-         "Read DATA as this, whatever its name")
-      ->type_name("csv|libsvm")
-      ->group("Data");
-  app.add_option("--device", job.device, "auto, cpu, cuda or cuda:N (auto: a GPU, for work that repays starting it)")
-      ->type_name("NAME")
-      ->group("Machine");
-  add_number<int>(app, "--threads", job.resources.threads, "CPU threads (all)")->group("Machine");
-  app.add_option_function<std::string>(
-         "--memory", [&job](const std::string& text) { job.resources.memory = to_bytes(text); },
-         "For caches and work space, such as 512M (a share of what is free)")
-      ->type_name("SIZE")
-      ->group("Machine");
+  heading(app, "Machine");
+  add_text(app, "--device", "NAME", job.device,
+           "auto, cpu, cuda or cuda:N (auto: a GPU, for work that repays starting it)");
+  add_number<int>(app, "--threads", job.resources.threads, "CPU threads (all)");
+  add_parsed(app, "--memory", "SIZE", job.resources.memory, to_bytes,
+             "For caches and work space, such as 512M (a share of what is free)");
+  heading(app, "Data");
+  add_parsed(app, "--format", "csv|libsvm|npy", job.read.format, to_format, "Read DATA as this, whatever its name");
+  app.add_flag_function(
+      "--header,!--no-header", [&job](std::int64_t given) { job.read.header = given > 0; },
+      "Whether a table has a header (yes, if there are words above its numbers)");
+  add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 
-class FitArguments {
- public:
-  explicit FitArguments(CLI::App& app) : app_(app) {
-    app.add_option("KIND", kind_, "least-squares or svc")->required()->type_name("");
-    app.add_option("-o,--output", command_.job.output, "Where to save the model")->required()->type_name("MODEL");
-    add_job_options(app, command_.job);
-    app.add_option("--target", command_.read.target, "A table's target, by name or position from 1 (the last)")
-        ->type_name("COLUMN")
-        ->group("Data");
-    app.add_option("--drop", command_.read.drop, "A table's columns that are not features")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("A,B")
-        ->group("Data");
-    app.add_flag_function(
-           "--header,!--no-header", [this](std::int64_t given) { command_.read.header = given > 0; },
-           "Whether a table has a header (yes, if there are words above its numbers)")
-        ->group("Data");
-    app.add_option("--basis", least_squares_.basis, "linear, or poly:D for all monomials up to degree D (linear)")
-        ->type_name("SPEC")
-        ->group("least-squares");
-    app.add_option("--kernel", kernel_, "linear, poly, rbf or sigmoid (rbf)")->type_name("NAME")->group("svc");
-    app.add_option_function<std::string>(
-           "--gamma", [this](const std::string& text) { shape_.gamma = to_gamma(text); },
-           "A number; scale = 1/(features * variance); auto = 1/features (scale)")
-        ->type_name("GAMMA")
-        ->group("svc");
-    add_number<int>(app, "--degree", shape_.degree, "Of the poly kernel (3)")->group("svc");
-    add_number<double>(app, "--coef0", shape_.coef0, "Added inside the poly and sigmoid kernels (0)")->group("svc");
-    add_number<double>(app, "--cost", svc_.cost, "C, the price of a margin violation (1)")->group("svc");
-    add_number<double>(app, "--tol", svc_.tol, "The largest KKT violation allowed (0.001)")->group("svc");
-    add_number<double>(app, "--max-seconds", svc_.max_seconds, "Stop early, with exit status 3")->group("svc");
-  }
+void add_fit_options(CLI::App& app, Job& job, ModelArguments& model) {
+  app.add_option("KIND", model.kind, "least-squares, kernel-ridge, svc, logistic or lda")->required()->type_name("");
+  add_text(app, "-o,--output", "MODEL", job.output, "Where to save the model")->required();
+  add_job_options(app, job);
+  add_text(app, "--target", "COLUMN", job.read.target, "By name, or position from 1 (the last)");
+  app.add_option("--drop", job.read.drop, "Columns that are not features")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B");
+  add_text(app, "--weights", "COLUMN", job.read.weights, "A weight for each row; 2 equals the row twice");
+  add_text(app, "--weights-file", "FILE", job.read.weights_file, "The same, from a .npy file, or one a line");
 
-  FitCommand finish() {
-    command_.read.format = command_.job.format;
-    const std::string kind = lower_case(kind_);
-    if (kind == "least-squares") {
-      refuse_group("svc");
-      command_.options = least_squares_;
-    } else if (kind == "svc") {
-      refuse_group("least-squares");
-      Svc{.kernel = shape_}.check();
-      svc_.kernel = kernel();
-      command_.options = svc_;
-    } else {
-      fail<OptionError>("the kind {} is not one of least-squares and svc", quote(kind_));
-    }
-    std::visit([](const auto& options) { options.check(); }, command_.options);
-    return command_;
-  }
+  heading(app, "Terms, for every kind");
+  add_parsed(app, "--scale", "none|standard|range", model.scale, to_scale,
+             "Each numeric column, before the basis (none)");
+  add_text(app, "--basis", "SPEC", model.basis.parts,
+           "Joined by +: linear, poly:D, powers:D, chebyshev:D, legendre:D, spline:K,\n"
+           "fourier:K, gaussian:M, sigmoid:M, random-fourier:M, nystrom:M, none (linear)");
+  app.add_option_function<std::string>(
+         "--feature", [&model](const std::string& text) { model.basis.features.push_back(text); },
+         "One more term, such as 'log(price)'; repeatable")
+      ->trigger_on_parse()
+      ->type_name("EXPR");
+  add_number<std::uint64_t>(app, "--seed", job.resources.seed, "For the bases that draw centres or directions (0)");
 
- private:
-  void refuse_group(std::string_view group) const {
-    for (const CLI::Option* option : app_.get_options()) {
-      if (option->get_group() == group && option->count() > 0) {
-        fail<OptionError>("{} is an option of {}, and not of {}", option->get_name(), group, kind_);
-      }
-    }
-  }
+  heading(app, "Kernel, for svc, kernel-ridge, nystrom and random-fourier");
+  add_text(app, "--kernel", "NAME", model.kernel, "linear, poly, rbf, laplacian or sigmoid (rbf)");
+  add_parsed(app, "--gamma", "GAMMA", model.shape.gamma, to_gamma,
+             "A number; scale = 1/(features * variance); auto = 1/features (scale)");
+  add_number<int>(app, "--degree", model.shape.degree, "Of the poly kernel (3)");
+  add_number<double>(app, "--coef0", model.shape.coef0, "Added inside the poly and sigmoid kernels (0)");
+  add_number<double>(app, "--kernel-scale", model.shape.scale, "Multiplies the kernel (1)");
 
-  // Scripts pass every parameter to every kernel, so one that does not apply is only remarked on.
-  Kernel kernel() {
-    const std::string name = lower_case(kernel_);
-    const auto ignoring = [&](std::initializer_list<const char*> options, Kernel chosen) {
-      for (const char* option : options) {
-        if (app_.count(option) > 0) command_.warnings.push_back(fmt::format("the {} kernel ignores {}", name, option));
-      }
-      return chosen;
-    };
-    if (name == "linear") return ignoring({"--gamma", "--degree", "--coef0"}, Linear{});
-    if (name == "poly") return shape_;
-    if (name == "rbf") return ignoring({"--degree", "--coef0"}, Rbf{shape_.gamma});
-    if (name == "sigmoid") return ignoring({"--degree"}, Sigmoid{shape_.gamma, shape_.coef0});
-    fail<OptionError>("the kernel {} is not one of linear, poly, rbf and sigmoid", quote(kernel_));
-  }
+  heading(app, "Fitting");
+  add_number<double>(app, "--ridge", model.ridge, "The penalty on the squared coefficients (0; 1 for kernel-ridge)");
+  app.add_flag("--no-intercept", model.no_intercept, "least-squares, logistic: leave out the constant");
+  add_text(app, "--solver", "NAME", model.solver, "least-squares: start from cholesky, qr or svd (auto)");
+  app.add_flag("--precision-weights", model.precision_weights, "least-squares: weights are precisions, as in R's lm");
+  add_number<double>(app, "--cost", model.cost, "svc: C, the price of a margin violation (1)");
+  add_number<double>(app, "--tol", model.tol, "The largest KKT violation allowed (0.001; 1e-10 for logistic)");
+  add_number<double>(app, "--max-seconds", model.max_seconds, "svc, logistic: stop early, with exit status 3");
+}
 
-  CLI::App& app_;
-  FitCommand command_;
-  std::string kind_;
-  LeastSquares least_squares_;
-  Svc svc_;
-  std::string kernel_ = "rbf";
-  // It has every kernel parameter.
-  Poly shape_;
-};
+void add_predict_options(CLI::App& app, PredictCommand& command) {
+  app.add_option("MODEL", command.model, "A file that fit saved")->required()->type_name("");
+  add_text(app, "-o,--output", "FILE", command.job.output, "Where to write the lines (standard output)");
+  CLI::Option* decision =
+      app.add_flag("--decision", command.decision, "Write f(x), one for each pair of classes, not the label");
+  CLI::Option* probability =
+      app.add_flag("--probability", command.probability, "logistic, lda: write each class's probability");
+  add_number<double>(app, "--interval", command.interval,
+                     "least-squares: write value,lower,upper at this level, such as 0.95")
+      ->excludes(decision, probability->excludes(decision));
+  add_job_options(app, command.job);
+}
 
 }  // namespace
 
@@ -175,15 +170,13 @@ Command parse_arguments(int argc, const char* const* argv) {
   app.set_version_flag("--version", fmt::format("gramian {}", version()));
 
   CLI::App& fit = *app.add_subcommand("fit", "Fit a model to DATA, and save it");
-  FitArguments fit_arguments(fit);
+  FitCommand fit_command;
+  ModelArguments model;
+  add_fit_options(fit, fit_command.job, model);
 
   PredictCommand predict_command;
   CLI::App& predict = *app.add_subcommand("predict", "Write a model's prediction for each row of DATA");
-  predict.add_option("MODEL", predict_command.model, "A file that fit saved")->required()->type_name("");
-  predict.add_option("-o,--output", predict_command.job.output, "Where to write the lines (standard output)")
-      ->type_name("FILE");
-  predict.add_flag("--decision", predict_command.decision, "Write f(x), one for each pair of classes, not the label");
-  add_job_options(predict, predict_command.job);
+  add_predict_options(predict, predict_command);
 
   DevicesCommand devices_command;
   CLI::App& devices = *app.add_subcommand("devices", "List the devices, or say why there is no GPU");
@@ -202,7 +195,14 @@ Command parse_arguments(int argc, const char* const* argv) {
     const std::string cause = unknown.empty() ? error.what() : quote(unknown[0]) + " is not an option or command here";
     fail<OptionError>("{}; see gramian {}--help", cause, chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
-  if (fit.parsed()) return fit_arguments.finish();
+  if (fit.parsed()) {
+    for (const CLI::Option* option : fit.parse_order()) model.given.push_back(option->get_name());
+    fit_command.options = choose_options(model, fit_command.warnings);
+    return fit_command;
+  }
+  if (const double level = predict_command.interval.value_or(0.5); !(level > 0 && level < 1)) {
+    fail<OptionError>("--interval must lie between 0 and 1, as 0.95 does; got {}", level);
+  }
   if (predict.parsed()) return predict_command;
   if (devices.parsed()) return devices_command;
   fail<OptionError>("give a command: fit, predict or devices; see gramian --help");

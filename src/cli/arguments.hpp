@@ -6,12 +6,14 @@
 #include <string>
 #include <variant>
 
+#include "cli/kinds.hpp"
+
 namespace gramian::cli {
 
 // What `fit` and `predict` share.
 struct Job {
   std::string data;
-  std::optional<Format> format;
+  ReadOptions read;
   std::string output;
   std::string device = "auto";
   Resources resources;
@@ -20,8 +22,7 @@ struct Job {
 
 struct FitCommand {
   Job job;
-  ReadOptions read;
-  std::variant<LeastSquares, Svc> options;
+  ModelOptions options;
   // About options that were given and do not apply.
   std::vector<std::string> warnings;
 };
@@ -30,6 +31,8 @@ struct PredictCommand {
   Job job;
   std::string model;
   bool decision = false;
+  bool probability = false;
+  std::optional<double> interval;
 };
 
 struct DevicesCommand {

@@ -29,13 +29,17 @@ bool is_standard_output(const std::string& path) {
   return path == "-" || path == "/dev/stdout" || std::filesystem::equivalent(path, "/dev/stdout", absent);
 }
 
-void check_output(const std::string& output, const std::string& input, std::string_view role) {
-  if (output.empty() || is_standard_output(output)) fail<OptionError>("-o needs the name of a file");
-  std::error_code absent;
-  if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
-    fail<OptionError>("-o names {}, which is the {}", output, role);
+void check_output(const Job& job, const std::string& model = {}) {
+  if (job.output.empty() || is_standard_output(job.output)) fail<OptionError>("-o needs the name of a file");
+  using Input = std::pair<std::filesystem::path, std::string_view>;
+  for (const auto& [input, role] : {Input{job.data, "data"}, Input{job.read.target_file, "target file"},
+                                    Input{job.read.weights_file, "weights file"}, Input{model, "model"}}) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(job.output, input == "-" ? "/dev/stdin" : input, absent)) {
+      fail<OptionError>("-o names {}, which is the {}", job.output, role);
+    }
   }
-  check_replaceable(output);
+  check_replaceable(job.output);
 }
 
 void warn(const std::vector<std::string>& warnings) {
@@ -45,9 +49,9 @@ void warn(const std::vector<std::string>& warnings) {
 Status run(const FitCommand& command) {
   const Job& job = command.job;
   Context context(job.device, job.resources);
-  check_output(job.output, job.data, "data");
+  check_output(job);
   double read_seconds = 0;
-  const Data data = timed(read_seconds, [&] { return read_data(job.data, command.read); });
+  const Data data = timed(read_seconds, [&] { return read_data(job.data, job.read); });
   return std::visit(
       [&](const auto& options) {
         auto result = fit(context, options, data.x, data.y, ProgressBar().control());
@@ -62,15 +66,59 @@ Status run(const FitCommand& command) {
       command.options);
 }
 
-std::string lines_of(const Model& model, std::span<const double> values, bool decision) {
-  const Index width = decision ? model.outputs() : 1;
-  const bool labels = !decision && !model.classes().empty();
-  std::string text;
-  for (Index k = 0; k < std::ssize(values); ++k) {
-    text += labels ? label(model, values[k]) : fmt::to_string(values[k]);
-    text += (k + 1) % width == 0 ? '\n' : ',';
+// What `predict` writes: so many numbers a line.
+struct Lines {
+  std::vector<double> numbers;
+  Index width = 1;
+  bool labels = false;
+
+  [[nodiscard]] std::string text(const Model& model) const {
+    std::string all;
+    for (Index k = 0; k < std::ssize(numbers); ++k) {
+      all += labels ? label(model, numbers[k]) : fmt::to_string(numbers[k]);
+      all += (k + 1) % width == 0 ? '\n' : ',';
+    }
+    return all;
   }
-  return text;
+};
+
+// A model with a score for each class has their differences as the pairs' f(x).
+Lines pair_differences(std::span<const double> scores, Index classes) {
+  Lines lines{{}, classes * (classes - 1) / 2};
+  for (; !scores.empty(); scores = scores.subspan(classes)) {
+    for (Index a = 0; a < classes; ++a) {
+      for (Index b = a + 1; b < classes; ++b) lines.numbers.push_back(scores[b] - scores[a]);
+    }
+  }
+  return lines;
+}
+
+// It also gives the plain predictions, if they are wanted for a score.
+Lines predict_lines(const PredictCommand& command, Context& context, const Model& model, const Data& data,
+                    std::vector<double>& answers) {
+  ProgressBar bar;
+  const Index classes = std::ssize(model.classes());
+  if (command.interval) {
+    Lines lines{{}, 3 * model.outputs()};
+    for (const auto& [value, lower, upper] :
+         prediction_intervals(context, model, data.x, *command.interval, bar.control())) {
+      lines.numbers.insert(lines.numbers.end(), {value, lower, upper});
+      answers.push_back(value);
+    }
+    return lines;
+  }
+  if (command.probability) {
+    Lines lines{probabilities(context, model, data.x, bar.control()), classes};
+    if (data.y.size() > 0) answers = predict(context, model, data.x, bar.control());
+    return lines;
+  }
+  if (command.decision) {
+    Lines lines{decision_values(context, model, data.x, bar.control()), model.outputs()};
+    answers = decide(model, lines.numbers);
+    return classes > 2 && model.kind() != "svc" ? pair_differences(lines.numbers, classes) : lines;
+  }
+  answers = predict(context, model, data.x, bar.control());
+  return {answers, classes > 0 ? 1 : model.outputs(), classes > 0};
 }
 
 Status run(const PredictCommand& command) {
@@ -78,25 +126,22 @@ Status run(const PredictCommand& command) {
   Context context(job.device, job.resources);
   const bool to_file = !job.output.empty() && !is_standard_output(job.output);
   if (job.json && !job.output.empty() && !to_file) fail<OptionError>("--json needs standard output to itself");
-  if (to_file) {
-    check_output(job.output, job.data, "data");
-    check_output(job.output, command.model, "model");
-  }
+  if (to_file) check_output(job, command.model);
   const Model model = Model::load(command.model);
   PredictSummary summary;
-  const Data data = timed(summary.read_seconds, [&] { return read_data(job.data, model, job.format); });
-  const std::vector<double> values = timed(summary.predict_seconds, [&] {
-    return (command.decision ? decision_values : predict)(context, model, data.x, ProgressBar().control());
-  });
+  const Data data = timed(summary.read_seconds, [&] { return read_data(job.data, model, job.read); });
+  std::vector<double> answers;
+  const Lines lines =
+      timed(summary.predict_seconds, [&] { return predict_lines(command, context, model, data, answers); });
   summary.rows = data.x.rows();
   summary.device = context.device();
   summary.classifier = !model.classes().empty();
   summary.warnings.assign(data.x.warnings().begin(), data.x.warnings().end());
-  if (data.y.size() > 0) summary.score = score(model, command.decision ? decide(model, values) : values, data.y);
+  if (data.y.size() > 0 && data.y.size() == std::ssize(answers)) summary.score = score(model, answers, data.y);
 
   warn(summary.warnings);
-  if (to_file) write_output(job.output, lines_of(model, values, command.decision));
-  print(to_file || job.json ? report(summary, job.json) : lines_of(model, values, command.decision));
+  if (to_file) write_output(job.output, lines.text(model));
+  print(to_file || job.json ? report(summary, job.json) : lines.text(model));
   return done;
 }
 

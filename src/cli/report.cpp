@@ -1,6 +1,7 @@
 #include "cli/report.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
@@ -43,14 +44,54 @@ std::string heading(const Summary& summary, double read_seconds) {
                      counted(summary.rows, "row"), counted(summary.features, "feature"), read_seconds, summary.seconds);
 }
 
+std::string and_more(std::size_t count, std::size_t most) {
+  return count > most ? fmt::format("  ... and {} more; --json lists them all\n", count - most) : "";
+}
+
 std::string equation(const Model& model) {
-  std::string text = line("intercept", "{: .10g}", model.intercept());
+  std::string text = "\n";
+  text += line("intercept", "{: .10g}", model.intercept());
   const std::size_t count = model.terms().size();
-  for (std::size_t t = 0; t < std::min(count, most_listed); ++t) {
+  for (std::size_t t = 0; t < std::min(count, most_listed); ++t)
     text += line(shown(model.terms()[t]), "{: .10g}", model.coefficients()[t]);
+  return text + and_more(count, most_listed);
+}
+
+std::string class_line(const Model& model) {
+  std::string classes;
+  for (const std::string& name : model.classes().first(std::min(model.classes().size(), most_listed))) {
+    classes += (classes.empty() ? "" : ", ") + shown(name);
   }
-  if (count > most_listed) text += fmt::format("  ... and {} more; --json lists them all\n", count - most_listed);
-  return text;
+  if (model.classes().size() > most_listed) classes += fmt::format(", ... ({} in all)", model.classes().size());
+  return line("classes", "{}", classes);
+}
+
+std::string estimate_table(const Model& model, const LeastSquaresSummary& summary) {
+  // Where there are many, the first few tell no more than the rest.
+  const std::size_t count = model.terms().size() <= 40 ? model.terms().size() : most_listed;
+  std::size_t width = std::string_view("intercept").size();
+  for (const std::string& term : model.terms().first(count)) width = std::max(width, shown(term).size());
+  const auto row = [&](const std::string& name, const Estimate& e) {
+    return fmt::format("  {:<{}} {:>16.10g} {:>11.5g} {:>9.4g} {:>9.2g} {:>12.5g} {:>12.5g}\n", name, width, e.value,
+                       e.standard_error, e.t, e.p, e.lower, e.upper);
+  };
+  std::string text = fmt::format("\n  {:<{}} {:>16} {:>11} {:>9} {:>9} {:>12} {:>12}\n", "term", width, "estimate",
+                                 "std error", "t", "p", "95% from", "to");
+  if (summary.has_intercept) text += row("intercept", summary.intercept);
+  for (std::size_t t = 0; t < count; ++t) text += row(shown(model.terms()[t]), summary.estimates[t]);
+  return text + and_more(model.terms().size(), count);
+}
+
+void add_estimates(Json& object, const LeastSquaresSummary& summary) {
+  const auto add = [&](const std::string& name, const auto& field) {
+    object["intercept_" + name] = summary.has_intercept ? Json(std::invoke(field, summary.intercept)) : Json();
+    Json& values = object[name + "s"] = Json::array();
+    for (const Estimate& estimate : summary.estimates) values.push_back(std::invoke(field, estimate));
+  };
+  add("standard_error", &Estimate::standard_error);
+  add("t_value", &Estimate::t);
+  add("p_value", &Estimate::p);
+  add("confidence_interval", [](const Estimate& estimate) { return std::pair{estimate.lower, estimate.upper}; });
 }
 
 }  // namespace
@@ -65,14 +106,62 @@ std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, boo
                    {"rss", summary.rss},
                    {"risk", summary.risk},
                    {"r_squared", summary.r_squared},
+                   {"r_squared_about", summary.has_intercept ? "mean" : "zero"},
+                   {"residual_deviation", summary.residual_deviation},
+                   {"degrees_of_freedom", summary.degrees_of_freedom},
                    {"rank", summary.rank},
                    {"condition", summary.condition}});
+    add_estimates(object, summary);
     return dump(object);
   }
-  return heading(summary, read_seconds) + line("R²", "{:.6g}", summary.r_squared) +
+  return heading(summary, read_seconds) +
+         line("R²", "{:.6g}{}", summary.r_squared,
+              summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
          line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
-         line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) + "\n" +
-         equation(model);
+         line("residuals", "deviation {:.6g} on {:.8g} degrees of freedom", summary.residual_deviation,
+              summary.degrees_of_freedom) +
+         line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) +
+         estimate_table(model, summary);
+}
+
+std::string report(const Fit<KernelRidgeSummary>& fit, double read_seconds, bool json) {
+  const auto& [model, summary] = fit;
+  const bool linear = !model.terms().empty();
+  if (json) {
+    Json object = common_keys(summary, read_seconds);
+    object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
+    if (summary.gamma) object["gamma"] = *summary.gamma;
+    if (linear)
+      object.update({{"terms", list(model.terms())},
+                     {"coefficients", list(model.coefficients())},
+                     {"intercept", model.intercept()}});
+    return dump(object);
+  }
+  return heading(summary, read_seconds) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
+         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? equation(model) : "");
+}
+
+std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool json) {
+  const auto& [model, summary] = fit;
+  if (json) {
+    Json object = common_keys(summary, read_seconds);
+    object.update({{"classes", list(model.classes())}, {"rank", summary.rank}, {"terms", list(model.terms())}});
+    if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
+    if (model.outputs() == 1)
+      object.update({{"coefficients", list(model.coefficients())}, {"intercept", model.intercept()}});
+    for (Index k = 0; k < model.outputs() && model.outputs() > 1; ++k) {
+      object["class_coefficients"].push_back(list(model.coefficients(k)));
+      object["class_intercepts"].push_back(model.intercept(k));
+    }
+    return dump(object);
+  }
+  std::string text =
+      heading(summary, read_seconds) + class_line(model) + line("solver", "{}, rank {}", summary.solver, summary.rank);
+  if (summary.objective) {
+    text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
+            line("objective", "{:.10g}", *summary.objective);
+  }
+  return model.outputs() == 1 ? text + equation(model) : text;
 }
 
 std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
@@ -90,23 +179,19 @@ std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
     if (one_problem) {
       object["intercept"] = model.intercept();
       object["margin"] = summary.margin ? Json(*summary.margin) : Json();
-      if (!model.terms().empty()) object["coefficients"] = list(model.coefficients());
+      if (!model.terms().empty())
+        object.update({{"terms", list(model.terms())}, {"coefficients", list(model.coefficients())}});
     }
     return dump(object);
   }
-  std::string classes;
-  for (const std::string& name : model.classes().first(std::min(model.classes().size(), most_listed))) {
-    classes += (classes.empty() ? "" : ", ") + shown(name);
-  }
-  if (model.classes().size() > most_listed) classes += fmt::format(", ... ({} in all)", model.classes().size());
-  std::string text = heading(summary, read_seconds) + line("classes", "{}", classes) +
+  std::string text = heading(summary, read_seconds) + class_line(model) +
                      line("converged", "{}: KKT violation {:.3g} after {}", summary.converged ? "yes" : "no",
                           summary.kkt_violation, counted(summary.iterations, "step")) +
                      line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
                      line("support vectors", "{}", summary.support_vectors);
   if (summary.gamma) text += line("gamma", "{:.6g}", *summary.gamma);
   if (summary.margin) text += line("margin", "{:.6g}", *summary.margin);
-  if (one_problem && !model.terms().empty()) text += "\n" + equation(model);
+  if (one_problem && !model.terms().empty()) text += equation(model);
   return text;
 }
 

@@ -8,6 +8,8 @@
 namespace gramian::cli {
 
 std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, bool json);
+std::string report(const Fit<KernelRidgeSummary>& fit, double read_seconds, bool json);
+std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool json);
 std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json);
 
 struct PredictSummary {

@@ -74,6 +74,12 @@ std::vector<Index> Archive::take_integers(const std::string& name, Index size, I
   return values;
 }
 
+std::vector<Index> Archive::take_starts(const std::string& name, Index size, Index total) {
+  std::vector<Index> starts = take<Index>(name, size);
+  if (starts.empty() || starts.front() != 0 || starts.back() != total || !std::ranges::is_sorted(starts)) damaged(name);
+  return starts;
+}
+
 std::vector<std::byte> Archive::to_bytes() const {
   json header{{"__metadata__", texts_}};
   header["__metadata__"]["format"] = "gramian";

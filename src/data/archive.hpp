@@ -29,6 +29,8 @@ class Archive {
   // These move the array out. Reals must be finite, and integers from `least` to `most`.
   std::vector<double> take_reals(const std::string& name, Index size = any_size);
   std::vector<Index> take_integers(const std::string& name, Index size, Index least, Index most);
+  // The starts of runs, and their end: ascending from 0 to `total`.
+  std::vector<Index> take_starts(const std::string& name, Index size, Index total);
 
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
   static Archive from_bytes(std::span<const std::byte> bytes);

@@ -3,58 +3,14 @@
 #include <map>
 #include <utility>
 
-#include "data/csv_columns.hpp"
+#include "data/columns.hpp"
 #include "data/csv_records.hpp"
+#include "data/csv_shape.hpp"
+#include "data/levels.hpp"
 #include "data/readers.hpp"
 
 namespace gramian::detail {
 namespace {
-
-// "1,234" is either a thousand and more, or one and a bit. This watches a file for the evidence.
-class DecimalMarks {
- public:
-  void see(Index line, std::string_view number) {
-    point_.see(line, number);
-    comma_.see(line, number);
-  }
-
-  // Throws, or adds a warning, where the file leaves doubt.
-  void judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const {
-    if (comma_.line != 0 && point_.line != 0) {
-      file.fail_at(std::max(comma_.line, point_.line),
-                   "{} on line {} has a comma, and {} on line {} a point; use one decimal mark, and no thousands mark",
-                   quote(comma_.cell), comma_.line, quote(point_.cell), point_.line);
-    }
-    const Mark& mark = comma_.line != 0 ? comma_ : point_;
-    if (mark.line == 0 || mark.surely_decimal) return;
-    if (separator == ';') {
-      warnings.push_back(
-          file.at(mark.line, "the mark in {} is read as decimal, and not as thousands", quote(mark.cell)));
-    } else if (&mark == &comma_) {
-      file.fail_at(mark.line, "the comma in {} could mark thousands or decimals; save numbers without it",
-                   quote(mark.cell));
-    }
-  }
-
- private:
-  struct Mark {
-    char symbol;
-    // Where it was first seen.
-    Index line = 0;
-    std::string cell = {};
-    bool surely_decimal = false;
-
-    void see(Index at, std::string_view number) {
-      const std::size_t place = surely_decimal ? std::string_view::npos : number.find(symbol);
-      if (place == std::string_view::npos) return;
-      if (line == 0) std::tie(line, cell) = std::pair{at, number};
-      const std::size_t digits = number.find_first_not_of("+-");
-      surely_decimal = number.size() - place != 4 || place - digits > 3 || number[digits] <= '0';
-    }
-  };
-  Mark point_{'.'};
-  Mark comma_{','};
-};
 
 class TableReader {
  public:
@@ -63,28 +19,41 @@ class TableReader {
       : file_(file),
         shape_(std::move(shape)),
         schema_(schema),
-        text_target_(schema != nullptr ? schema->text_classes : !shape_.numeric[layout.target]) {
+        text_target_(schema != nullptr ? schema->text_classes
+                                       : layout.target != no_column && !shape_.numeric[layout.target]) {
     store_.layout = std::move(layout);
     store_.warnings = shape_.warnings;
   }
 
-  Data read() && {
-    Index rows = 0;
+  Stores read() && {
+    const TableLayout& layout = store_.layout;
+    const Index columns = std::ssize(layout.features);
+    for (Index k = 0; k < columns; ++k) {
+      const Index c = layout.features[k];
+      store_.names.push_back(shape_.names[c]);
+      const auto known =
+          schema_ != nullptr ? levels_of(schema_->categories, k, columns) : std::span<const std::string>{};
+      std::optional<LevelCoder>& coder = coders_.emplace_back();
+      if (schema_ != nullptr ? !known.empty() : !shape_.numeric[c])
+        coder.emplace(file_, shape_.names[c], known, store_.warnings);
+    }
     for_each_record(file_, shape_.separator, [&](Index line, std::span<const std::string_view> cells) {
-      if (line >= shape_.first_line) {
-        read_row(line, cells);
-        ++rows;
-      }
+      if (line >= shape_.first_line) read_row(line, cells);
       return true;
     });
     marks_.judge(file_, shape_.separator, store_.warnings);
-    for (const Index c : store_.layout.features) store_.names.push_back(shape_.names[c]);
+
+    const Index rows = std::ssize(store_.lines);
+    store_.values = {std::move(values_), rows, columns};
     store_.named = shape_.has_header;
-    const Index target = store_.layout.target;
-    const Index columns = std::ssize(store_.names);
-    if (target == no_column) store_.layout = {};
-    return {DataAccess::adopt(std::move(store_), rows, columns),
-            std::move(targets_).finish(target == no_column ? "" : shape_.names[target])};
+    store_.file = file_.name();
+    for (Index k = 0; std::optional<LevelCoder> & coder : coders_) {
+      if (coder) store_.categories[k] = std::move(*coder).finish();
+      ++k;
+    }
+    TargetStore y = std::move(targets_).finish(layout.target == no_column ? "" : shape_.names[layout.target]);
+    if (layout.weights != no_column) y.weights = {std::move(weights_), rows, 1};
+    return {std::move(store_), std::move(y)};
   }
 
  private:
@@ -98,7 +67,17 @@ class TableReader {
           unnamed ? "; if rows start with a label, give that column a name or an empty cell in the header" : "");
     }
     cells = cells.subspan(shape_.margin);
-    for (const Index c : store_.layout.features) store_.owned.push_back(number(line, c, cells[c]));
+    store_.lines.push_back(line);
+    for (auto next = coders_.begin(); const Index c : store_.layout.features) {
+      std::optional<LevelCoder>& coder = *next++;
+      if (coder) require_present(line, c, cells[c]);
+      values_.push_back(coder ? static_cast<double>(coder->code(line, cells[c])) : number(line, c, cells[c]));
+    }
+    if (const Index c = store_.layout.weights; c != no_column) {
+      if (weights_.emplace_back(number(line, c, cells[c])) < 0) {
+        file_.fail_at(line, "the weight {} in column {} is negative", cells[c], quote(shape_.names[c]));
+      }
+    }
     if (const Index c = store_.layout.target; c != no_column) read_target(line, c, cells[c]);
   }
 
@@ -133,21 +112,17 @@ class TableReader {
   }
 
   [[nodiscard]] std::string_view advice(Index column, std::string_view cell) const {
-    if (column == store_.layout.target && schema_ == nullptr)
+    if (column == store_.layout.target && schema_ == nullptr) {
       return ", though most of the column is; labels must be all numbers, or mostly words";
-    if (cell.find_first_of("0123456789") != std::string_view::npos)
-      return shape_.numeric[column] || schema_ != nullptr ? "; write it with no unit or thousands mark"
-                                                          : "; write it with no unit or thousands mark, or use --drop";
-    return shape_.numeric[column] || schema_ != nullptr ? "" : "; code the column as numbers, or use --drop";
+    }
+    const bool has_digit = cell.find_first_of("0123456789") != std::string_view::npos;
+    return has_digit ? "; write it with no unit or thousands mark" : "";
   }
 
   void read_label(Index line, Index column, std::string_view cell) {
     if (!targets_.add_label(cell)) return;
     require_present(line, column, cell);
-    if (cell.find('\n') != std::string_view::npos) file_.fail_at(line, "the label {} has a line break", quote(cell));
-    if (!is_utf8(std::string(cell))) {
-      file_.fail_at(line, "the label {} is not UTF-8; save the file as UTF-8", quote(cell));
-    }
+    require_plain_text(file_, line, "label", cell);
     if (schema_ != nullptr) {
       if (std::ranges::count(schema_->classes, cell) > 0 || std::exchange(met_unknown_label_, true)) return;
       store_.warnings.push_back(file_.at(line, "the model has no class {}, so such rows count as wrong", quote(cell)));
@@ -162,6 +137,10 @@ class TableReader {
   const Schema* schema_;
   bool text_target_;
   FeatureStore store_;
+  std::vector<double> values_;
+  std::vector<double> weights_;
+  // One for each feature that is a category.
+  std::vector<std::optional<LevelCoder>> coders_;
   TargetBuilder targets_;
   DecimalMarks marks_;
   std::map<std::string, std::string> labels_;
@@ -170,20 +149,18 @@ class TableReader {
 
 }  // namespace
 
-Data read_table(const TextFile& file, const ReadOptions& options) {
-  ShapeHints hints{options.drop, options.header};
-  hints.names.push_back(options.target);
+Stores read_table(const TextFile& file, const ReadOptions& options, const Schema* schema) {
+  ShapeHints hints{options.drop, options.header, schema != nullptr};
+  hints.names.insert(hints.names.end(), {options.target, options.weights});
   std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
+  if (schema != nullptr && schema->named) hints.names = schema->features;
   TableShape shape = find_shape(file, hints);
-  TableLayout layout = choose_columns(file, shape, options);
-  return TableReader(file, std::move(shape), std::move(layout), nullptr).read();
-}
 
-Data read_table(const TextFile& file, const Schema& schema) {
-  TableShape shape =
-      find_shape(file, {.names = schema.named ? schema.features : std::vector<std::string>{}, .for_model = true});
-  TableLayout layout = match_columns(file, shape, schema);
-  return TableReader(file, std::move(shape), std::move(layout), &schema).read();
+  const FileColumns columns{file.name(), shape.names};
+  TableLayout layout = schema == nullptr  ? choose_columns(columns, options, !options.target_file.empty())
+                       : shape.has_header ? match_by_name(columns, *schema, shape.warnings)
+                                          : match_by_position(columns, *schema);
+  return TableReader(file, std::move(shape), std::move(layout), schema).read();
 }
 
 }  // namespace gramian::detail

@@ -102,4 +102,34 @@ std::optional<double> cell_number(std::string_view cell) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+void require_plain_text(const TextFile& file, Index line, std::string_view noun, std::string_view cell) {
+  if (cell.find('\n') != std::string_view::npos) file.fail_at(line, "the {} {} has a line break", noun, quote(cell));
+  if (!is_utf8(std::string(cell)))
+    file.fail_at(line, "the {} {} is not UTF-8; save the file as UTF-8", noun, quote(cell));
+}
+
+void DecimalMarks::judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const {
+  if (comma_.line != 0 && point_.line != 0) {
+    file.fail_at(std::max(comma_.line, point_.line),
+                 "{} on line {} has a comma, and {} on line {} a point; use one decimal mark, and no thousands mark",
+                 quote(comma_.cell), comma_.line, quote(point_.cell), point_.line);
+  }
+  const Mark& mark = comma_.line != 0 ? comma_ : point_;
+  if (mark.line == 0 || mark.surely_decimal) return;
+  if (separator == ';') {
+    warnings.push_back(file.at(mark.line, "the mark in {} is read as decimal, and not as thousands", quote(mark.cell)));
+  } else if (&mark == &comma_) {
+    file.fail_at(mark.line, "the comma in {} could mark thousands or decimals; save numbers without it",
+                 quote(mark.cell));
+  }
+}
+
+void DecimalMarks::Mark::see(Index at, std::string_view number) {
+  const std::size_t place = surely_decimal ? std::string_view::npos : number.find(symbol);
+  if (place == std::string_view::npos) return;
+  if (line == 0) std::tie(line, cell) = std::pair{at, number};
+  const std::size_t digits = number.find_first_not_of("+-");
+  surely_decimal = number.size() - place != 4 || place - digits > 3 || number[digits] <= '0';
+}
+
 }  // namespace gramian::detail

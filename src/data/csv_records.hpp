@@ -4,7 +4,9 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "data/text_file.hpp"
 
@@ -19,5 +21,33 @@ bool is_missing(std::string_view cell);
 
 // A finite number, with a decimal point or a decimal comma.
 std::optional<double> cell_number(std::string_view cell);
+
+// A label or a level must be UTF-8, on one line.
+void require_plain_text(const TextFile& file, Index line, std::string_view noun, std::string_view cell);
+
+// "1,234" is either a thousand and more, or one and a bit. This watches a file's numbers for the evidence.
+class DecimalMarks {
+ public:
+  void see(Index line, std::string_view number) {
+    point_.see(line, number);
+    comma_.see(line, number);
+  }
+
+  // Throws, or adds a warning, where the file leaves doubt.
+  void judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const;
+
+ private:
+  struct Mark {
+    char symbol;
+    // Where it was first seen.
+    Index line = 0;
+    std::string cell = {};
+    bool surely_decimal = false;
+
+    void see(Index at, std::string_view number);
+  };
+  Mark point_{'.'};
+  Mark comma_{','};
+};
 
 }  // namespace gramian::detail

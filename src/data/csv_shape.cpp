@@ -1,6 +1,7 @@
 #include "data/csv_shape.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -31,6 +32,8 @@ struct Sample {
   // The commonest size of a record, and how many have it.
   Index width = 0;
   Index votes = 0;
+
+  [[nodiscard]] bool has_numbers() const { return std::ranges::any_of(records, &Record::numbers); }
 };
 
 Sample take_sample(const TextFile& file, char separator) {
@@ -50,23 +53,25 @@ Sample take_sample(const TextFile& file, char separator) {
 
 // The comma comes last, since decimal commas split a record too.
 Sample choose_separator(const TextFile& file) {
+  std::optional<Sample> words;
   for (const char separator : {'\t', ';', '|'}) {
     try {
       Sample sample = take_sample(file, separator);
-      if (sample.width > 1 && (sample.records.size() == 1 || std::ranges::any_of(sample.records, &Record::numbers))) {
-        return sample;
-      }
+      if (sample.width > 1 && (sample.records.size() == 1 || sample.has_numbers())) return sample;
+      if (sample.width > 1 && !words) words = std::move(sample);
     } catch (const Error&) {
       continue;  // under the wrong separator, good quotes can look unclosed
     }
   }
-  return take_sample(file, ',');
+  Sample commas = take_sample(file, ',');
+  return words && (commas.width < 2 || !commas.has_numbers()) ? *words : commas;
 }
 
 // Titles and the header are outvoted: the records before the first full one with a number in it have no say.
 std::vector<bool> numeric_columns(std::span<const Record> records, Index width) {
-  const auto first =
-      std::ranges::find_if(records, [&](const Record& r) { return r.size() >= width && r.numbers() > 0; });
+  auto first = std::ranges::find_if(records, [&](const Record& r) { return r.size() >= width && r.numbers() > 0; });
+  // Numbers that start so late are levels among words.
+  if (2 * (first - records.begin()) > std::ssize(records) + 8 || first == records.end()) first = records.begin();
   Index widest = 0;
   for (const Record& record : records) widest = std::max(widest, record.size());
   std::vector<Index> lead(widest);
@@ -129,7 +134,10 @@ class HeaderSearch {
  public:
   HeaderSearch(const TextFile& file, const Sample& sample, const ShapeHints& hints, TableShape& shape)
       : file_(file), hints_(hints), shape_(shape), records_(sample.records), width_(sample.width) {
-    const auto data = [&](const Record& record) { return is_data(record, shape.numeric); };
+    const auto data = [&](const Record& record) {
+      return all_words() ? record.filled() >= width_ : is_data(record, shape.numeric);
+    };
+    if (all_words() && (records_.size() < 2 || (width_ < 2 && !hints.for_model))) refuse(sample.separator);
     first_data_ = std::ranges::find_if(records_, data) - records_.begin();
     first_full_ = std::ranges::find_if(records_, [&](const Record& r) { return r.size() >= width_ && data(r); }) -
                   records_.begin();
@@ -148,11 +156,27 @@ class HeaderSearch {
     for (const Record& record : records_.first(first_full_ + 1)) {
       if (holds_all(record, hints_.names) && (hints_.for_model || record.size() >= width_)) return &record;
     }
+    if (all_words()) return header_of_words();
     if (const Record* above = header_above_data()) return above;
     return hints_.header == true ? &records_[first_full_] : header_of_numbers();
   }
 
  private:
+  [[nodiscard]] bool all_words() const {
+    return std::none_of(shape_.numeric.begin(), shape_.numeric.begin() + width_, std::identity{});
+  }
+
+  // In a table of categories alone, names are words that never come again in their columns.
+  [[nodiscard]] const Record* header_of_words() const {
+    const std::span rows = records_.subspan(first_full_);
+    if (hints_.header == true) return rows.data();
+    const auto repeats = [&](const Record& row) {
+      return !std::equal(row.cells.begin(), row.cells.begin() + std::min(row.size(), rows[0].size()),
+                         rows[0].cells.begin(), std::not_equal_to{});
+    };
+    return hints_.for_model || std::ranges::any_of(rows.subspan(1), repeats) ? nullptr : rows.data();
+  }
+
   [[noreturn]] void refuse(char separator) const {
     if (records_.size() == 1 && records_[0].size() > 1) fail("{}: there are no rows below the header", file_.name());
     const Record& row = records_[std::min<std::size_t>(1, records_.size() - 1)];

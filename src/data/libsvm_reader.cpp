@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "common/rows.hpp"
+#include "data/columns.hpp"
 #include "data/readers.hpp"
 #include "runtime/runtime.hpp"
 
@@ -27,6 +29,7 @@ class LibsvmReader {
   LibsvmReader(const TextFile& file, const Schema* schema) : file_(file), schema_(schema) {
     file.for_each_line([&](Index number, std::string_view line) {
       if (const std::string_view label = take_word(line); !label.empty()) {
+        lines_.push_back(number);
         read_label(number, label);
         read_entries(number, line);
       }
@@ -35,34 +38,37 @@ class LibsvmReader {
     if (targets_.size() == 0) fail("{}: there are no rows", file.name());
   }
 
-  Data finish() && {
+  Stores finish(const ReadOptions& options) && {
     const Index rows = targets_.size();
-    const bool from_zero = schema_ != nullptr ? !schema_->named && schema_->features[0] == "x0" : lowest_ == 0;
-    const Index first = from_zero ? 0 : 1;
-    const Index columns = schema_ != nullptr ? std::ssize(schema_->features) : std::max<Index>(highest_ - first + 1, 0);
-    constexpr double bytes_for_a_name = 64;
-    require_memory(static_cast<double>(columns) * ((8 * static_cast<double>(rows)) + bytes_for_a_name),
-                   fmt::format("{}: {} with indices up to {}", file_.name(), counted(rows, "row"), highest_));
-
     FeatureStore store;
-    store.owned.resize(rows * columns);
+    store.file = file_.name();
+    store.lines = std::move(lines_);
+    const std::vector<Index> indices = schema_ != nullptr ? indices_of_model() : choose_indices(options);
+    const Index columns = std::ssize(indices);
+    require_memory(8 * static_cast<double>(columns) * static_cast<double>(rows), extent());
+
+    std::vector<double> values(rows * columns);
     Index unknown = -1;
-    for (Index row = 0; row < rows; ++row) {
+    const bool adjacent = columns > 0 && indices.back() - indices.front() + 1 == columns;
+    for (Index row = 0; row < rows && columns > 0; ++row) {
       for (Index k = starts_[row]; k < starts_[row + 1]; ++k) {
         const auto [index, value] = entries_[k];
-        if (index >= first && index - first < columns) {
-          store.owned[(row * columns) + index - first] = value;
-        } else if (value != 0) {
-          unknown = index;
+        if (index < indices.front() || index > indices.back()) {
+          if (value != 0) unknown = index;
+          continue;
         }
+        const Index c = adjacent ? index - indices.front() : std::ranges::lower_bound(indices, index) - indices.begin();
+        if (indices[c] == index) values[(row * columns) + c] = value;
       }
     }
-    if (unknown >= 0) {
+    if (unknown >= 0 && schema_ != nullptr) {
       store.warnings.push_back(
           fmt::format("{}: features that the model never saw, such as index {}, are ignored", file_.name(), unknown));
     }
-    for (Index c = 0; c < columns; ++c) store.names.push_back(default_name(c + first - 1));
-    return {DataAccess::adopt(std::move(store), rows, columns), std::move(targets_).finish()};
+    store.values = {std::move(values), rows, columns};
+    for (const Index index : indices) store.names.push_back(default_name(index - 1));
+    store.layout = {.width = columns, .features = first_numbers(columns), .indexed = true};
+    return {std::move(store), std::move(targets_).finish()};
   }
 
  private:
@@ -70,6 +76,37 @@ class LibsvmReader {
     Index index;
     double value;
   };
+
+  [[nodiscard]] std::string extent() const {
+    return fmt::format("{}: {} with indices up to {}", file_.name(), counted(targets_.size(), "row"), highest_);
+  }
+
+  // The index of each feature, ascending.
+  [[nodiscard]] std::vector<Index> choose_indices(const ReadOptions& options) const {
+    constexpr double bytes_for_a_name = 128;
+    require_memory(static_cast<double>(highest_) * (bytes_for_a_name + (8 * static_cast<double>(targets_.size()))),
+                   extent());
+    std::vector<Index> indices = first_numbers(highest_ + 1);
+    if (lowest_ > 0) indices.erase(indices.begin());
+    if (options.drop.empty()) return indices;
+    std::vector<std::string> names(indices.size());
+    std::ranges::transform(indices, names.begin(), [](Index index) { return default_name(index - 1); });
+    std::vector<Index> kept = choose_columns({file_.name(), names}, options, true).features;
+    for (Index& position : kept) position = indices[position];
+    return kept;
+  }
+
+  // A model of a table takes its features in their order.
+  [[nodiscard]] std::vector<Index> indices_of_model() const {
+    require_no_categories(file_.name(), *schema_);
+    std::vector<Index> indices;
+    for (const std::string& name : schema_->features) {
+      const Index before = indices.empty() ? -1 : indices.back();
+      const auto own = schema_->layout.indexed && name.starts_with('x') ? parse<int>(name.substr(1)) : std::nullopt;
+      indices.push_back(own && *own > before ? *own : std::max<Index>(before + 1, 1));
+    }
+    return indices;
+  }
 
   void read_label(Index line, std::string_view word) {
     const std::optional<double> label = parse<double>(word);
@@ -114,6 +151,7 @@ class LibsvmReader {
   const TextFile& file_;
   const Schema* schema_;
   TargetBuilder targets_;
+  std::vector<Index> lines_;
   std::vector<Entry> entries_;
   std::vector<Index> starts_{0};
   Index lowest_ = 1;
@@ -122,6 +160,8 @@ class LibsvmReader {
 
 }  // namespace
 
-Data read_libsvm(const TextFile& file, const Schema* schema) { return LibsvmReader(file, schema).finish(); }
+Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema) {
+  return LibsvmReader(file, schema).finish(options);
+}
 
 }  // namespace gramian::detail

@@ -25,15 +25,23 @@ class RowScorer {
 
 // The parts that a Model shows. What a kind lacks stays empty.
 struct ModelParts {
+  std::string kind;
   Schema schema;
-  std::vector<double> intercepts;
-  std::vector<std::string> terms;
+  std::vector<double> intercepts = {};
+  std::vector<std::string> terms = {};
   // A row of terms.size() for each output.
-  std::vector<double> coefficients;
+  std::vector<double> coefficients = {};
   // By rows.
-  std::vector<double> support_vectors;
-  std::vector<Index> support_rows;
-  backend::Expansion dual;
+  std::vector<double> support_vectors = {};
+  std::vector<Index> support_rows = {};
+  backend::Expansion dual = {};
+
+  // The intercept, and then the coefficients.
+  void add_output(std::span<const DoubleDouble> raw);
+
+  // Those up to the coefficients.
+  void save_common(Archive& archive) const;
+  static ModelParts load_common(Archive& archive);
 };
 
 class ModelBody : public ModelParts {
@@ -49,23 +57,29 @@ class ModelBody : public ModelParts {
   // Receives the outputs of some rows, row after row. Calls come in order.
   using Sink = std::function<void(std::span<const double> outputs)>;
 
-  [[nodiscard]] virtual std::string_view kind() const = 0;
-  virtual void score(Runtime& runtime, const MatrixView& x, const Sink& sink, const backend::Watch& watch) const = 0;
+  virtual void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const = 0;
+  // Of the prediction interval of each output of each row. By default, it refuses.
+  [[nodiscard]] virtual std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,
+                                                        const backend::Watch& watch) const;
   [[nodiscard]] virtual std::unique_ptr<RowScorer> row_scorer() const = 0;
-  // All but the kind and the schema.
+  // All but the common parts.
   virtual void save(Archive& archive) const = 0;
 
   [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
   [[nodiscard]] Index features() const { return std::ssize(schema.features); }
-  [[nodiscard]] MatrixView support_view() const {
-    return MatrixView::by_rows(support_vectors.data(), std::ssize(support_rows), features());
+  // Whether a classifier's outputs are log-probabilities, up to a constant, and not votes.
+  [[nodiscard]] bool is_probabilistic() const { return kind == "logistic" || kind == "lda"; }
+  [[nodiscard]] virtual MatrixView support_view() const {
+    return MatrixView::by_rows(support_vectors.data(), 0, features());
   }
-  [[nodiscard]] DualFunction dual_function(Index output) const {
-    if (dual.outputs() == 0) return {};
-    const Index first = dual.starts[output];
-    const Index count = dual.starts[output + 1] - first;
-    return {std::span(dual.points).subspan(first, count), std::span(dual.weights).subspan(first, count)};
-  }
+  [[nodiscard]] DualFunction dual_function(Index output) const;
+
+ protected:
+  using SlabScorer =
+      std::function<void(const backend::Matrix& rows, std::span<double> outputs, const backend::Watch& watch)>;
+  // A slab of rows at a time, where each takes `width` numbers: the outputs of all could be far larger than the data.
+  void score_in_slabs(const backend::Matrix& x, Index width, const SlabScorer& scorer, const Sink& sink,
+                      const backend::Watch& watch) const;
 };
 
 }  // namespace gramian::detail

@@ -1,31 +1,61 @@
+#include <algorithm>
 #include <gramian/data.hpp>
 
+#include "data/levels.hpp"
 #include "data/model_body.hpp"
 #include "data/readers.hpp"
 
 namespace gramian {
 namespace {
 
-bool is_table(const std::filesystem::path& path, std::optional<Format> format) {
-  const std::string extension = lower_case(path.extension().string());
-  return format ? *format == Format::csv : extension == ".csv" || extension == ".tsv";
+using detail::ColumnRole;
+using std::filesystem::path;
+
+Format format_of(const path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  if (extension == ".npy") return Format::npy;
+  return extension == ".csv" || extension == ".tsv" ? Format::csv : Format::libsvm;
+}
+
+void check(const ReadOptions& options, const path& file, Format format) {
+  if (!options.target.empty() && !options.target_file.empty())
+    fail<OptionError>("give a target or a target file, not both");
+  if (!options.weights.empty() && !options.weights_file.empty())
+    fail<OptionError>("give weights or a weights file, not both");
+  if (format == Format::npy && options.header)
+    fail<OptionError>("header is for tables, and {} is an array", quote(file.string()));
+  if (format == Format::libsvm && (!options.target.empty() || !options.weights.empty() || options.header)) {
+    fail<OptionError>(
+        "target, weights and header are for tables, and {} is read as LIBSVM text; see --format and --weights-file",
+        quote(file.string()));
+  }
+}
+
+Data read(const path& file, const ReadOptions& options, const detail::Schema* schema) {
+  const Format format = options.format.value_or(format_of(file));
+  check(options, file, format);
+  auto [x, y] = format == Format::npy   ? detail::read_npy(file, options, schema)
+                : format == Format::csv ? detail::read_table(detail::TextFile(file), options, schema)
+                                        : detail::read_libsvm(detail::TextFile(file), options, schema);
+  if (!options.target_file.empty()) {
+    const detail::Numbers weights = y.weights;
+    y = detail::read_column(options.target_file, ColumnRole::targets, x.values.rows());
+    y.weights = weights;
+  }
+  if (!options.weights_file.empty()) {
+    y.weights = detail::read_column(options.weights_file, ColumnRole::weights, x.values.rows()).values;
+  }
+  if (schema == nullptr) detail::settle_levels(x, y.weights);
+  return {detail::DataAccess::adopt(std::move(x)), detail::DataAccess::adopt(std::move(y))};
 }
 
 }  // namespace
 
-Data read_data(const std::filesystem::path& path, const ReadOptions& options) {
-  if (is_table(path, options.format)) return detail::read_table(detail::TextFile(path), options);
-  if (!options.target.empty() || !options.drop.empty() || options.header) {
-    fail<OptionError>("target, drop and header are for tables, and {} is read as LIBSVM text; see --format",
-                      quote(path.string()));
-  }
-  return detail::read_libsvm(detail::TextFile(path), nullptr);
-}
+Data read_data(const path& path, const ReadOptions& options) { return read(path, options, nullptr); }
 
-Data read_data(const std::filesystem::path& path, const Model& model, std::optional<Format> format) {
-  const detail::Schema& schema = detail::ModelBody::of(model).schema;
-  const detail::TextFile file(path);
-  return is_table(path, format) ? detail::read_table(file, schema) : detail::read_libsvm(file, &schema);
+Data read_data(const path& path, const Model& model, const ReadOptions& options) {
+  return read(path, {.format = options.format, .header = options.header, .target_file = options.target_file},
+              &detail::ModelBody::of(model).schema);
 }
 
 }  // namespace gramian

@@ -1,6 +1,7 @@
-// The file formats. Each reads either training data, or data for a model with a given schema.
+// The file formats. Each reads training data or, given its schema, data for a model.
 #pragma once
 
+#include <filesystem>
 #include <gramian/data.hpp>
 
 #include "data/schema.hpp"
@@ -8,10 +9,16 @@
 
 namespace gramian::detail {
 
-Data read_table(const TextFile& file, const ReadOptions& options);
-Data read_table(const TextFile& file, const Schema& schema);
+Stores read_table(const TextFile& file, const ReadOptions& options, const Schema* schema);
+Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema);
+Stores read_npy(const std::filesystem::path& path, const ReadOptions& options, const Schema* schema);
 
-// `schema` is null for training data.
-Data read_libsvm(const TextFile& file, const Schema* schema);
+// An array of one dimension is a column.
+Numbers map_npy(const std::filesystem::path& path);
+
+enum class ColumnRole { targets, weights };
+
+// A file of one column, which must have a value for each of `rows`.
+TargetStore read_column(const std::filesystem::path& path, ColumnRole role, Index rows);
 
 }  // namespace gramian::detail

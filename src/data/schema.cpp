@@ -2,60 +2,49 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "common/rows.hpp"
-#include "data/statistics.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
 
 std::string default_name(Index position) { return fmt::format("x{}", position + 1); }
 
-Schema Schema::of(const Features& x, const Targets& y) {
-  const FeatureStore& store = DataAccess::store(x);
+void require_no_categories(std::string_view file, const Schema& schema) {
+  if (schema.categories.empty()) return;
+  fail("{}: the model's {} is a category, and only a table can give its levels", file,
+       quote(schema.features[schema.categories.begin()->first]));
+}
+
+Schema Schema::of(const FeatureStore& x, const TargetStore& y) {
+  const Index columns = x.values.columns();
   Schema schema;
-  schema.features = store.names;
-  for (Index c = std::ssize(store.names); c < x.columns(); ++c) schema.features.push_back(default_name(c));
-  schema.named = store.named;
-  schema.target = DataAccess::store(y).name;
-  schema.layout = store.layout;
-  if (store.layout.width == 0) schema.layout = {x.columns() + 1, first_numbers(x.columns()), x.columns()};
+  schema.features = x.names;
+  for (Index c = std::ssize(x.names); c < columns; ++c) schema.features.push_back(default_name(c));
+  schema.named = x.named;
+  schema.categories = x.categories;
+  schema.target = y.name;
+  schema.layout = x.layout;
+  if (x.layout.width == 0) schema.layout = {columns, first_numbers(columns)};
+  // A target that came from elsewhere is looked for after the last column.
+  if (schema.layout.target == no_column) schema.layout.target = schema.layout.width++;
   return schema;
 }
 
-std::vector<Index> Schema::find_classes(const Targets& y, std::string_view kind) {
-  const TargetStore& store = DataAccess::store(y);
-  require_finite(store.view.as_column(), "y");
-  std::set<double> distinct;
-  for (Index row = 0; row < y.size(); ++row) {
-    distinct.insert(store.view[row]);
-    if (std::ssize(distinct) > max_classes) {
-      fail("{}: the target has more than {} classes; if it is a quantity, use least-squares", kind, max_classes);
+void Schema::require_match(const FeatureStore& x) const {
+  constexpr std::string_view advice = "read_data(path, model) reads a file's columns as the model needs them";
+  if (x.values.columns() != std::ssize(features)) {
+    fail("the model has {}, and x has {}; {}", counted(std::ssize(features), "feature"), x.values.columns(), advice);
+  }
+  for (Index c = 0; named && x.named && c < std::ssize(features); ++c) {
+    if (lower_case(x.names[c]) != lower_case(features[c])) {
+      fail("the model has {} where x has {}; {}", quote(features[c]), quote(x.names[c]), advice);
     }
   }
-  class_values.assign(distinct.begin(), distinct.end());
-  for (const double value : class_values) classes.push_back(spelling(store, value));
-  text_classes = store.text;
-  if (classes.size() < 2) fail("{}: every row is of class {}; it takes two classes or more", kind, quote(classes[0]));
-
-  std::vector<Index> class_of(y.size());
-  for (Index row = 0; row < y.size(); ++row) {
-    class_of[row] = std::ranges::lower_bound(class_values, store.view[row]) - class_values.begin();
-  }
-  return class_of;
-}
-
-void Schema::require_match(const Features& x) const {
-  constexpr std::string_view advice = "read_data(path, model) reads a file's columns as the model needs them";
-  const FeatureStore& store = DataAccess::store(x);
-  if (x.columns() != std::ssize(features)) {
-    fail("the model has {}, and x has {}; {}", counted(std::ssize(features), "feature"), x.columns(), advice);
-  }
-  if (!named || !store.named) return;
-  for (Index c = 0; c < x.columns(); ++c) {
-    if (lower_case(store.names[c]) != lower_case(features[c])) {
-      fail("the model has {} where x has {}; {}", quote(features[c]), quote(store.names[c]), advice);
+  // Plain numbers are taken to be the model's codes.
+  for (const auto& [column, levels] : x.categories) {
+    if (!std::ranges::equal(levels, levels_of(categories, column, std::ssize(features)))) {
+      fail("the levels of {} in x are not the model's; {}", quote(features[column]), advice);
     }
   }
 }
@@ -63,6 +52,13 @@ void Schema::require_match(const Features& x) const {
 void Schema::save(Archive& archive) const {
   archive.put_texts("features", features);
   archive.put_text("features_named", named ? "true" : "false");
+  std::vector<Index> columns;
+  for (const auto& [column, levels] : categories) {
+    columns.push_back(column);
+    archive.put_texts(fmt::format("levels.{}", column), levels);
+  }
+  archive.put("categories", columns);
+  archive.put_text("table.indexed", layout.indexed ? "true" : "false");
   archive.put_text("target", target);
   archive.put("table.width", std::vector{layout.width});
   archive.put("table.features", layout.features);
@@ -79,7 +75,12 @@ Schema Schema::load(Archive& archive) {
   schema.named = archive.text("features_named") == "true";
   schema.target = archive.text("target");
   const Index count = std::ssize(schema.features);
+  for (const Index column : archive.take_integers("categories", Archive::any_size, 0, count - 1)) {
+    schema.categories[column] = archive.texts(fmt::format("levels.{}", column));
+    if (schema.categories[column].empty()) damaged("levels");
+  }
   TableLayout& layout = schema.layout;
+  layout.indexed = archive.text("table.indexed") == "true";
   layout.width = archive.take_integers("table.width", 1, count + 1, std::numeric_limits<Index>::max())[0];
   layout.features = archive.take_integers("table.features", count, 0, layout.width - 1);
   layout.target = archive.take_integers("table.target", 1, 0, layout.width - 1)[0];

@@ -14,6 +14,7 @@ namespace gramian::detail {
 struct Schema {
   std::vector<std::string> features;
   bool named = false;
+  Categories categories;
   std::string target;
   TableLayout layout;
   // Empty for a regression.
@@ -22,16 +23,18 @@ struct Schema {
   std::vector<double> class_values;
   bool text_classes = false;
 
-  static Schema of(const Features& x, const Targets& y);
-  // Sets the classes, and returns the class of each row.
-  std::vector<Index> find_classes(const Targets& y, std::string_view kind);
+  // All but the classes.
+  static Schema of(const FeatureStore& x, const TargetStore& y);
 
   // Throws unless x has this schema's features, in its order.
-  void require_match(const Features& x) const;
+  void require_match(const FeatureStore& x) const;
 
   void save(Archive& archive) const;
   static Schema load(Archive& archive);
 };
+
+// For a format that has no text.
+void require_no_categories(std::string_view file, const Schema& schema);
 
 // "x1" for position 0.
 std::string default_name(Index position);

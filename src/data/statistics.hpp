@@ -1,11 +1,10 @@
-// One pass over the caller's data, on the host. It is also where numbers that are not finite are refused.
+// Light passes over the caller's data, where they lie. Rows of weight 0 do not count.
 #pragma once
 
-#include <gramian/data.hpp>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "backend.hpp"
+#include "runtime/runtime.hpp"
 
 namespace gramian::detail {
 
@@ -14,20 +13,33 @@ struct ColumnStatistics {
   std::vector<double> greatest;
   std::vector<double> mean;
   std::vector<double> share_of_zeros;
+  // The population's. It takes a second pass, so it is empty unless it is asked for.
+  std::vector<double> variance;
+  // If not, the rest means nothing.
+  bool finite = true;
 };
 
-// `what` is the name of the matrix in an error. The result does not depend on `threads`.
-ColumnStatistics column_statistics(const MatrixView& x, std::string_view what, int threads,
-                                   const backend::Watch& watch);
+struct RowWeights {
+  // One column, or none.
+  backend::Matrix column = {};
+  double mean = 1;
+};
 
-// ‖row − centre‖² for each row.
-std::vector<double> squared_distances(const MatrixView& x, std::span<const double> centre, int threads,
-                                      const backend::Watch& watch);
+enum class Variance { skip, find };
 
-// Names the first cell that is not finite, if there is one.
-void require_finite(const MatrixView& x, std::string_view what);
+ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
+                                   Variance variance, const backend::Watch& watch);
 
-// What every fit needs: rows, features, and a target for each row.
-void require_training_shape(const Features& x, const Targets& y, std::string_view kind);
+// Row after row.
+std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x);
+
+struct Cell {
+  Index row;
+  Index column;
+  double value;
+};
+
+// The first that is not finite.
+std::optional<Cell> find_not_finite(Runtime& runtime, const backend::Matrix& x, const backend::Matrix& weights = {});
 
 }  // namespace gramian::detail

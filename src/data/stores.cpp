@@ -1,26 +1,42 @@
 #include "data/stores.hpp"
 
+#include <set>
+
 #include "support/text.hpp"
 
 namespace gramian {
 namespace detail {
 
-Features DataAccess::adopt(FeatureStore store, Index rows, Index columns) {
-  store.view = MatrixView::by_rows(store.owned.data(), rows, columns);
+Numbers::Numbers(std::vector<double> values, Index rows, Index columns) {
+  const auto kept = std::make_shared<const std::vector<double>>(std::move(values));
+  *this = {MatrixView::by_rows(kept->data(), rows, columns), kept};
+}
+
+std::span<const std::string> levels_of(const Categories& categories, Index column, Index columns) {
+  if (column < 0 || column >= columns) fail<OptionError>("there is no feature {} among {}", column, columns);
+  const auto found = categories.find(column);
+  return found == categories.end() ? std::span<const std::string>{} : found->second;
+}
+
+std::string FeatureStore::place(Index row) const {
+  if (!lines.empty()) return fmt::format("{}:{}: row {}", file, lines[row], row + 1);
+  return fmt::format("{}{}row {} (from 1)", file, file.empty() ? "" : ": ", row + 1);
+}
+
+Features DataAccess::adopt(FeatureStore store) {
   Features x{MatrixView{}};
   x.store_ = std::make_shared<const FeatureStore>(std::move(store));
   return x;
 }
 
 Targets DataAccess::adopt(TargetStore store) {
-  store.view = store.owned;
   Targets y;
   y.store_ = std::make_shared<const TargetStore>(std::move(store));
   return y;
 }
 
 void TargetBuilder::add_number(double value, std::string_view spelling) {
-  store_.owned.push_back(value);
+  values_.push_back(value);
   if (std::ssize(store_.spellings) < max_classes) store_.spellings.try_emplace(value, spelling);
 }
 
@@ -28,11 +44,11 @@ bool TargetBuilder::add_label(std::string_view label) {
   auto found = first_seen_.find(label);
   const bool is_new = found == first_seen_.end();
   if (is_new) found = first_seen_.emplace(label, first_seen_.size()).first;
-  store_.owned.push_back(static_cast<double>(found->second));
+  values_.push_back(static_cast<double>(found->second));
   return is_new;
 }
 
-Targets TargetBuilder::finish(std::string name) && {
+TargetStore TargetBuilder::finish(std::string name) && {
   store_.name = std::move(name);
   store_.text = !first_seen_.empty();
   if (store_.text) {
@@ -41,9 +57,11 @@ Targets TargetBuilder::finish(std::string name) && {
       sorted_place[seen] = static_cast<double>(store_.spellings.size());
       store_.spellings.emplace(sorted_place[seen], label);
     }
-    for (double& value : store_.owned) value = sorted_place[static_cast<Index>(value)];
+    for (double& value : values_) value = sorted_place[static_cast<Index>(value)];
   }
-  return DataAccess::adopt(std::move(store_));
+  const Index rows = size();
+  store_.values = {std::move(values_), rows, 1};
+  return std::move(store_);
 }
 
 std::string spelling(const TargetStore& y, double value) {
@@ -53,7 +71,12 @@ std::string spelling(const TargetStore& y, double value) {
 
 }  // namespace detail
 
-Features::Features(MatrixView values, std::vector<std::string> names) {
+namespace {
+
+using backend::Matrix;
+using detail::DataAccess;
+
+std::shared_ptr<const detail::FeatureStore> make_store(const Matrix& values, std::vector<std::string> names) {
   const bool named = !names.empty();
   if (named && std::ssize(names) != values.columns()) {
     fail<OptionError>("{} for {}", counted(std::ssize(names), "name"), counted(values.columns(), "column"));
@@ -61,30 +84,77 @@ Features::Features(MatrixView values, std::vector<std::string> names) {
   for (const std::string& name : names) {
     if (!is_utf8(name)) fail("the column name {} is not UTF-8", quote(name));
   }
-  store_ = std::make_shared<const detail::FeatureStore>(detail::FeatureStore{values, std::move(names), named});
+  return std::make_shared<const detail::FeatureStore>(detail::FeatureStore{values, std::move(names), named});
 }
 
-Index Features::rows() const noexcept { return store_->view.rows(); }
-Index Features::columns() const noexcept { return store_->view.columns(); }
-MatrixView Features::values() const { return store_->view; }
+Targets weighted(detail::TargetStore store, const Matrix& weights) {
+  if (weights.columns() != 1) fail<OptionError>("the weights must be one column; got {}", weights.columns());
+  if (weights.rows() != store.values.rows()) {
+    fail("{} for {}", counted(weights.rows(), "weight"), counted(store.values.rows(), "row"));
+  }
+  store.weights = weights;
+  return DataAccess::adopt(std::move(store));
+}
+
+const MatrixView& on_host(const Matrix& values) {
+  if (values.on_device) fail<OptionError>("the values are on a device, and the host cannot read them");
+  return values;
+}
+
+}  // namespace
+
+Features::Features(MatrixView values, std::vector<std::string> names) : store_(make_store(values, std::move(names))) {}
+Features::Features(DeviceView values, std::vector<std::string> names)
+    : store_(make_store({values.layout(), true}, std::move(names))) {}
+
+Features Features::with_category(Index column, std::vector<std::string> levels) const {
+  detail::levels_of(store_->categories, column, columns());
+  std::set<std::string> seen;
+  for (const std::string& level : levels) {
+    if (!is_utf8(level)) fail("the level {} is not UTF-8", quote(level));
+    if (!seen.insert(level).second) fail<OptionError>("the level {} is listed twice", quote(level));
+  }
+  if (levels.empty()) fail<OptionError>("a category needs a level");
+  detail::FeatureStore store = *store_;
+  store.categories[column] = std::move(levels);
+  return DataAccess::adopt(std::move(store));
+}
+
+Index Features::rows() const noexcept { return store_->values.rows(); }
+Index Features::columns() const noexcept { return store_->values.columns(); }
+MatrixView Features::values() const { return on_host(store_->values); }
 std::span<const std::string> Features::names() const noexcept { return store_->names; }
 std::span<const std::string> Features::warnings() const noexcept { return store_->warnings; }
+std::span<const std::string> Features::levels(Index column) const {
+  return detail::levels_of(store_->categories, column, columns());
+}
 
-Targets::Targets(VectorView values)
-    : store_(std::make_shared<const detail::TargetStore>(detail::TargetStore{values})) {}
+Targets::Targets(VectorView values) : Targets(values.as_column()) {}
+Targets::Targets(MatrixView values)
+    : store_(std::make_shared<const detail::TargetStore>(detail::TargetStore{Matrix(values)})) {}
+Targets::Targets(DeviceView values)
+    : Targets(DataAccess::adopt({.values = Matrix(values.layout(), true), .name = {}})) {}
 
 Targets::Targets(const std::vector<int>& labels)
-    : Targets(detail::DataAccess::adopt({.view = {}, .owned = std::vector<double>(labels.begin(), labels.end())})) {}
+    : Targets(DataAccess::adopt(detail::TargetStore{{{labels.begin(), labels.end()}, std::ssize(labels), 1}})) {}
 
 Targets::Targets(const std::vector<std::string>& labels) {
   detail::TargetBuilder builder;
   for (const std::string& label : labels) {
     if (builder.add_label(label) && !is_utf8(label)) fail("the label {} is not UTF-8", quote(label));
   }
-  *this = std::move(builder).finish();
+  *this = DataAccess::adopt(std::move(builder).finish());
 }
 
-Index Targets::size() const noexcept { return store_->view.size(); }
-VectorView Targets::values() const { return store_->view; }
+Targets Targets::with_weights(VectorView weights) const { return weighted(*store_, weights.as_column()); }
+Targets Targets::with_weights(DeviceView weights) const { return weighted(*store_, {weights.layout(), true}); }
+
+Index Targets::size() const noexcept { return store_->values.rows(); }
+
+VectorView Targets::values() const {
+  const MatrixView& view = on_host(store_->values);
+  if (view.columns() == 0) return {};
+  return view.visit([&](const auto* data) { return VectorView(data, view.rows(), view.row_stride()); });
+}
 
 }  // namespace gramian

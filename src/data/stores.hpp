@@ -3,36 +3,75 @@
 
 #include <gramian/data.hpp>
 #include <map>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "common/matrix.hpp"
+
 namespace gramian::detail {
 
-// Where a table kept its columns, so that another without a header can be read the same way. Positions are 0-based.
+inline constexpr Index no_column = -1;
+
+// Where a file kept its columns, so that another without a header can be read the same way. Positions are 0-based.
 struct TableLayout {
   Index width = 0;
   std::vector<Index> features;
-  Index target = 0;
+  Index target = no_column;
+  Index weights = no_column;
+  // For LIBSVM text, whose features are named for their indices.
+  bool indexed = false;
 };
 
+// Some numbers, and what keeps them alive if the caller does not.
+struct Numbers : backend::Matrix {
+  std::shared_ptr<const void> owner;
+
+  Numbers() = default;
+  Numbers(const backend::Matrix& matrix, std::shared_ptr<const void> keeper = {})
+      : Matrix(matrix), owner(std::move(keeper)) {}
+  // By rows.
+  Numbers(std::vector<double> values, Index rows, Index columns);
+};
+
+// Each column that is a category, with its levels.
+using Categories = std::map<Index, std::vector<std::string>>;
+
+// Empty for a numeric column.
+std::span<const std::string> levels_of(const Categories& categories, Index column, Index columns);
+
 struct FeatureStore {
-  MatrixView view;
+  Numbers values;
   std::vector<std::string> names = {};
   // Whether the user chose the names, so that they must match at prediction.
   bool named = false;
+  Categories categories = {};
   TableLayout layout = {};
   std::vector<std::string> warnings = {};
-  std::vector<double> owned = {};
+  // The file that they came from, and if it is text, each row's line.
+  std::string file = {};
+  std::vector<Index> lines = {};
+
+  // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
+  [[nodiscard]] std::string place(Index row) const;
 };
 
 struct TargetStore {
-  VectorView view;
+  Numbers values;
   std::string name = {};
   // If so, a value is the position of its label in sorted order.
   bool text = false;
   // How values were first spelled. It is complete for text, and for up to max_classes numbers.
   std::map<double, std::string> spellings = {};
-  std::vector<double> owned = {};
+  // One column, or none.
+  Numbers weights = {};
+};
+
+// A reader's result, which can still be changed.
+struct Stores {
+  FeatureStore x;
+  TargetStore y;
 };
 
 // All pairs of 1,000 classes are half a million problems. More is nearly always a continuous target.
@@ -41,8 +80,7 @@ inline constexpr Index max_classes = 1000;
 struct DataAccess {
   static const FeatureStore& store(const Features& x) { return *x.store_; }
   static const TargetStore& store(const Targets& y) { return *y.store_; }
-  // These point the store's view at its own numbers, which lie by rows.
-  static Features adopt(FeatureStore store, Index rows, Index columns);
+  static Features adopt(FeatureStore store);
   static Targets adopt(TargetStore store);
 };
 
@@ -52,11 +90,12 @@ class TargetBuilder {
   void add_number(double value, std::string_view spelling);
   // Returns whether the label is new.
   bool add_label(std::string_view label);
-  [[nodiscard]] Index size() const { return std::ssize(store_.owned); }
-  Targets finish(std::string name = {}) &&;
+  [[nodiscard]] Index size() const { return std::ssize(values_); }
+  TargetStore finish(std::string name = {}) &&;
 
  private:
   TargetStore store_;
+  std::vector<double> values_;
   std::map<std::string, Index, std::less<>> first_seen_;
 };
 

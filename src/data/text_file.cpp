@@ -8,7 +8,7 @@ namespace gramian::detail {
 
 TextFile::TextFile(const std::filesystem::path& path) : name_(file_name(path)), contents_(read_file(path)) {
   if (contents_.starts_with("\xEF\xBB\xBF")) contents_.erase(0, 3);
-  if (contents_.starts_with("\x93NUMPY")) fail("{}: .npy files are not supported; save it as a table", name_);
+  if (contents_.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
   if (contents_.find('\0') != std::string::npos) {
     fail("{}: not UTF-8 text: it is binary, compressed or UTF-16; save it as UTF-8", name_);
   }

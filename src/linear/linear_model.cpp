@@ -1,9 +1,12 @@
 #include "linear/linear_model.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "basis/monomials.hpp"
-#include "common/formulas.hpp"
+#include "basis/plan_file.hpp"
+#include "basis/term_map.hpp"
+#include "linear/small_matrices.hpp"
+#include "linear/student.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -11,80 +14,138 @@ namespace {
 
 class LinearModel final : public ModelBody {
  public:
-  LinearModel(ModelParts parts, backend::BasisPlan plan, std::vector<double> weights)
-      : ModelBody(std::move(parts)), plan_(std::move(plan)), weights_(std::move(weights)) {}
+  LinearModel(ModelParts parts, backend::BasisPlan plan, Dense weights, Uncertainty uncertainty)
+      : ModelBody(std::move(parts)),
+        plan_(std::move(plan)),
+        weights_(std::move(weights)),
+        uncertainty_(std::move(uncertainty)) {}
 
-  [[nodiscard]] std::string_view kind() const override { return "least-squares"; }
+  void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const override {
+    backend::Backend& device = device_for(runtime, x, outputs());
+    const auto evaluate = [&](const backend::Matrix& rows, std::span<double> values, const backend::Watch& part) {
+      device.passes().evaluate({plan_, rows}, weights_, backend::Reduction::none, values, part);
+      if (std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return;
+      require_finite(runtime, x);
+      std::vector names = terms;
+      names.insert(names.begin(), "1");
+      require_finite_terms(device, plan_, names, x, {}, {watch.stop});
+    };
+    score_in_slabs(x.values, outputs(), evaluate, sink, watch);
+  }
 
-  void score(Runtime& runtime, const MatrixView& x, const Sink& sink, const backend::Watch& watch) const override {
-    std::vector<double> values(x.rows());
-    // Writing Φ and reading it back takes about as long as 40 operations a term.
-    runtime.backend_for(40 * static_cast<double>(x.rows()) * static_cast<double>(plan_.terms()))
-        .evaluate({plan_, x}, weights_, values, watch);
-    if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) require_finite(x, "x");
-    sink(values);
+  [[nodiscard]] std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,
+                                                const backend::Watch& watch) const override {
+    if (uncertainty_.deviations.empty()) return ModelBody::half_widths(runtime, x, level, watch);
+    if (uncertainty_.freedom <= 0)
+      fail("the fit had no more rows than terms, so there is no estimate of the noise, and no interval");
+    std::vector<double> leverages(x.values.rows());
+    device_for(runtime, x, uncertainty_.root.columns)
+        .passes()
+        .evaluate({plan_, x.values}, uncertainty_.root, backend::Reduction::sum_of_squares, leverages, watch);
+    const double t = two_sided_quantile(level, uncertainty_.freedom);
+    std::vector<double> widths;
+    for (const double leverage : leverages) {
+      for (const double deviation : uncertainty_.deviations) widths.push_back(t * deviation * std::sqrt(1 + leverage));
+    }
+    return widths;
   }
 
   [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override { return std::make_unique<Scorer>(*this); }
 
   void save(Archive& archive) const override {
-    std::vector<double> maps;
-    for (const backend::Affine& map : plan_.inputs) maps.insert(maps.end(), {map.shift, map.scale});
-    archive.put_text("basis", fmt::format("poly:{}", plan_.starts.back() - plan_.starts[plan_.terms() - 1]));
-    archive.put("basis.inputs", maps, 2);
-    archive.put("weights", weights_);
+    save_plan(archive, plan_);
+    archive.put("weights", weights_.values, weights_.rows);
+    if (!schema.classes.empty()) return;
+    archive.put("covariance_root", uncertainty_.root.values, weights_.rows);
+    archive.put("residual_deviations", uncertainty_.deviations);
+    archive.put("degrees_of_freedom", std::vector{uncertainty_.freedom});
   }
 
  private:
   class Scorer final : public RowScorer {
    public:
-    explicit Scorer(const LinearModel& model) : model_(model), inputs_(model.features()) {}
+    explicit Scorer(const LinearModel& model)
+        : weights_(model.weights_),
+          basis_(backend::row_basis(model.plan_, model.features())),
+          scratch_(basis_->scratch_size()) {}
 
     void score(VectorView row, std::span<double> outputs) override {
-      const backend::BasisPlan& plan = model_.plan_;
-      for (Index c = 0; c < row.size(); ++c) inputs_[c] = standardise(plan.inputs[c], row[c]);
-      double sum = 0;
-      for (Index t = 0; t < plan.terms(); ++t) {
-        sum += backend::scalar::term_value(plan.table(), t, model_.weights_[t], [&](Index c) { return inputs_[c]; });
-      }
-      outputs[0] = sum;
+      const std::span values = basis_->terms(row, scratch_);
+      for (Index o = 0; o < weights_.columns; ++o) outputs[o] = dot(values, weights_.column(o));
     }
 
    private:
-    const LinearModel& model_;
-    std::vector<double> inputs_;
+    const Dense& weights_;
+    std::unique_ptr<backend::RowBasis> basis_;
+    std::vector<double> scratch_;
   };
 
+  // Writing a term and reading it back takes about as long as 40 operations.
+  backend::Backend& device_for(Runtime& runtime, const FeatureStore& x, Index columns) const {
+    return runtime.backend_for(
+        static_cast<double>(x.values.rows()) * static_cast<double>(plan_.terms() * (40 + (2 * columns))),
+        x.values.on_device);
+  }
+
   backend::BasisPlan plan_;
-  std::vector<double> weights_;
+  Dense weights_;
+  Uncertainty uncertainty_;
 };
 
 }  // namespace
 
-std::shared_ptr<const ModelBody> make_least_squares_model(Schema schema, backend::BasisPlan plan,
-                                                          std::vector<double> weights) {
-  const std::vector<double> raw = in_raw_units(plan, weights);
-  if (!std::ranges::all_of(raw, [](double value) { return std::isfinite(value); })) {
-    fail("least-squares: the coefficients are beyond the range of float64; rescale the data");
+void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, Dense& weights,
+                    const backend::Watch& watch) {
+  for (const backend::Layer& layer : plan.layers) {
+    if (!layer.whitening) continue;
+    const MatrixView whitened = weights.block(layer.first_term, 0, layer.terms(), weights.columns);
+    weights.paste(layer.first_term, 0, product(device, layer.whitening->view(), whitened, watch).view());
   }
-  ModelParts parts;
-  parts.terms = term_names(plan, schema.features);
-  parts.schema = std::move(schema);
-  parts.intercepts = {raw[0]};
-  parts.coefficients.assign(raw.begin() + 1, raw.end());
-  return std::make_shared<const LinearModel>(std::move(parts), std::move(plan), std::move(weights));
 }
 
-std::shared_ptr<const ModelBody> load_least_squares_model(Archive& archive, Schema schema) {
-  const Index features = std::ssize(schema.features);
-  const int degree = basis_degree(archive.text("basis"));
-  std::vector<double> weights = archive.take_reals("weights");
-  if (static_cast<double>(weights.size()) != count_monomials(features, degree)) damaged("weights");
-  if (!schema.classes.empty()) damaged("classes");
-  const std::vector<double> maps = archive.take_reals("basis.inputs", 2 * features);
-  std::vector<backend::Affine> inputs(features);
-  for (Index c = 0; c < features; ++c) inputs[c] = {maps[2 * c], maps[(2 * c) + 1]};
-  return make_least_squares_model(std::move(schema), monomial_plan(std::move(inputs), degree), std::move(weights));
+Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
+                        std::vector<std::vector<DoubleDouble>> weights, Uncertainty uncertainty) {
+  backend::BasisPlan plan = basis.plan;
+  Dense rounded{plan.terms(), std::ssize(weights)};
+  for (Index o = 0; o < rounded.columns; ++o)
+    std::ranges::transform(weights[o], rounded.column(o).begin(), &DoubleDouble::high);
+  fold_whitening(device, plan, rounded, {});
+  for (backend::Layer& layer : plan.layers) {
+    layer.whitening = nullptr;
+    for (Index o = 0; o < rounded.columns; ++o) {
+      std::ranges::copy(widen(rounded.column(o).subspan(layer.first_term, layer.terms())),
+                        weights[o].begin() + layer.first_term);
+    }
+  }
+
+  ModelParts parts{std::string(kind), std::move(schema)};
+  parts.terms = basis.user_terms();
+  const TermMap to_raw = TermMap::to_raw(basis);
+  for (const std::vector<DoubleDouble>& output : weights) parts.add_output(to_raw.apply(output));
+  return ModelBody::wrap(std::make_shared<const LinearModel>(std::move(parts), std::move(plan), std::move(rounded),
+                                                             std::move(uncertainty)));
+}
+
+std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts parts, const BasisFunction& callable) {
+  const Index outputs = std::ssize(parts.intercepts);
+  const Index classes = std::ssize(parts.schema.classes);
+  if (parts.kind == "least-squares" ? classes != 0 : classes < 2 || outputs != (classes == 2 ? 1 : classes))
+    damaged("classes");
+  backend::BasisPlan plan = load_plan(archive, std::ssize(parts.schema.features), callable);
+  const Index terms = plan.terms();
+  if (terms != std::ssize(parts.terms) && terms != std::ssize(parts.terms) + 1) damaged("terms");
+  Dense weights{terms, outputs, archive.take_reals("weights", terms * outputs)};
+  Uncertainty uncertainty;
+  if (classes == 0) {
+    std::vector root = archive.take_reals("covariance_root");
+    const Index rank = std::ssize(root) / terms;
+    if (rank == 0 || rank * terms != std::ssize(root)) damaged("covariance_root");
+    uncertainty = {{terms, rank, std::move(root)},
+                   archive.take_reals("residual_deviations", outputs),
+                   archive.take_reals("degrees_of_freedom", 1)[0]};
+  }
+  return std::make_shared<const LinearModel>(std::move(parts), std::move(plan), std::move(weights),
+                                             std::move(uncertainty));
 }
 
 }  // namespace gramian::detail

@@ -1,18 +1,33 @@
-// A fitted combination of basis functions.
+// Fitted combinations of basis functions: least squares, logistic regression and LDA.
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "basis/resolved_basis.hpp"
 #include "data/model_body.hpp"
 
 namespace gramian::detail {
 
-// `weights` multiply the plan's standardised terms, which is how the model predicts: the user's own coefficients,
-// derived here, can cancel to nothing in a sum.
-std::shared_ptr<const ModelBody> make_least_squares_model(Schema schema, backend::BasisPlan plan,
-                                                          std::vector<double> weights);
+// What prediction intervals need. The variance of a fitted value is deviation² · ‖φᵀ root‖².
+struct Uncertainty {
+  backend::Dense root;
+  // For each output.
+  std::vector<double> deviations;
+  double freedom = 0;
+};
 
-std::shared_ptr<const ModelBody> load_least_squares_model(Archive& archive, Schema schema);
+// Rewrites coefficients of whitened terms for the plain kernel values, which is how a model holds them: a prediction
+// then costs M operations, and not M².
+void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, backend::Dense& weights,
+                    const backend::Watch& watch);
+
+// `weights` has a list for each output. The model predicts with those, in the plan's own terms: the user's
+// coefficients, derived here, can cancel to nothing in a sum. Needs: the root folded already.
+Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
+                        std::vector<std::vector<DoubleDouble>> weights, Uncertainty uncertainty = {});
+
+std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts parts, const BasisFunction& callable);
 
 }  // namespace gramian::detail

@@ -4,7 +4,6 @@
 
 #include "common/rows.hpp"
 #include "data/model_body.hpp"
-#include "data/statistics.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -16,46 +15,67 @@ bool all_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
-// One row's prediction from its outputs. `votes` has a place for each class.
-double answer(const ModelBody& body, std::span<const double> outputs, std::span<int> votes) {
-  if (votes.empty()) return outputs[0];
+// A classifier's answer from one row's outputs. `votes` has a place for each class.
+double winner(const ModelBody& body, std::span<const double> outputs, std::span<int> votes) {
+  const std::vector<double>& classes = body.schema.class_values;
+  if (body.is_probabilistic() && classes.size() > 2)
+    return classes[std::ranges::max_element(outputs) - outputs.begin()];
   std::ranges::fill(votes, 0);
   auto output = outputs.begin();
   for (Index a = 0; a < std::ssize(votes); ++a) {
     for (Index b = a + 1; b < std::ssize(votes); ++b) ++votes[*output++ > 0 ? b : a];
   }
-  return body.schema.class_values[std::ranges::max_element(votes) - votes.begin()];
+  return classes[std::ranges::max_element(votes) - votes.begin()];
+}
+
+void require_probabilities(const ModelBody& body) {
+  if (!body.is_probabilistic()) fail("probabilities take a logistic or lda model, and this one is {}", body.kind);
+}
+
+// Of two classes, the first scores 0.
+void softmax(std::span<const double> outputs, std::span<double> shares) {
+  shares[0] = 0;
+  std::ranges::copy_backward(outputs, shares.end());
+  const double top = std::ranges::max(shares);
+  double sum = 0;
+  for (double& share : shares) sum += share = std::exp(share - top);
+  for (double& share : shares) share /= sum;
+}
+
+void require_room(const Features& x, Index width, std::string_view what) {
+  detail::require_memory(sizeof(double) * static_cast<double>(x.rows()) * static_cast<double>(width), what);
 }
 
 // Calls use(outputs) for each row in turn.
 template <class Use>
 void score_rows(Context& context, const ModelBody& body, const Features& x, const Control& control, const Use& use) {
-  body.schema.require_match(x);
+  const detail::FeatureStore& store = detail::DataAccess::store(x);
+  body.schema.require_match(store);
   if (x.rows() == 0) return;
   Index row = 0;
   const auto sink = [&](std::span<const double> outputs) {
     for (; !outputs.empty(); outputs = outputs.subspan(body.outputs()), ++row) {
-      if (!all_finite(outputs.first(body.outputs()))) fail("the prediction for row {} (from 1) overflows", row + 1);
+      if (!all_finite(outputs.first(body.outputs()))) fail("{}: the prediction overflows", store.place(row));
       use(outputs.first(body.outputs()));
     }
   };
-  body.score(detail::Runtime::of(context), x.values(), sink, detail::watch_stage(control, "predicting"));
+  body.score(detail::Runtime::of(context), store, sink, detail::watch_stage(control, "predicting"));
 }
 
 }  // namespace
 
 std::vector<double> predict(Context& context, const Model& model, const Features& x, const Control& control) {
+  if (model.classes().empty()) return decision_values(context, model, x, control);
   const ModelBody& body = ModelBody::of(model);
   std::vector<double> answers;
   answers.reserve(x.rows());
   std::vector<int> votes(model.classes().size());
-  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(answer(body, outputs, votes)); });
+  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(winner(body, outputs, votes)); });
   return answers;
 }
 
 std::vector<double> decision_values(Context& context, const Model& model, const Features& x, const Control& control) {
-  detail::require_memory(sizeof(double) * static_cast<double>(x.rows()) * static_cast<double>(model.outputs()),
-                         "the decision values");
+  require_room(x, model.outputs(), "the outputs");
   std::vector<double> values;
   values.reserve(x.rows() * model.outputs());
   score_rows(context, ModelBody::of(model), x, control,
@@ -63,14 +83,41 @@ std::vector<double> decision_values(Context& context, const Model& model, const 
   return values;
 }
 
+std::vector<double> probabilities(Context& context, const Model& model, const Features& x, const Control& control) {
+  const ModelBody& body = ModelBody::of(model);
+  require_probabilities(body);
+  const Index classes = std::ssize(model.classes());
+  require_room(x, classes, "the probabilities");
+  std::vector<double> shares(x.rows() * classes);
+  Index row = 0;
+  score_rows(context, body, x, control,
+             [&](auto outputs) { softmax(outputs, std::span(shares).subspan(row++ * classes, classes)); });
+  return shares;
+}
+
+std::vector<Interval> prediction_intervals(Context& context, const Model& model, const Features& x, double level,
+                                           const Control& control) {
+  if (!(level > 0 && level < 1))
+    fail<OptionError>("the interval's level must lie between 0 and 1, as 0.95 does; got {}", level);
+  const std::vector values = decision_values(context, model, x, control);
+  if (values.empty()) return {};
+  const std::vector widths = ModelBody::of(model).half_widths(
+      detail::Runtime::of(context), detail::DataAccess::store(x), level, detail::watch_stage(control, "intervals"));
+  std::vector<Interval> intervals(values.size());
+  std::ranges::transform(values, widths, intervals.begin(),
+                         [](double value, double width) { return Interval{value, value - width, value + width}; });
+  return intervals;
+}
+
 std::vector<double> decide(const Model& model, std::span<const double> decision_values) {
   if (std::ssize(decision_values) % model.outputs() != 0) {
     fail<OptionError>("{} decision values are not whole rows of {}", decision_values.size(), model.outputs());
   }
+  if (model.classes().empty()) return {decision_values.begin(), decision_values.end()};
   std::vector<double> answers;
   std::vector<int> votes(model.classes().size());
   for (; !decision_values.empty(); decision_values = decision_values.subspan(model.outputs())) {
-    answers.push_back(answer(ModelBody::of(model), decision_values, votes));
+    answers.push_back(winner(ModelBody::of(model), decision_values.first(model.outputs()), votes));
   }
   return answers;
 }
@@ -87,23 +134,30 @@ const std::string& label(const Model& model, double prediction) {
 double score(const Model& model, std::span<const double> predictions, const Targets& y) {
   const detail::Schema& schema = ModelBody::of(model).schema;
   const detail::TargetStore& truth = detail::DataAccess::store(y);
-  if (std::ssize(predictions) != y.size() || y.size() == 0) {
-    fail("cannot score {} against {}", counted(std::ssize(predictions), "prediction"), counted(y.size(), "target"));
+  const Index columns = truth.values.columns();
+  if (truth.values.on_device || truth.weights.on_device) fail<OptionError>("score takes targets in host memory");
+  if (std::ssize(predictions) != y.size() * columns || predictions.empty()) {
+    fail("cannot score {} against {}", counted(std::ssize(predictions), "prediction"),
+         counted(y.size() * columns, "target"));
   }
   if (schema.classes.empty() && truth.text) fail("a regression cannot be scored against text");
-  detail::require_finite(truth.view.as_column(), "y");
   double sum = 0;
-  for (Index row = 0; row < y.size(); ++row) {
+  double total = 0;
+  for (Index k = 0; k < std::ssize(predictions); ++k) {
+    const double weight = truth.weights.columns() > 0 ? truth.weights(k / columns, 0) : 1;
+    if (weight == 0) continue;
+    const double value = truth.values(k / columns, k % columns);
+    if (!std::isfinite(value)) fail("y({}, {}) is {}; every number must be finite", k / columns, k % columns, value);
+    total += weight;
     if (schema.classes.empty()) {
-      sum += std::pow(predictions[row] - truth.view[row], 2);
+      sum += weight * std::pow(predictions[k] - value, 2);
     } else if (schema.text_classes || truth.text) {
-      sum += label(model, predictions[row]) == spelling(truth, truth.view[row]) ? 1 : 0;
+      sum += label(model, predictions[k]) == spelling(truth, value) ? weight : 0;
     } else {
-      sum += predictions[row] == truth.view[row] ? 1 : 0;
+      sum += predictions[k] == value ? weight : 0;
     }
   }
-  const double mean = sum / static_cast<double>(y.size());
-  return schema.classes.empty() ? std::sqrt(mean) : mean;
+  return schema.classes.empty() ? std::sqrt(sum / total) : sum / total;
 }
 
 struct RowPredictor::State {
@@ -111,6 +165,7 @@ struct RowPredictor::State {
   std::unique_ptr<detail::RowScorer> scorer = ModelBody::of(model).row_scorer();
   std::vector<double> outputs = std::vector<double>(model.outputs());
   std::vector<int> votes = std::vector<int>(model.classes().size());
+  std::vector<double> shares = std::vector<double>(model.classes().size());
 };
 
 RowPredictor::RowPredictor(const Model& model) : state_(new State{model}) {}
@@ -122,14 +177,23 @@ std::span<const double> RowPredictor::decision_values(VectorView row) {
   if (const Index features = std::ssize(state_->model.features()); row.size() != features) {
     fail("the model has {}, and the row has {}", counted(features, "feature"), row.size());
   }
-  detail::require_finite(as_row(row), "row");
+  for (Index c = 0; c < row.size(); ++c) {
+    if (!std::isfinite(row[c])) fail("row(0, {}) is {}; every number must be finite", c, row[c]);
+  }
   state_->scorer->score(row, state_->outputs);
-  if (!all_finite(state_->outputs)) fail("the prediction for this row overflows");
+  if (!all_finite(state_->outputs)) fail("the prediction for this row overflows, or a term is not defined there");
   return state_->outputs;
 }
 
 double RowPredictor::predict(VectorView row) {
-  return answer(ModelBody::of(state_->model), decision_values(row), state_->votes);
+  const std::span outputs = decision_values(row);
+  return state_->votes.empty() ? outputs[0] : winner(ModelBody::of(state_->model), outputs, state_->votes);
+}
+
+std::span<const double> RowPredictor::probabilities(VectorView row) {
+  require_probabilities(ModelBody::of(state_->model));
+  softmax(decision_values(row), state_->shares);
+  return state_->shares;
 }
 
 }  // namespace gramian

@@ -23,6 +23,14 @@ std::optional<int> cuda_ordinal(std::string_view device) {
   return ordinal >= 0 ? ordinal : std::nullopt;
 }
 
+std::unique_ptr<backend::Backend> open_gpu(int ordinal, const Resources& resources, std::string_view name = "cuda") {
+  try {
+    return cuda_module().open(ordinal, resources);
+  } catch (const Error& error) {
+    fail("cannot use {}: {}", name, error.what());
+  }
+}
+
 }  // namespace
 
 Runtime::Runtime(std::string_view device, Resources resources) : resources_(resources) {
@@ -40,13 +48,7 @@ Runtime::Runtime(std::string_view device, Resources resources) : resources_(reso
 
   const Index memory = resources.memory > 0 ? resources.memory : backend::default_memory(available_memory());
   cpu_ = backend::open_cpu({resources_.threads, memory});
-  if (ordinal) {
-    try {
-      gpu_ = cuda_module().open(*ordinal, resources_);
-    } catch (const Error& error) {
-      fail("cannot use {}: {}", name, error.what());
-    }
-  }
+  if (ordinal) gpu_ = open_gpu(*ordinal, resources_, name);
   latest_ = gpu_ ? gpu_.get() : cpu_.get();
 }
 
@@ -55,12 +57,21 @@ Runtime& Runtime::of(Context& context) {
   return *context.runtime_;
 }
 
-backend::Backend& Runtime::backend_for(double operations) {
+backend::Backend& Runtime::holder(bool data_on_device) {
+  if (!data_on_device) return *cpu_;
+  if (!gpu_ && !automatic_) fail<OptionError>("the data are on a device, and the context's is the CPU");
+  if (!gpu_) gpu_ = open_gpu(0, resources_);
+  tried_gpu_ = true;
+  return *gpu_;
+}
+
+backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
+  if (data_on_device) return *(latest_ = &holder(true));
   if (!automatic_) return *latest_;
   const bool large = operations >= operations_to_repay_gpu * resources_.threads;
   if (large && !std::exchange(tried_gpu_, true)) {
     try {
-      gpu_ = cuda_module().open(0, resources_);
+      gpu_ = open_gpu(0, resources_);
     } catch (const Error&) {
       gpu_ = nullptr;  // devices() gives the reason to whoever asks
     }

@@ -18,10 +18,11 @@ class Runtime {
   static Runtime& of(Context& context);
 
   // The device for work of about this many floating-point operations.
-  backend::Backend& backend_for(double operations);
+  backend::Backend& backend_for(double operations, bool data_on_device = false);
+  // The one that can read the data where they lie, for light work.
+  backend::Backend& holder(bool data_on_device);
   [[nodiscard]] const backend::Backend& latest() const { return *latest_; }
-  // For the light passes that always run on the host.
-  [[nodiscard]] int threads() const { return resources_.threads; }
+  [[nodiscard]] std::uint64_t seed() const { return resources_.seed; }
 
  private:
   Resources resources_;

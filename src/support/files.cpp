@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -57,6 +58,19 @@ std::string read_file(const fs::path& path) {
   }
   if (std::ferror(file) != 0) fail_on(path, "read");
   return contents;
+}
+
+MappedFile map_file(const fs::path& path) {
+  std::error_code not_regular;
+  const std::size_t size = fs::file_size(path, not_regular);
+  if (path == "-" || not_regular || size == 0) {
+    const auto contents = std::make_shared<const std::string>(read_file(path));
+    return {*contents, contents};
+  }
+  const File file(std::fopen(path.c_str(), "rbe"));
+  void* start = file ? mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file.get()), 0) : MAP_FAILED;
+  if (start == MAP_FAILED) fail_on(path, "read");
+  return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
 }
 
 void check_replaceable(const fs::path& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,14 @@ namespace gramian {
 
 // "-" is standard input.
 std::string read_file(const std::filesystem::path& path);
+
+struct MappedFile {
+  std::string_view contents;
+  std::shared_ptr<const void> owner;
+};
+
+// Maps a regular file, whose pages the system then reads and drops as they are needed. Anything else is read whole.
+MappedFile map_file(const std::filesystem::path& path);
 
 // What a message calls the file.
 std::string file_name(const std::filesystem::path& path);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace gramian {
@@ -34,6 +35,22 @@ bool is_utf8(const std::string& text) {
 
 std::string counted(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
+}
+
+std::string listed(std::span<const std::string> texts) {
+  constexpr std::size_t most = 8;
+  std::string list;
+  for (const std::string& text : texts.first(std::min(texts.size(), most)))
+    list += (list.empty() ? "" : ", ") + quote(text);
+  return texts.size() > most ? fmt::format("{} and {} more", list, texts.size() - most) : list;
+}
+
+void require_positive(std::string_view name, double value) {
+  if (!(value > 0 && std::isfinite(value))) fail<OptionError>("{} must be a positive number; got {}", name, value);
+}
+
+void require_not_negative(std::string_view name, double value) {
+  if (!(value >= 0 && std::isfinite(value))) fail<OptionError>("{} must be a number from 0 up; got {}", name, value);
 }
 
 std::string in_bytes(double bytes) {

@@ -7,6 +7,7 @@
 #include <gramian/error.hpp>
 #include <gramian/views.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -40,6 +41,13 @@ bool is_utf8(const std::string& text);
 
 // "1 row", "2 rows"
 std::string counted(Index count, std::string_view noun);
+
+// "a", "b" and 3 more
+std::string listed(std::span<const std::string> texts);
+
+// Each throws an OptionError for an option that is not so, or not finite.
+void require_positive(std::string_view name, double value);
+void require_not_negative(std::string_view name, double value);
 
 // "1.5 GiB"
 std::string in_bytes(double bytes);

@@ -54,7 +54,7 @@ struct DualProblem {
 struct DualSetting {
   backend::Backend& device;
   const backend::KernelPlan& plan;
-  MatrixView x;
+  backend::Matrix x;
   // The squared norm of each row's point.
   std::span<const double> norms;
   double tol;

@@ -8,7 +8,7 @@
 #include "common/rows.hpp"
 #include "support/text.hpp"
 #include "svm/decomposition.hpp"
-#include "svm/kernel.hpp"
+#include "svm/rounding.hpp"
 #include "svm/verdict.hpp"
 
 namespace gramian::detail {

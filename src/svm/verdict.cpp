@@ -6,7 +6,7 @@
 
 #include "common/rows.hpp"
 #include "svm/active_set.hpp"
-#include "svm/kernel.hpp"
+#include "svm/rounding.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -1,11 +1,11 @@
 find_package(Boost REQUIRED COMPONENTS context)
 
-add_library(gramian_emulated_runtime OBJECT fibers.cpp libraries.cpp memory.cpp streams.cpp)
+add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp fibers.cpp memory.cpp streams.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 target_include_directories(gramian_emulated_runtime PUBLIC .)
 target_include_directories(gramian_emulated_runtime SYSTEM PUBLIC ${toolkit_headers} ${toolkit_headers}/cccl)
 target_link_libraries(gramian_emulated_runtime PUBLIC gramian_backend Boost::context gramian::blas gramian::lapacke)
-target_compile_options(gramian_emulated_runtime PUBLIC -Wno-unknown-pragmas)
+target_compile_options(gramian_emulated_runtime PUBLIC -Wno-unknown-pragmas -ffp-contract=off)
 
 # The CUDA sources, compiled as C++. Source properties belong to a directory, so the real module is not affected.
 set_source_files_properties(${GRAMIAN_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)

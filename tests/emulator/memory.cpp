@@ -107,6 +107,12 @@ cudaError_t cudaFreeHost(void* ptr) {
   return cudaSuccess;
 }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  *attributes = {};
+  attributes->type = on_device(ptr, 1) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   *free = *total = capacity;  // whatever is in use, so that results do not depend on the order of the tests
   return cudaSuccess;

@@ -1,0 +1,51 @@
+// The feature map φ, which every kind of model applies to a row first. docs/bases.md has the formulas.
+#pragma once
+
+#include <functional>
+#include <gramian/kernel.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gramian {
+
+/// What is done to each numeric column before the basis. The model keeps it, and reports coefficients in raw units.
+enum class Scale {
+  none,
+  /// To mean 0 and population deviation 1.
+  standard,
+  /// To the range from −1 to 1.
+  range
+};
+
+/// Writes its terms for one raw row. It runs on the host, from several threads at once, and may see a row many times.
+using BasisFunction = std::function<void(std::span<const double> row, std::span<double> terms)>;
+
+/// Basis functions of the caller's own. A saved model keeps their names, and needs `function` again when it is loaded.
+struct Callable {
+  /// One for each term.
+  std::vector<std::string> names;
+  BasisFunction function;
+};
+
+/// The terms are those of `parts`, then `features`, then `callable`.
+struct Basis {
+  /// Joined by "+": linear, poly:D, powers:D, chebyshev:D, legendre:D, spline:K, fourier:K, gaussian:M, sigmoid:M,
+  /// random-fourier:M, nystrom:M or none.
+  std::string parts = "linear";
+  /// Expressions in the raw columns, such as "log(price)".
+  std::vector<std::string> features;
+  /// What nystrom and random-fourier approximate. A γ given as a number also sets the width of gaussian and sigmoid.
+  Kernel kernel = Rbf{};
+  Callable callable;
+
+  Basis() = default;
+  Basis(const char* specification) : parts(specification) {}
+  Basis(std::string specification, std::vector<std::string> expressions = {})
+      : parts(std::move(specification)), features(std::move(expressions)) {}
+  Basis(std::string specification, Kernel approximated) : parts(std::move(specification)), kernel(approximated) {}
+  Basis(Callable own) : parts("none"), callable(std::move(own)) {}
+};
+
+}  // namespace gramian

@@ -1,0 +1,73 @@
+// The forms in which numbers pass between the engines and a back end.
+#pragma once
+
+#include <algorithm>
+#include <gramian/views.hpp>
+#include <span>
+#include <vector>
+
+namespace gramian::backend {
+
+// Rows to be read where they lie. Only a GPU's back end may read those that are on its device.
+struct Matrix : MatrixView {
+  bool on_device = false;
+
+  Matrix() = default;
+  Matrix(const MatrixView& view, bool device = false) : MatrixView(view), on_device(device) {}
+  [[nodiscard]] Matrix slice(Index first, Index count) const { return {MatrixView::slice(first, count), on_device}; }
+};
+
+// Where an operation leaves its result.
+struct Output {
+  double* data;
+  bool on_device = false;
+};
+
+// A matrix in host memory, by columns, whose size follows the terms and not the rows.
+struct Dense {
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<double> values = std::vector<double>(rows * columns);
+
+  static Dense identity(Index order) {
+    Dense unit{order, order};
+    for (Index j = 0; j < order; ++j) unit(j, j) = 1;
+    return unit;
+  }
+  static Dense copy_of(const MatrixView& view) {
+    constexpr Index strip = 32;  // so that a view by rows is read from cache
+    Dense copy{view.rows(), view.columns()};
+    for (Index first = 0; first < copy.rows; first += strip) {
+      for (Index j = 0; j < copy.columns; ++j) {
+        for (Index i = first; i < std::min(first + strip, copy.rows); ++i) copy(i, j) = view(i, j);
+      }
+    }
+    return copy;
+  }
+
+  double& operator()(Index i, Index j) { return values[(j * rows) + i]; }
+  double operator()(Index i, Index j) const { return values[(j * rows) + i]; }
+  [[nodiscard]] std::span<double> column(Index j) { return std::span(values).subspan(j * rows, rows); }
+  [[nodiscard]] std::span<const double> column(Index j) const { return std::span(values).subspan(j * rows, rows); }
+
+  [[nodiscard]] MatrixView view() const { return MatrixView::by_columns(values.data(), rows, columns); }
+  [[nodiscard]] MatrixView transposed() const { return MatrixView::by_rows(values.data(), columns, rows); }
+  [[nodiscard]] MatrixView block(Index i, Index j, Index height, Index width) const {
+    return MatrixView::strided(values.data() + (height * width > 0 ? (j * rows) + i : 0), height, width, 1, rows);
+  }
+
+  // Copies `part` in, with its first element at (i, j).
+  void paste(Index i, Index j, const MatrixView& part) {
+    for (Index c = 0; c < part.columns(); ++c) {
+      for (Index r = 0; r < part.rows(); ++r) (*this)(i + r, j + c) = part(r, c);
+    }
+  }
+  // The transpose of a square's lower triangle.
+  [[nodiscard]] Dense upper_from_lower() const {
+    Dense upper = copy_of(transposed());
+    for (Index j = 0; j < columns; ++j) std::ranges::fill(upper.column(j).subspan(j + 1), 0);
+    return upper;
+  }
+};
+
+}  // namespace gramian::backend

@@ -1,0 +1,85 @@
+// Kernels and bases, resolved into what a back end runs.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/basis.hpp"
+#include "common/kernel_function.hpp"
+#include "common/matrix.hpp"
+#include "common/program.hpp"
+
+namespace gramian::backend {
+
+// A kernel on the points (x − shift) · scale. The scale carries γ.
+struct KernelPlan {
+  KernelFunction function;
+  std::vector<double> shift;
+  double scale = 1;
+
+  bool operator==(const KernelPlan&) const = default;
+};
+
+// Terms that compare a run of inputs u with centres: term first_term + j is activation(K(u, centre j) + offsets[j]).
+struct Layer {
+  Index first_input = 0;
+  Index first_term = 0;
+  KernelPlan kernel;
+  // By rows.
+  std::vector<double> centres;
+  std::vector<double> offsets;
+  Activation activation = {};
+  // If there is one, the row of terms is then multiplied by this upper triangle. Copies of a plan share it.
+  std::shared_ptr<const Dense> whitening = {};
+
+  [[nodiscard]] Index inputs() const { return std::ssize(kernel.shift); }
+  [[nodiscard]] Index terms() const { return std::ssize(offsets); }
+  [[nodiscard]] MatrixView centre_view() const { return MatrixView::by_rows(centres.data(), terms(), inputs()); }
+};
+
+// The basis functions, in four stages: inputs from the columns, programs on the inputs, products of those, and layers.
+struct BasisPlan {
+  std::vector<Input> inputs;
+
+  std::vector<Index> program_starts{0};
+  std::vector<Step> steps = {};
+  std::vector<double> knots = {};
+
+  // A factor is an input or, counting on from them, a program. A term with none is 1, unless it is a layer's.
+  std::vector<Index> starts{0};
+  std::vector<Index> factors = {};
+
+  std::vector<Layer> layers = {};
+
+  // The caller's own function of a row, which runs on the host. Its values count as columns after those of x.
+  std::function<void(std::span<const double> row, std::span<double> values)> callable = {};
+  Index callable_values = 0;
+
+  [[nodiscard]] Index programs() const { return std::ssize(program_starts) - 1; }
+  [[nodiscard]] Index factor_count() const { return std::ssize(inputs) + programs(); }
+  [[nodiscard]] Index terms() const { return std::ssize(starts) - 1; }
+  [[nodiscard]] ProgramTable program_table() const { return {program_starts.data(), steps.data(), knots.data()}; }
+  [[nodiscard]] TermTable table() const { return {starts.data(), factors.data()}; }
+  [[nodiscard]] std::span<const Index> factors_of(Index term) const {
+    return std::span(factors).subspan(starts[term], starts[term + 1] - starts[term]);
+  }
+};
+
+// [Φ Y], which never exists whole: the rows of x through the plan, beside the targets.
+struct Design {
+  const BasisPlan& plan;
+  Matrix x;
+  Matrix y = {};
+  // Y's columns, as inputs from y.
+  std::span<const Input> targets = {};
+  // One column, or none for equal weights.
+  Matrix weights = {};
+
+  [[nodiscard]] Index width() const { return plan.terms() + std::ssize(targets); }
+  [[nodiscard]] bool weighted() const { return weights.columns() > 0; }
+  [[nodiscard]] bool on_device() const { return x.on_device || y.on_device || weights.on_device; }
+};
+
+}  // namespace gramian::backend

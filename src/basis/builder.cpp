@@ -1,0 +1,116 @@
+#include "basis/builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "support/text.hpp"
+
+namespace gramian::detail {
+
+backend::Affine standardising_map(const ColumnStatistics& columns, Index column, bool centre) {
+  const double shift = centre ? columns.mean[column] : 0;
+  const double half_reach =
+      std::max((columns.greatest[column] / 2) - (shift / 2), (shift / 2) - (columns.least[column] / 2));
+  return {shift, std::isnormal(half_reach) ? std::ldexp(1.0, -std::ilogb(half_reach) - 1) : 1};
+}
+
+Builder::Builder(const Basis& requested, const BasisUse& purpose, Training& data)
+    : basis(requested),
+      use(purpose),
+      training(data),
+      columns(data.feature_statistics(use.scale == Scale::standard ? Variance::find : Variance::skip)),
+      result{.plan = {}, .constant = use.constant} {
+  // Doubles get more than their own rounding, since spreadsheets save them with 15 digits.
+  result.roundoff = holds_floats(training.x.values) ? std::numeric_limits<float>::epsilon()
+                                                    : 4 * std::numeric_limits<double>::epsilon();
+  if (use.constant) add_term("1", {});
+}
+
+backend::Affine Builder::to_range(Index column) const {
+  const double half_least = columns.least[column] / 2;
+  const double half_range = (columns.greatest[column] / 2) - half_least;
+  return {half_least + (columns.greatest[column] / 2), std::isnormal(half_range) ? 1 / half_range : 1};
+}
+
+backend::Affine Builder::scaled(Index column) const {
+  if (use.scale == Scale::none) return {};
+  backend::Affine map = to_range(column);
+  if (use.scale == Scale::standard && columns.least[column] < columns.greatest[column]) {
+    if (!std::isnormal(columns.variance[column])) {
+      fail("the variance of column {} is beyond the range of float64; use --scale range", quote(name(column)));
+    }
+    map = {columns.mean[column], 1 / std::sqrt(columns.variance[column])};
+  }
+  return {use.may_shift ? map.shift : 0, map.scale};
+}
+
+const Sample& Builder::sample() {
+  if (!sample_) {
+    Index centres = 0;
+    for (const Part& part : parse_parts(basis.parts)) centres = std::max(centres, part.size);
+    sample_ = take_sample(training, 4 * centres);
+  }
+  return *sample_;
+}
+
+Index Builder::add_input(const backend::Input& input) {
+  result.plan.inputs.push_back(input);
+  result.scaled.push_back(input.map);
+  return std::ssize(result.scaled) - 1;
+}
+
+Index Builder::add_program(std::span<const backend::Step> steps) {
+  backend::BasisPlan& plan = result.plan;
+  plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
+  plan.program_starts.push_back(std::ssize(plan.steps));
+  return -plan.programs();
+}
+
+void Builder::add_term(std::string term_name, std::span<const Index> factors, double error) {
+  backend::BasisPlan& plan = result.plan;
+  plan.factors.insert(plan.factors.end(), factors.begin(), factors.end());
+  plan.starts.push_back(std::ssize(plan.factors));
+  result.names.push_back(std::move(term_name));
+  result.term_errors.push_back(error);
+}
+
+bool Builder::constant_is_spare() { return std::exchange(constant_spanned_, true) && use.independent; }
+
+const std::vector<Index>& Builder::variables() {
+  if (variables_) return *variables_;
+  std::vector<Index>& factors = variables_.emplace();
+  for (Index c = 0; c < width(); ++c) {
+    if (const Index count = std::ssize(levels(c)); count > 0) {
+      for (Index level = constant_is_spare() ? 1 : 0; level < count; ++level)
+        factors.push_back(add_input({c, {}, level, count}));
+      continue;
+    }
+    factors.push_back(add_input({c, use.only_span ? standardising_map(columns, c, use.constant) : scaled(c)}));
+    result.scaled.back() = scaled(c);
+  }
+  return factors;
+}
+
+void Builder::add_monomial(const std::vector<Index>& factors) {
+  if (!monomials_.insert(factors).second) return;
+  std::string text;
+  for (std::span rest = factors; !rest.empty();) {
+    const backend::Input& input = result.plan.inputs[rest[0]];
+    const Index power = std::ranges::count(rest, rest[0]);
+    text += (text.empty() ? "" : "*") + name(input.column);
+    if (input.levels > 0) text += "=" + levels(input.column)[input.level];
+    if (power > 1) text += fmt::format("^{}", power);
+    rest = rest.subspan(power);
+  }
+  add_term(std::move(text), factors);
+}
+
+ResolvedBasis Builder::finish() && {
+  for (Index& factor : result.plan.factors) {
+    if (factor < 0) factor = std::ssize(result.plan.inputs) - factor - 1;
+  }
+  return std::move(result);
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,59 @@
+// A basis with all that it learns from the data, as a plan that the kernels run.
+#pragma once
+
+#include <gramian/basis.hpp>
+#include <string>
+#include <vector>
+
+#include "data/training.hpp"
+
+namespace gramian::detail {
+
+// What the terms are for.
+struct BasisUse {
+  Scale scale = Scale::none;
+  // Whether term 0 is the constant.
+  bool constant = true;
+  // Whether scaling may shift a column. A model that must pass through the origin only divides.
+  bool may_shift = true;
+  // Whether the monomials may be any with the same span: of centred inputs, they are far less nearly dependent.
+  bool only_span = false;
+  // Whether to leave out a category's first level, or a column's first spline, where the rest and the constant give it.
+  bool independent = false;
+
+  // For a model that is linear in the terms. A ridge makes every level count.
+  static BasisUse for_fit(Scale scale, bool intercept, double ridge) {
+    return {scale, intercept, intercept, true, ridge == 0};
+  }
+};
+
+struct ResolvedBasis {
+  backend::BasisPlan plan;
+  bool constant = false;
+  // For each term. The constant is "1".
+  std::vector<std::string> names = {};
+  // For each input, the map that the user's scaling gives it.
+  std::vector<backend::Affine> scaled = {};
+  // The relative rounding of the raw columns, and each term's own absolute error in a row, where that is known.
+  double roundoff = 0;
+  std::vector<double> term_errors = {};
+
+  // The names, without the constant.
+  [[nodiscard]] std::vector<std::string> user_terms() const {
+    return {names.begin() + (constant ? 1 : 0), names.end()};
+  }
+};
+
+// It refuses features that are not finite, and adds its warnings to the training's.
+// Needs: a checked basis, and room for count_terms() terms.
+ResolvedBasis resolve_basis(const Basis& basis, const BasisUse& use, Training& training);
+
+// Names the first term that is not finite in a row of positive weight, if there is one. `names` ends with the last
+// term's.
+void require_finite_terms(backend::Backend& device, const backend::BasisPlan& plan, std::span<const std::string> names,
+                          const FeatureStore& x, const backend::Matrix& weights, const backend::Watch& watch);
+
+// Centres a column, if it may, and scales it by a power of two, which costs no rounding.
+backend::Affine standardising_map(const ColumnStatistics& columns, Index column, bool centre);
+
+}  // namespace gramian::detail

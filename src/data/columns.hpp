@@ -1,0 +1,25 @@
+// Which of a file's columns are the features, the target and the weights.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/schema.hpp"
+
+namespace gramian::detail {
+
+struct FileColumns {
+  std::string_view file;
+  std::span<const std::string> names;
+};
+
+// With `target_elsewhere`, no column is the target.
+TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere);
+
+// These find a model's columns. The target is no_column where the file lacks it.
+// The first takes the training file's columns, the same without the target, or the features alone.
+TableLayout match_by_position(const FileColumns& columns, const Schema& schema);
+TableLayout match_by_name(const FileColumns& columns, const Schema& schema, std::vector<std::string>& warnings);
+
+}  // namespace gramian::detail

@@ -1,0 +1,61 @@
+#include "data/model_body.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace gramian::detail {
+
+void ModelParts::add_output(std::span<const DoubleDouble> raw) {
+  if (!std::ranges::all_of(raw, [](DoubleDouble value) { return std::isfinite(value.high); })) {
+    fail("{}: the coefficients are beyond the range of float64; rescale the data", kind);
+  }
+  intercepts.push_back(raw[0].high);
+  for (const DoubleDouble& value : raw.subspan(1)) coefficients.push_back(value.high);
+}
+
+void ModelParts::save_common(Archive& archive) const {
+  archive.put_text("kind", kind);
+  schema.save(archive);
+  archive.put("intercepts", intercepts);
+  archive.put_texts("terms", terms);
+  archive.put("coefficients", coefficients, std::ssize(terms));
+}
+
+ModelParts ModelParts::load_common(Archive& archive) {
+  ModelParts parts{archive.text("kind"), Schema::load(archive), archive.take_reals("intercepts"),
+                   archive.texts("terms")};
+  if (parts.intercepts.empty()) damaged("intercepts");
+  parts.coefficients = archive.take_reals("coefficients", std::ssize(parts.intercepts) * std::ssize(parts.terms));
+  return parts;
+}
+
+std::vector<double> ModelBody::half_widths(Runtime& /*runtime*/, const FeatureStore& /*x*/, double /*level*/,
+                                           const backend::Watch& /*watch*/) const {
+  fail("prediction intervals take a least-squares model, and this one is {}", kind);
+}
+
+DualFunction ModelBody::dual_function(Index output) const {
+  if (dual.outputs() == 0) return {};
+  const Index first = dual.starts[output];
+  const Index count = dual.starts[output + 1] - first;
+  return {std::span(dual.points).subspan(first, count), std::span(dual.weights).subspan(first, count)};
+}
+
+void ModelBody::score_in_slabs(const backend::Matrix& x, Index width, const SlabScorer& scorer, const Sink& sink,
+                               const backend::Watch& watch) const {
+  const Index slab = ceil_div(Index{1} << 21, width);
+  std::vector<double> values(std::min(slab, x.rows()) * outputs());
+  for (Index first = 0; first < x.rows(); first += slab) {
+    const Index count = std::min(slab, x.rows() - first);
+    const auto on_fraction = [&](double part) {
+      watch.reached(first + std::lround(part * static_cast<double>(count)), x.rows());
+    };
+    const std::span some = std::span(values).first(count * outputs());
+    scorer(x.slice(first, count), some, {watch.stop, on_fraction});
+    sink(some);
+  }
+}
+
+}  // namespace gramian::detail

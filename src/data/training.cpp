@@ -1,0 +1,127 @@
+#include "data/training.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "support/text.hpp"
+
+namespace gramian::detail {
+
+void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matrix& weights) {
+  const std::optional<Cell> cell = find_not_finite(runtime, x.values, weights);
+  if (!cell) return;
+  if (x.file.empty()) fail("x({}, {}) is {}; every number must be finite", cell->row, cell->column, cell->value);
+  fail("{}: column {} is {}; every number must be finite", x.place(cell->row), quote(x.names[cell->column]),
+       cell->value);
+}
+
+Training::Training(Context& context, std::string_view kind_name, const Features& features, const Targets& targets,
+                   const Control& caller, Rows need)
+    : runtime(Runtime::of(context)),
+      kind(kind_name.empty() ? "the basis" : kind_name),
+      x(DataAccess::store(features)),
+      y(DataAccess::store(targets)),
+      control(caller),
+      weights{y.weights},
+      rows(features.rows()),
+      schema(Schema::of(x, y)) {
+  if (!kind_name.empty() && rows != targets.size()) {
+    fail("{}: x has {}, and y has {}", kind, counted(rows, "row"), targets.size());
+  }
+  if (rows == 0) fail("{}: there are no rows to fit", kind);
+  if (features.columns() == 0) fail("{}: there are no features", kind);
+  if (y.values.columns() == 0) fail("{}: there is no target", kind);
+  if (weights.column.columns() > 0) check_weights();
+  if (rows == 0 && need == Rows::needed) fail("{}: every weight is 0", kind);
+}
+
+void Training::check_weights() {
+  const ColumnStatistics found = column_statistics(runtime, weights.column, {}, Variance::skip, quiet());
+  if (!found.finite || found.least[0] < 0) {
+    const std::vector all = host_weights();
+    const auto bad = std::ranges::find_if(all, [](double weight) { return !(weight >= 0 && weight < HUGE_VAL); });
+    fail("{}: the weight is {}; it must be a number from 0 up", x.place(bad - all.begin()), *bad);
+  }
+  weights.mean = found.mean[0];
+  rows -= std::llround(found.share_of_zeros[0] * static_cast<double>(rows));
+}
+
+backend::Backend& Training::device_for(double operations) const {
+  return runtime.backend_for(operations, x.values.on_device || y.values.on_device || y.weights.on_device);
+}
+
+ColumnStatistics Training::feature_statistics(Variance variance) const {
+  ColumnStatistics columns = column_statistics(runtime, x.values, weights, variance, quiet());
+  if (columns.finite) return columns;
+  require_finite(runtime, x, weights.column);
+  fail("{}: the features, times their weights, are beyond the range of float64; rescale them", kind);
+}
+
+void Training::require_finite_targets() const {
+  const std::optional<Cell> cell = find_not_finite(runtime, y.values, weights.column);
+  if (!cell) return;
+  if (x.file.empty()) fail("y({}, {}) is {}; every number must be finite", cell->row, cell->column, cell->value);
+  fail("{}: the target is {}; every number must be finite", x.place(cell->row), cell->value);
+}
+
+ColumnStatistics Training::target_statistics() const {
+  if (y.text) {
+    fail("{}: the target{} holds text, such as {}; choose another with --target, or fit svc or logistic", kind,
+         y.name.empty() ? "" : " " + quote(y.name), quote(spelling(y, y.values(0, 0))));
+  }
+  ColumnStatistics columns = column_statistics(runtime, y.values, weights, Variance::find, quiet());
+  if (columns.finite) return columns;
+  require_finite_targets();
+  fail("{}: the targets, times their weights, are beyond the range of float64; rescale them", kind);
+}
+
+void Training::require_one_target() const {
+  if (y.values.columns() != 1) fail("{}: it takes one target, and y has {}", kind, y.values.columns());
+}
+
+std::vector<double> Training::host_weights() const {
+  return weights.column.columns() > 0 ? host_copy(runtime, weights.column) : std::vector(x.values.rows(), 1.0);
+}
+
+std::vector<Index> Training::find_classes() {
+  require_one_target();
+  require_finite_targets();
+  const std::vector labels = host_copy(runtime, y.values);
+  const std::vector present = host_weights();
+  std::set<double> distinct;
+  for (Index row = 0; row < std::ssize(labels); ++row) {
+    if (present[row] > 0) distinct.insert(labels[row]);
+    if (std::ssize(distinct) > max_classes) {
+      fail("{}: the target has more than {} classes; if it is a quantity, use least-squares", kind, max_classes);
+    }
+  }
+  schema.class_values.assign(distinct.begin(), distinct.end());
+  for (const double value : distinct) schema.classes.push_back(spelling(y, value));
+  schema.text_classes = y.text;
+  const Index classes = std::ssize(distinct);
+  if (classes < 2) fail("{}: every row is of class {}; it takes two classes or more", kind, quote(schema.classes[0]));
+  if (classes > 20 && 2 * classes > rows) {
+    warnings.push_back(
+        fmt::format("{} classes in {} rows; if the target is a quantity, use least-squares", classes, rows));
+  }
+
+  std::vector<Index> class_of(labels.size());
+  for (Index row = 0; row < std::ssize(labels); ++row) {
+    if (present[row] > 0)
+      class_of[row] = std::ranges::lower_bound(schema.class_values, labels[row]) - schema.class_values.begin();
+  }
+  return class_of;
+}
+
+void Training::describe(Summary& summary, const backend::Backend& device, std::string_view solver) const {
+  summary.kind = kind;
+  summary.device = device.name();
+  summary.solver = solver;
+  summary.rows = rows;
+  summary.features = x.values.columns();
+  summary.warnings = warnings;
+  summary.seconds = clock.seconds();
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,178 @@
+// Logistic regression by Newton's method. Each step is one weighted Gram matrix and one Cholesky factorisation.
+// Steps are taken along the columns of the least-squares root Z, which whitens the terms and leaves out null
+// directions.
+#include <cmath>
+#include <gramian/classifiers.hpp>
+
+#include "basis/specification.hpp"
+#include "linear/class_design.hpp"
+#include "support/text.hpp"
+
+namespace gramian {
+namespace {
+
+using backend::Dense;
+using backend::SoftmaxSums;
+
+constexpr Index most_steps = 200;
+
+struct Step {
+  Dense change;
+  // Twice the fall in the loss that it promises.
+  double decrement = 0;
+  // The Hessian's along it, where least squares would have 1.
+  double curvature = 0;
+};
+
+class Newton {
+ public:
+  explicit Newton(const detail::ClassDesign& design)
+      : problem_(design.problem()),
+        root_(design.factors().root),
+        terms_(problem_.terms()),
+        others_(problem_.targets()),
+        weights_{terms_, others_},
+        penalty_{problem_.penalty.is_zero() ? 0 : terms_, problem_.penalty.is_zero() ? 0 : terms_} {
+    problem_.penalty.add_to(penalty_);
+    sums_ = sums_at(weights_);
+  }
+
+  [[nodiscard]] const Dense& weights() const { return weights_; }
+  [[nodiscard]] double objective() const { return sums_.loss; }
+
+  [[nodiscard]] Step find_step() const {
+    const Index rank = root_.columns;
+    Dense hessian{rank * others_, rank * others_};
+    for (Index k = 0; k < others_; ++k) {
+      for (Index l = k; l < others_; ++l) {
+        Dense block = Dense::copy_of(sums_.hessian.block(l * terms_, k * terms_, terms_, terms_));
+        for (Index j = 0; j < terms_ && l == k; ++j) {
+          for (Index i = 0; i < j; ++i) block(i, j) = block(j, i);
+        }
+        for (Index e = 0; e < std::ssize(penalty_.values); ++e) block.values[e] += coupling(l, k) * penalty_.values[e];
+        hessian.paste(l * rank, k * rank, times(root_.transposed(), times(block.view(), root_.view()).view()).view());
+      }
+    }
+    const Dense gradient = times(root_.transposed(), sums_.gradient.view());
+    const Dense whitened{rank, others_, solve(std::move(hessian), gradient.values)};
+    const double decrement = detail::dot(whitened.values, gradient.values);
+    return {times(root_.view(), whitened.view()), decrement, decrement / detail::dot(whitened.values, whitened.values)};
+  }
+
+  // Halves the step until the loss does not rise, and tells whether it came to that.
+  bool take(const Step& step) {
+    for (int halvings = 0; halvings < 30; ++halvings) {
+      Dense trial = weights_;
+      for (Index e = 0; e < std::ssize(trial.values); ++e)
+        trial.values[e] -= std::ldexp(step.change.values[e], -halvings);
+      SoftmaxSums sums = sums_at(trial);
+      if (!(sums.loss <= sums_.loss * (1 + 1e-10))) continue;
+      weights_ = std::move(trial);
+      sums_ = std::move(sums);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  // With many classes the ridge is on each one's coefficients about their mean, so that it favours none.
+  [[nodiscard]] double coupling(Index l, Index k) const {
+    return (l == k ? 1 : 0) - (others_ > 1 ? 1 / static_cast<double>(others_ + 1) : 0);
+  }
+
+  [[nodiscard]] Dense times(const MatrixView& a, const MatrixView& b) const {
+    return detail::product(problem_.device, a, b, {problem_.control.stop});
+  }
+
+  // The loss and its gradient include the penalty.
+  [[nodiscard]] SoftmaxSums sums_at(const Dense& w) const {
+    SoftmaxSums sums = problem_.device.passes().softmax(problem_.design, w, problem_.stage("Newton step"));
+    for (Index k = 0; k < others_ && !problem_.penalty.is_zero(); ++k) {
+      std::vector<DoubleDouble> pull(terms_);
+      static_cast<void>(problem_.penalty.at(detail::widen(w.column(k)), pull));
+      for (Index l = 0; l < others_; ++l) {
+        for (Index j = 0; j < terms_; ++j) {
+          sums.gradient(j, l) -= coupling(l, k) * pull[j].high;
+          sums.loss -= coupling(l, k) * pull[j].high * w(j, l) / 2;
+        }
+      }
+    }
+    return sums;
+  }
+
+  // Rounding can hide a curvature that is nearly 0. Damping then keeps the step downhill.
+  [[nodiscard]] std::vector<double> solve(Dense hessian, std::vector<double> x) const {
+    for (const double damping : {0.0, 1e-14, 1e-11, 1e-8, 1e-5, 1e-2, 1.0}) {
+      for (Index j = 0; j < hessian.rows; ++j) hessian(j, j) += damping;
+      const std::optional<Dense> r = problem_.device.algebra().cholesky(hessian, {problem_.control.stop});
+      if (!r) continue;
+      for (Index j = 0; j < r->rows; ++j) x[j] = (x[j] - detail::dot(r->column(j).first(j), x)) / (*r)(j, j);
+      for (Index j = r->rows - 1; j >= 0; --j) {
+        x[j] /= (*r)(j, j);
+        for (Index i = 0; i < j; ++i) x[i] -= (*r)(i, j) * x[j];
+      }
+      return x;
+    }
+    fail("logistic: the terms are too nearly dependent, or too large; use --scale and --ridge, or fewer terms");
+  }
+
+  const detail::LinearProblem& problem_;
+  const Dense& root_;
+  Index terms_;
+  Index others_;
+  Dense weights_;
+  // ridge · PᵀP, or nothing.
+  Dense penalty_;
+  SoftmaxSums sums_;
+};
+
+// Returns why it stopped short, if it did. Near a minimum the decrement falls quadratically. Where there is none, it
+// falls by only e a step, along a direction in which the curvature is vanishing.
+std::optional<std::string> minimise(Newton& newton, const Logistic& options, const detail::Training& training,
+                                    Index& steps) {
+  const double unit = training.total_weight() / static_cast<double>(training.rows);
+  for (double before = HUGE_VAL; steps < most_steps;) {
+    if (options.max_seconds && training.clock.seconds() > *options.max_seconds) return "stopped by max-seconds";
+    const Step step = newton.find_step();
+    const bool moved = newton.take(step);
+    ++steps;
+    const double promise = step.decrement / unit;
+    const bool flat = step.curvature < 1e-6;
+    if (promise < options.tol && promise <= before / 100) return std::nullopt;
+    if (promise < 1e-10 && flat && options.ridge == 0) {
+      return "the classes are separable, wholly or in part, so logistic regression has no finite answer: these "
+             "coefficients would grow for ever; use --ridge";
+    }
+    if (promise < std::max(options.tol, 1e-10) && (!moved || promise >= before))
+      return std::nullopt;  // at the rounding of the sums
+    if (!moved) return "stalled, as the terms are too nearly dependent; use --ridge, or fewer terms";
+    before = promise;
+  }
+  return fmt::format("stopped after {} steps; use a larger --ridge", most_steps);
+}
+
+}  // namespace
+
+void Logistic::check() const {
+  detail::check_basis(basis);
+  require_not_negative("ridge", ridge);
+  require_positive("tol", tol);
+  if (max_seconds) require_positive("max-seconds", *max_seconds);
+}
+
+Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Features& x, const Targets& y,
+                           const Control& control) {
+  options.check();
+  detail::Training training(context, "logistic", x, y, control);
+  const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
+                                   {.coupled = true, .passes = 8});
+  Newton newton(design);
+  ClassifierSummary summary;
+  const std::optional<std::string> trouble = minimise(newton, options, training, summary.iterations);
+  if (trouble) training.warnings.push_back(*trouble);
+  summary.converged = !trouble;
+  summary.objective = newton.objective();
+  return design.finish(newton.weights(), std::move(summary), "newton");
+}
+
+}  // namespace gramian

@@ -1,0 +1,76 @@
+#include "linear/small_matrices.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace gramian::detail {
+
+backend::BasisPlan identity_plan(Index columns) {
+  backend::BasisPlan plan;
+  for (Index c = 0; c < columns; ++c) plan.inputs.push_back({c});
+  plan.starts = first_numbers(columns + 1);
+  plan.factors = first_numbers(columns);
+  return plan;
+}
+
+// The rows of BᵀAᵀ are the columns of AB.
+Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch) {
+  Dense result{a.rows(), b.columns()};
+  device.passes().evaluate({identity_plan(b.rows()), transpose(b)}, Dense::copy_of(transpose(a)),
+                           backend::Reduction::none, result.values, watch);
+  return result;
+}
+
+Dense triangle_of(backend::Backend& device, const MatrixView& a, const backend::Watch& watch) {
+  return device.passes().triangle({identity_plan(a.columns()), a}, watch);
+}
+
+Dense stack(const MatrixView& a, const MatrixView& b) {
+  Dense both{a.rows() + b.rows(), std::max(a.columns(), b.columns())};
+  both.paste(0, 0, a);
+  both.paste(a.rows(), 0, b);
+  return both;
+}
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+double length(std::span<const double> v) {
+  const double squares = dot(v, v);
+  if (squares > 1e-280 && squares < 1e280) return std::sqrt(squares);
+  return std::accumulate(v.begin(), v.end(), 0.0, [](double sum, double entry) { return std::hypot(sum, entry); });
+}
+
+std::vector<double> row_lengths(const Dense& a) {
+  const Dense turned = Dense::copy_of(a.transposed());
+  std::vector<double> lengths(a.rows);
+  for (Index i = 0; i < a.rows; ++i) lengths[i] = length(turned.column(i));
+  return lengths;
+}
+
+double spectral_norm(const Dense& a, std::vector<double>* left) {
+  std::minstd_rand generator;
+  std::vector<double> v(a.rows);
+  for (double& entry : v) entry = (static_cast<double>(generator()) / std::minstd_rand::max()) - 0.5;
+  double square = length(v);
+  for (int step = 0; step < 30; ++step) {
+    std::vector<double> next(a.rows);
+    for (Index j = 0; j < a.columns; ++j) {
+      const std::span column = a.column(j);
+      const double along = dot(column, v) / square;
+      for (Index i = 0; i < a.rows; ++i) next[i] += along * column[i];
+    }
+    v = std::move(next);
+    const double before = std::exchange(square, length(v));
+    if (step >= 4 && !(square > 1.002 * before)) break;
+  }
+  for (double& entry : v) entry /= square;
+  if (left != nullptr) *left = std::move(v);
+  return std::sqrt(square);
+}
+
+}  // namespace gramian::detail

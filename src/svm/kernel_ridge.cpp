@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cmath>
+#include <gramian/kernel_ridge.hpp>
+
+#include "basis/specification.hpp"
+#include "support/text.hpp"
+#include "svm/kernel_model.hpp"
+
+namespace gramian {
+namespace {
+
+// The rows of positive weight.
+struct Present {
+  std::vector<Index> rows;
+  std::vector<double> weights;
+  std::vector<double> y;
+  // Their features, if some rows are absent.
+  std::vector<double> copy;
+  backend::Matrix x;
+};
+
+Present find_present(const detail::Training& training, const backend::Matrix& x) {
+  const std::vector weights = training.host_weights();
+  const std::vector y = host_copy(training.runtime, training.y.values);
+  Present present{{}, {}, {}, {}, x};
+  for (Index row = 0; row < x.rows(); ++row) {
+    if (weights[row] == 0) continue;
+    present.rows.push_back(row);
+    present.weights.push_back(weights[row]);
+    present.y.push_back(y[row]);
+  }
+  if (training.rows == x.rows()) return present;
+  present.copy = training.runtime.holder(x.on_device).data().gather(x, present.rows);
+  present.x = MatrixView::by_rows(present.copy.data(), training.rows, x.columns());
+  return present;
+}
+
+void require_room(const backend::Backend& device, Index rows) {
+  const double bytes = sizeof(double) * std::pow(rows, 2);
+  if (bytes <= static_cast<double>(device.memory())) return;
+  fail(
+      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise --memory, or fit least-squares "
+      "with --basis nystrom:M and a --ridge",
+      rows, in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())));
+}
+
+}  // namespace
+
+void KernelRidge::check() const {
+  detail::check_kernel(kernel);
+  detail::check_basis(basis);
+  require_not_negative("ridge", ridge);
+  require_positive("tol", tol);
+}
+
+std::string KernelRidgeSummary::brief() const {
+  return fmt::format("{} on {}: R² {:.6g}, {:.3g} s", kind, device, r_squared, seconds);
+}
+
+Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const Features& x, const Targets& y,
+                            const Control& control) {
+  options.check();
+  detail::Training training(context, "kernel-ridge", x, y, control);
+  training.require_one_target();
+  const Index count = training.rows;
+  // The factorisation's N³/3 operations are about those of N³/100 kernel values.
+  const double kernel_values = std::pow(count, 2) * (1 + (static_cast<double>(count) / 100));
+  require_room(training.device_for(32 * kernel_values), count);
+  const detail::ColumnStatistics target = training.target_statistics();
+  const detail::KernelRows rows(training, options.basis, options.scale, options.kernel,
+                                detail::ResolvedKernel::Weights::any, kernel_values);
+  backend::Backend& device = rows.device;
+  const Present present = find_present(training, rows.x);
+
+  const backend::KernelPlan plan = rows.kernel.plan();
+  const auto points = device.points(plan, rows.x, present.rows, backend::Precision::float64, training.quiet());
+  std::vector<double> diagonal(count);
+  std::ranges::transform(present.weights, diagonal.begin(),
+                         [&](double weight) { return std::min(options.ridge / weight, 1e300); });
+  backend::Expansion dual{{0, count}, first_numbers(count), present.y};
+  {
+    const auto matrix = device.data().allocate(count * count);
+    points->write(present.x, rows.kernel.gain, matrix->output(), detail::watch_stage(control, "kernel matrix"));
+    if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(control, "factoring")) ||
+        !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
+      fail(
+          "kernel-ridge: K + ridge is not positive definite in float64; raise --ridge, use --scale, or choose another "
+          "kernel");
+    }
+  }
+
+  KernelRidgeSummary summary;
+  std::vector<double> fitted(count);
+  points->expand(present.x, dual, fitted, detail::watch_stage(control, "checking"));
+  const double size = std::max(-target.least[0], target.greatest[0]);
+  for (Index i = 0; i < count; ++i) {
+    const double residual = present.y[i] - (rows.kernel.gain * fitted[i]);
+    summary.rss += present.weights[i] * residual * residual;
+    if (size > 0)
+      summary.kkt_violation =
+          std::max(summary.kkt_violation, std::abs(residual - (diagonal[i] * dual.weights[i])) / size);
+  }
+  summary.r_squared = target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
+  summary.converged = summary.kkt_violation <= options.tol;
+  if (!summary.converged) {
+    training.warnings.push_back(
+        fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
+                    summary.kkt_violation, options.tol));
+  }
+  if (!rows.kernel.is_linear()) summary.gamma = rows.kernel.gamma;
+  dual.points = present.rows;
+  Model model = make_kernel_model(training, rows, std::move(dual), {0.0}, 0);
+  training.describe(summary, device, "cholesky");
+  return {std::move(model), std::move(summary)};
+}
+
+}  // namespace gramian
