@@ -3,11 +3,11 @@
 
 #include <cstring>
 
-#include "basis/monomials.hpp"
+#include "basis/kernel.hpp"
+#include "basis/resolved_basis.hpp"
 #include "bench.hpp"
 #include "common/rows.hpp"
 #include "runtime/runtime.hpp"
-#include "svm/kernel.hpp"
 
 namespace gramian::bench {
 namespace {
@@ -20,41 +20,57 @@ backend::Backend& device_of(Context& context) { return detail::Runtime::of(conte
 struct Polynomial {
   test::Sample sample;
   backend::BasisPlan plan;
+  backend::Input target;
 
-  explicit Polynomial(const State& state)
-      : sample(test::noise(state.range(0), state.range(1))),
-        plan(detail::monomial_plan(std::vector<backend::Affine>(sample.columns), static_cast<int>(state.range(2)))) {}
-  [[nodiscard]] backend::Design design() const { return {plan, sample.x(), sample.y}; }
+  Polynomial(const State& state, Context& context) : sample(test::noise(state.range(0), state.range(1))) {
+    const Features x = sample.x();
+    const Targets y = sample.y;
+    const Control control;
+    detail::Training training(context, "least-squares", x, y, control);
+    plan = resolve_basis("poly:" + std::to_string(state.range(2)), {}, training).plan;
+  }
+  [[nodiscard]] backend::Design design() const {
+    return {plan, sample.x(), VectorView(sample.y).as_column(), {&target, 1}};
+  }
   [[nodiscard]] Index entries() const { return sample.rows * plan.terms(); }
 };
 
 void gram_matrix(State& state, Context& context) {
-  const Polynomial problem(state);
-  repeat(state, [&] { device_of(context).gram(problem.design(), {}); });
-  report_flops(state, problem.entries() * (problem.plan.terms() + 1));
+  const Polynomial problem(state, context);
+  backend::Dense gram{problem.design().width(), problem.design().width()};
+  repeat(state, [&] { device_of(context).passes().gram(problem.design(), {gram.values.data()}, {}); });
+  report_flops(state, problem.entries() * gram.rows);
+}
+
+void qr_triangle(State& state, Context& context) {
+  const Polynomial problem(state, context);
+  repeat(state, [&] { device_of(context).passes().triangle(problem.design(), {}); });
+  report_flops(state, 2 * problem.entries() * problem.design().width());
 }
 
 // The bytes are those of Φ, counted once.
 void design_times_weights(State& state, Context& context) {
-  const Polynomial problem(state);
-  const std::vector<double> w(problem.plan.terms(), 1);
+  const Polynomial problem(state, context);
+  const backend::Dense w{problem.plan.terms(), 1, std::vector(problem.plan.terms(), 1.0)};
   std::vector<double> values(problem.sample.rows);
-  repeat(state, [&] { device_of(context).evaluate({problem.plan, problem.sample.x()}, w, values, {}); });
+  repeat(state, [&] {
+    device_of(context).passes().evaluate({problem.plan, problem.sample.x()}, w, backend::Reduction::none, values, {});
+  });
   report_bytes(state, problem.entries() * bytes_of<double>);
 }
 
 void residual_products(State& state, Context& context) {
-  const Polynomial problem(state);
-  const std::vector<double> w(problem.plan.terms(), 1);
-  repeat(state, [&] { device_of(context).residual_products(problem.design(), w, {}); });
+  const Polynomial problem(state, context);
+  const std::vector w(problem.plan.terms(), DoubleDouble{1});
+  repeat(state, [&] { device_of(context).passes().residual_products(problem.design(), w, {}); });
   report_bytes(state, problem.entries() * bytes_of<double>);
 }
 
 void cholesky(State& state, Context& context) {
   const Index order = state.range(0);
-  std::vector<double> matrix(order * order, 1);
-  for (Index i = 0; i < order; ++i) matrix[i * (order + 1)] = 2;
-  repeat(state, [&] { device_of(context).cholesky(matrix, order, {}); });
+  backend::Dense matrix{order, order, std::vector(order * order, 1.0)};
+  for (Index i = 0; i < order; ++i) matrix(i, i) = 2;
+  repeat(state, [&] { device_of(context).algebra().cholesky(matrix, {}); });
   report_flops(state, order * order * order / 3);
 }
 
@@ -67,7 +83,9 @@ struct Cloud {
 
   Cloud(const State& state, Context& context, Precision precision = Precision::float32)
       : sample(test::noise(state.range(0), state.range(1))),
-        plan(detail::ResolvedKernel::of(Rbf{}, sample.x(), 1, {}).plan()),
+        plan(detail::ResolvedKernel::of(
+                 Rbf{}, column_statistics(detail::Runtime::of(context), sample.x(), {}, detail::Variance::find, {}))
+                 .plan()),
         all(first_numbers(sample.rows)),
         points(device_of(context).points(plan, sample.x(), all, precision, {})) {}
 };
@@ -142,6 +160,7 @@ void add_operations(const Device& device) {
   const Index rows = device.scale * 100'000;
   const Index points = device.scale * 20'000;
   device.add("gram_matrix", gram_matrix)->Args({rows, 10, 3})->Args({rows, 30, 1});
+  device.add("qr_triangle", qr_triangle)->Args({rows, 10, 3});
   device.add("design_times_weights", design_times_weights)->Args({rows, 10, 3});
   device.add("residual_products", residual_products)->Args({rows, 10, 3});
   device.add("cholesky", cholesky)->Arg(2000);

@@ -17,17 +17,24 @@ function(gramian_test_program name)
 endfunction()
 
 gramian_test_program(gramian_tests
+  basis/basis_test.cpp
+  basis/matrices_test.cpp
+  data/array_test.cpp
   data/read_test.cpp
   kernels/dual_batch_test.cpp
   kernels/gram_test.cpp
   kernels/points_test.cpp
+  linear/accumulator_test.cpp
   linear/least_squares_test.cpp
+  linear/statistics_test.cpp
   model/model_test.cpp
   runtime/context_test.cpp
   support/devices.cpp
+  support/peers.cpp
   svm/libsvm_test.cpp
   svm/svc_test.cpp)
-target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm)
+target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
+target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
 
 gramian_test_program(gramian_service_test model/service_test.cpp)
 target_link_libraries(gramian_service_test PRIVATE gramian ${CMAKE_DL_LIBS})

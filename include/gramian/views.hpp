@@ -59,7 +59,7 @@ class MatrixView {
 
   /// Calls `use` with the address of element (0, 0), as a const float* or a const double*.
   template <class Use>
-  decltype(auto) visit(const Use& use) const {
+  decltype(auto) visit(const Use& use) const {  // NOLINT(modernize-use-nodiscard): `use` may return nothing
     return is_float_ ? use(static_cast<const float*>(data_)) : use(static_cast<const double*>(data_));
   }
 

@@ -31,7 +31,7 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
   }
   if (rows == 0) fail("{}: there are no rows to fit", kind);
   if (features.columns() == 0) fail("{}: there are no features", kind);
-  if (y.values.columns() == 0) fail("{}: there is no target", kind);
+  if (!kind_name.empty() && y.values.columns() == 0) fail("{}: there is no target", kind);
   if (weights.column.columns() > 0) check_weights();
   if (rows == 0 && need == Rows::needed) fail("{}: every weight is 0", kind);
 }

@@ -33,6 +33,7 @@ class Descent {
 
   void run() {
     std::vector<Entry*> open;
+    open.reserve(entries_.size());
     for (Entry& entry : entries_) open.push_back(&entry);
     while (!open.empty()) {
       for (std::vector<Entry*> live = open; !live.empty();) {

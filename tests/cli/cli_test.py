@@ -48,7 +48,7 @@ class CommandLine(unittest.TestCase):
 
     def test_a_summary_is_readable_and_names_stay_text_in_json(self):
         plain = self.run_gramian("fit", "least-squares", "line.csv", "-o", "m")
-        self.assertRegex(plain.stdout, r"least-squares on cpu: 3 rows, 1 feature;[\s\S]*intercept +1\n")
+        self.assertRegex(plain.stdout, r"least-squares on cpu: 3 rows, 1 feature;[\s\S]*intercept +1 ")
         self.assertEqual(plain.stderr, "")
         report = json.loads(self.run_gramian("fit", "least-squares", "line.csv", "-o", "m", "--json").stdout)
         self.assertEqual(report["terms"], ['size "net" \\'])

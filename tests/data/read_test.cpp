@@ -96,13 +96,22 @@ TEST_F(Reading, ColumnsAreChosenByNameOrPosition) {
   EXPECT_THAT(classifier(table("1,2,spam\n3,4,ham\n")).classes(), ElementsAre("ham", "spam"));
 }
 
+TEST_F(Reading, TextColumnsAreCategories) {
+  const Data data = table("town,y\nOslo,0\nBern,1\noslo,0\n");
+  EXPECT_THAT(data.x.levels(0), ElementsAre("Bern", "Oslo"));
+  EXPECT_THAT(numbers(data), ElementsAre(1, 0, 0, 1, 1, 0));
+  EXPECT_THAT(data.x.warnings(), ElementsAre(HasSubstr("differ only in case")));
+  EXPECT_THAT(numbers(table("town\nOSLO\n", classifier(data))), ElementsAre(1));
+  EXPECT_THAT([&] { table("town\nRome\n", classifier(data)); }, fails_with(":2:", "\"Rome\"", "never saw"));
+}
+
 TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
   EXPECT_THAT(reading("a,y\n1,2\n\n3\n4,5\n"), fails_with("t.csv:4:", "1 cell"));
   EXPECT_THAT(reading("a,y\n1,2\n,3\n"), fails_with(":3:", "\"a\" is empty"));
   EXPECT_THAT(reading("a,y\n1,x\n2,NA\n"), fails_with(":3:", "\"y\" has no value"));
   EXPECT_THAT(reading("a,y\n1,oops\n2,3\n4,5\n"), fails_with(":2:", "\"oops\""));
   EXPECT_THAT(reading("a,y\n1,2\ninf,3\n4,5\n"), fails_with(":3:", "finite"));
-  EXPECT_THAT(reading("a,b,y\nred,1,2\nblue,3,4\n"), fails_with(":2:", "\"red\"", "--drop"));
+  EXPECT_THAT(reading("a,b,y\n5 kg,1,2\n6 kg,3,4\n"), fails_with(":2:", "\"5 kg\"", "--drop"));
   EXPECT_THAT(reading("a,y\n1,u\n2,\"v\n3,w\n"), fails_with(":3:", "quote"));
   EXPECT_THAT(reading("a,y\nNA,u\n2,u\n3,v\n"), fails_with(":2:", "\"a\" has no value"));
   EXPECT_THAT(reading("a,y\ncm,kg\n2,4\n3,6\n"), fails_with(":2:", "\"cm\""));

@@ -47,6 +47,13 @@ State& state() {
   return instance;
 }
 
+// A caller may lend CUDA's stream for its thread. The legacy one is a fault: it is what a forgotten argument gives.
+CUstream_st& named(cudaStream_t stream) {
+  static CUstream_st* const per_thread = state().streams.insert(std::make_shared<CUstream_st>()).first->get();
+  if (stream == nullptr) fault("work on the legacy stream, which no other stream waits for");
+  return stream == nullptr || stream == cudaStreamPerThread ? *per_thread : *stream;
+}
+
 cudaError_t wait(const std::function<void()>& run) {
   const auto guard = lock();
   ++counts().waits;
@@ -64,11 +71,7 @@ Counts& counts() { return state().counts; }
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
   const auto guard = lock();
-  if (stream == nullptr) {
-    fault("work on the legacy stream, which no other stream waits for");
-  } else {
-    stream->queue.push_back(std::move(work));
-  }
+  named(stream).queue.push_back(std::move(work));
 }
 
 void fault(const std::string& cause) {
@@ -95,7 +98,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return wait([&] { stream->run_to(stream->end()); });
+  return wait([&] { named(stream).run_to(named(stream).end()); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -120,7 +123,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   const auto guard = lock();
-  *event = {stream->shared_from_this(), stream->end()};
+  *event = {named(stream).shared_from_this(), named(stream).end()};
   return cudaSuccess;
 }
 

@@ -6,7 +6,6 @@
 #include "support/devices.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"
-#include "svm/kernel.hpp"
 
 namespace gramian::test {
 namespace {
@@ -18,7 +17,7 @@ class Batch {
  public:
   Batch(backend::Backend& device, const Sample& sample, const std::vector<Index>& sizes, Index working_set,
         Precision precision = Precision::float64)
-      : plan_(detail::ResolvedKernel::of(kernel, sample.x(), 1, {}).plan()),
+      : plan_(plan_of(kernel, sample.x())),
         points_(device.points(plan_, sample.x(), first_numbers(sample.rows), precision, {})),
         live_(first_numbers(std::ssize(sizes))) {
     std::vector<backend::Variables> variables;

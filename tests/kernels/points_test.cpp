@@ -5,7 +5,6 @@
 #include "support/devices.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"
-#include "svm/kernel.hpp"
 
 namespace gramian::test {
 namespace {
@@ -13,13 +12,6 @@ namespace {
 using backend::Precision;
 using KernelOperations = OnDevice;
 GRAMIAN_ON_EVERY_DEVICE(KernelOperations);
-
-// Uncentred, since a linear kernel's values would change.
-backend::KernelPlan plan_for(const Kernel& kernel, const Sample& sample) {
-  auto resolved = detail::ResolvedKernel::of(kernel, sample.x(), 1, {});
-  if (resolved.is_linear()) std::ranges::fill(resolved.centre, 0);
-  return resolved.plan();
-}
 
 // For a sum of `terms` kernel values with weights up to 1.
 double tolerance(Precision precision, const Sample& sample, Index terms) {
@@ -57,7 +49,7 @@ void expect_sums(backend::Backend& device, const Sample& sample, const std::vect
         }
       }
     }
-    const backend::KernelPlan plan = plan_for(kernel, sample);
+    const backend::KernelPlan plan = plan_of(kernel, sample.x());
     for (const Precision precision : {Precision::float32, Precision::float64}) {
       std::vector<backend::KernelSum> listed;
       for (Job& job : jobs) {
@@ -103,7 +95,7 @@ void expect_expansion(backend::Backend& device, const Sample& points, const Samp
             expansion.weights[k] * kernel_between(kernel, queries.x(), e / 3, points.x(), expansion.points[k]);
       }
     }
-    const backend::KernelPlan plan = plan_for(kernel, points);
+    const backend::KernelPlan plan = plan_of(kernel, points.x());
     for (const Precision precision : {Precision::float32, Precision::float64}) {
       std::vector<double> outputs(expected.size(), NAN);
       device.points(plan, points.x(), first_numbers(points.rows), precision, {})

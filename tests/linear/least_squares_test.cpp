@@ -61,7 +61,7 @@ TEST_P(Regression, RefinementRepairsWhatTheNormalEquationsLose) {
     const double b = sample.values[(2 * i) + 1] = a + (1e-6 * sample.values[(2 * i) + 1]);
     sample.y[i] = (2 * a) - b;
   }
-  const auto [model, summary] = fit(context(), LeastSquares{}, sample.x(), sample.y);
+  const auto [model, summary] = fit(context(), LeastSquares{.solver = Solver::cholesky}, sample.x(), sample.y);
   EXPECT_THAT(summary.condition, testing::AllOf(testing::Gt(1.5e6), testing::Lt(2.5e6)));
   EXPECT_LE(distance(model.coefficients(), std::vector{2.0, -1.0}), 1e-9);  // κ²ε is 1e-3
 }
@@ -103,13 +103,55 @@ TEST_P(Regression, EveryLayoutAndTypeGivesTheSameBits) {
   EXPECT_EQ(bytes(MatrixView::strided(&backwards[196], 33, 3, -6, -2)), expected);
 }
 
-TEST_P(Regression, ADependentTermIsNamed) {
+TEST_P(Regression, EachRungGivesTheSameAnswerAndAutoClimbsWhenItMust) {
+  Sample sample = noise(200, 3);
+  const Model expected = fit(context(), LeastSquares{}, sample.x(), sample.y).model;
+  for (const auto& [solver, name] :
+       {std::pair{Solver::cholesky, "cholesky"}, {Solver::qr, "qr"}, {Solver::svd, "svd"}}) {
+    const auto [model, summary] = fit(context(), LeastSquares{.solver = solver}, sample.x(), sample.y);
+    EXPECT_EQ(summary.solver, name);
+    EXPECT_LE(distance(model.coefficients(), expected.coefficients()), 1e-16);
+  }
+  for (Index i = 0; i < sample.rows; ++i) {
+    const double a = sample.values[3 * i] = std::round(1000 * sample.values[3 * i]);
+    const double b = sample.values[(3 * i) + 1] = a + std::ldexp(std::round(9 * sample.values[(3 * i) + 1]), -28);
+    sample.y[i] = (2 * a) - b;  // exactly
+  }
+  const auto [model, summary] = fit(context(), LeastSquares{.solver = Solver::cholesky}, sample.x(), sample.y);
+  EXPECT_GT(summary.condition, 1e10);
+  EXPECT_THAT(summary.warnings, testing::ElementsAre(testing::HasSubstr("so qr was used")));
+  EXPECT_LE(distance(model.coefficients(), std::vector{2.0, -1.0, 0.0}), 1e-13);
+}
+
+TEST_P(Regression, DependentTermsAreNamedAndTakeTheLeastNorm) {
   Sample sample = noise(50, 4);
-  const auto fitting = [&] { fit(context(), LeastSquares{}, {sample.x(), {"a", "b", "total", "d"}}, sample.y); };
-  for (Index i = 0; i < 50; ++i) sample.values[(4 * i) + 2] = sample.values[4 * i] + sample.values[(4 * i) + 1];
-  EXPECT_THAT(fitting, fails_with("\"total\""));
-  for (Index i = 0; i < 50; ++i) sample.values[4 * i] = 0.1;
-  EXPECT_THAT(fitting, fails_with("\"a\""));
+  for (Index i = 0; i < 50; ++i) {
+    sample.values[(4 * i) + 2] = sample.values[4 * i] + sample.values[(4 * i) + 1];
+    sample.y[i] = 5 + (3 * sample.values[4 * i]);
+  }
+  const auto [model, summary] = fit(context(), LeastSquares{}, {sample.x(), {"a", "b", "total", "d"}}, sample.y);
+  EXPECT_EQ(summary.rank, 4);
+  EXPECT_THAT(summary.warnings, testing::ElementsAre(testing::HasSubstr(R"("a", "b", "total" are dependent)")));
+  EXPECT_LE(distance(model.coefficients(), std::vector{2.0, -1.0, 1.0, 0.0}), 1e-13);
+
+  const std::vector<double> wide{1, 2, 2};
+  const auto one_row = fit(context(), LeastSquares{.intercept = false}, as_row(wide), std::vector{18.0});
+  EXPECT_LE(distance(one_row.model.coefficients(), std::vector{2.0, 4.0, 4.0}), 1e-14);
+  EXPECT_THAT(one_row.summary.warnings, testing::ElementsAre(testing::HasSubstr("more terms than rows")));
+}
+
+TEST_P(Regression, SeveralTargetsAreEachFittedAsAlone) {
+  const Sample sample = noise(100, 2);
+  const Sample targets = noise(100, 3, 2);
+  const LeastSquares options{.basis = "poly:2", .ridge = 0.5};
+  const auto [model, summary] = fit(context(), options, sample.x(), targets.x());
+  const std::vector<double> predicted = predict(context(), model, sample.x());
+  for (Index k = 0; k < 3; ++k) {
+    const auto alone = fit(context(), options, sample.x(), some_columns(targets.x(), k, 1));
+    EXPECT_LE(distance(model.coefficients(k), alone.model.coefficients()), 1e-15);
+    EXPECT_NEAR(summary.targets[k].rss, alone.summary.rss, 1e-13);
+    EXPECT_NEAR(predicted[(3 * 9) + k], predict(context(), alone.model, sample.x())[9], 1e-15);
+  }
 }
 
 TEST(Dependence, ShowsThroughTheRoundingOfManyRepeatedValues) {
@@ -120,7 +162,7 @@ TEST(Dependence, ShowsThroughTheRoundingOfManyRepeatedValues) {
       sample.values[2 * i] = i < ones ? 1 : 0;
       sample.values[(2 * i) + 1] = i < ones ? 0 : 1;
     }
-    EXPECT_THAT([&] { fit(context, LeastSquares{}, sample.x(), sample.y); }, fails_with("\"x2\"")) << ones;
+    EXPECT_EQ(fit(context, LeastSquares{}, sample.x(), sample.y).summary.rank, 2) << ones;
   }
 }
 
@@ -150,7 +192,7 @@ TEST(RegressionInput, FaultsAreNamed) {
   for (const char* basis : {"poly", "poly:0", "poly:2.5", "poly:101", "cubic", ""}) {
     EXPECT_THAT(fitting(basis), fails_with<OptionError>("basis"));
   }
-  EXPECT_THAT(fitting("poly:12"), fails_with("4.41", "terms", "200 rows"));
+  EXPECT_THAT(fitting("poly:12"), fails_with("4.41", "terms", "memory"));
   EXPECT_THAT([&] { fit(context, LeastSquares{}, sample.x(), std::vector<std::string>(200, "red")); },
               fails_with("text"));
   sample.y[7] = HUGE_VAL;
@@ -167,7 +209,7 @@ TEST(RegressionInput, AGramMatrixBeyondMemoryIsRefusedBeforeAnyPass) {
         fit(context, LeastSquares{.basis = "poly:5"}, MatrixView::strided(row.data(), rows, 100, 0, 1),
             VectorView(row.data(), rows, 0));
       },
-      fails_with("TiB of memory"));
+      fails_with("iB of memory"));
 }
 
 }  // namespace

@@ -35,10 +35,14 @@ TEST_P(Prediction, ARowScoresTheSameAloneInABatchAndByTheFormula) {
       EXPECT_LE(distance(decision_values(context(), model, test.x().slice(0, 1)), std::span(batch).first(3)), tol);
     }
   }
-  const Model cubic = fit(cpu, LeastSquares{.basis = "poly:3"}, train.x(), train.y).model;
-  const std::vector<double> batch = predict(context(), cubic, test.x());
-  RowPredictor predictor(cubic);
-  for (Index i = 0; i < test.rows; ++i) ASSERT_NEAR(predictor.predict(test.row(i)), batch[i], 1e-13);
+  const Basis mixed{"poly:3+legendre:2+spline:3+fourier:1+gaussian:3+sigmoid:3+random-fourier:3+nystrom:3",
+                    {"exp(x1)"}};
+  for (const Model& model : {fit(cpu, LeastSquares{.basis = mixed, .ridge = 1}, train.x(), train.y).model,
+                             fit(cpu, KernelRidge{.basis = mixed}, train.x(), train.y).model}) {
+    const std::vector<double> batch = predict(context(), model, test.x());
+    RowPredictor predictor(model);
+    for (Index i = 0; i < test.rows; ++i) ASSERT_NEAR(predictor.predict(test.row(i)), batch[i], 1e-13);
+  }
 }
 
 TEST_P(Prediction, ARowFarBeyondFloat32GetsItsTrueValue) {
@@ -62,7 +66,7 @@ TEST_P(Prediction, BadRowsAreRefused) {
     };
     EXPECT_THAT(predicting({1, 2, 3}), fails_with("2 features"));
     EXPECT_THAT(predicting({1, NAN}), fails_with("x(0, 1) is nan"));
-    EXPECT_THAT(predicting({1e150, 1}), fails_with("overflows"));
+    EXPECT_THAT(predicting({1e150, 1}), testing::AnyOf(fails_with("overflows"), fails_with("is infinite")));
     EXPECT_THAT([&] { predict(context(), model, {train.x(), {"B", "a"}}); }, fails_with("\"a\" where x has \"B\""));
     EXPECT_THAT([&] { RowPredictor(model).predict(std::vector{1.0}); }, fails_with("2 features"));
     EXPECT_THAT([&] { RowPredictor(model).predict(std::vector{1.0F, NAN}); }, fails_with("nan"));
@@ -80,9 +84,10 @@ TEST_P(Prediction, SavedModelsOfEveryVersionStillPredict) {
     const Data data = read_data(entry.path().parent_path() / "flowers.csv", model);
     std::ifstream file(std::filesystem::path(entry.path()).replace_extension(".expected"));
     const std::vector<double> expected{std::istream_iterator<double>(file), {}};
-    EXPECT_LE(distance(decision_values(context(), model, data.x), expected), 1e-9) << entry.path();
+    const auto answer = model.kind() == "logistic" || model.kind() == "lda" ? probabilities : decision_values;
+    EXPECT_LE(distance(answer(context(), model, data.x, {}), expected), 1e-9) << entry.path();
   }
-  EXPECT_EQ(models, 5);
+  EXPECT_EQ(models, 10);
 }
 
 TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {
@@ -102,6 +107,7 @@ TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {
 
 std::vector<Model> one_of_each(Context& context, const Sample& sample) {
   return {fit(context, LeastSquares{.basis = "poly:2"}, sample.x(), sample.y).model,
+          fit(context, Logistic{{"spline:2+nystrom:2", {"x1*x2"}}, Scale::range, true, 1}, sample.x(), sample.y).model,
           fit(context, Svc{.kernel = Linear{}}, sample.x(), sample.y).model,
           fit(context, Svc{}, {sample.x(), {"größe \"net\"", "<b>"}}, sample.y).model};
 }
@@ -145,7 +151,7 @@ TEST(SavedModel, DamageAnywhereIsAnError) {
 
 TEST(SavedModel, ANewerFormatIsNamed) {
   std::string text = read_file(root() / "share/fixtures/v1/least-squares.model");
-  text.replace(text.find("\"version\":\"1\""), 13, R"("version":"9")");
+  text.replace(text.find(R"("version":"1")"), 13, R"("version":"9")");
   EXPECT_THAT([&] { Model::from_bytes(std::as_bytes(std::span(text))); }, fails_with("version \"9\"", "newer"));
 }
 

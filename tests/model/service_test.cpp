@@ -27,6 +27,8 @@ void* counted_allocation(std::size_t bytes, std::size_t alignment) {
 #pragma GCC visibility push(default)
 void* operator new(std::size_t bytes) { return counted_allocation(bytes, 1); }
 void* operator new(std::size_t bytes, std::align_val_t to) { return counted_allocation(bytes, std::size_t(to)); }
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return counted_allocation(bytes, 1); }
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*to*/) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 void operator delete(void* memory, std::align_val_t /*to*/) noexcept { std::free(memory); }
@@ -44,9 +46,11 @@ namespace {
 TEST(Service, ManyThreadsPredictRowsWithNoAllocationOrLock) {
   Context context("cpu");
   const Sample sample = blobs(300, 5, 4, 1);
-  for (const Model& model : {fit(context, Svc{}, sample.x(), sample.y).model,
-                             fit(context, Svc{.kernel = Linear{}}, sample.x(), sample.y).model,
-                             fit(context, LeastSquares{.basis = "poly:2"}, sample.x(), sample.y).model}) {
+  for (const Model& model :
+       {fit(context, Svc{}, sample.x(), sample.y).model,
+        fit(context, Svc{.kernel = Linear{}}, sample.x(), sample.y).model,
+        fit(context, Logistic{.ridge = 1}, sample.x(), sample.y).model,
+        fit(context, LeastSquares{{"poly:2+spline:3+nystrom:9", {"exp(x1)"}}}, sample.x(), sample.y).model}) {
     const std::vector<double> expected = predict(context, model, sample.x());
     std::vector<std::jthread> threads(4);
     for (std::jthread& thread : threads) {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "basis/kernel.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::test {
@@ -37,6 +38,13 @@ std::optional<std::string> why_absent(const std::string& name) {
 }
 
 backend::Backend& backend_of(Context& context) { return detail::Runtime::of(context).backend_for(0); }
+
+backend::KernelPlan plan_of(const Kernel& kernel, const MatrixView& x) {
+  Context cpu("cpu");
+  return detail::ResolvedKernel::of(kernel,
+                                    column_statistics(detail::Runtime::of(cpu), x, {}, detail::Variance::find, {}))
+      .plan();
+}
 
 void OnDevice::SetUp() {
   if (const auto reason = why_absent(GetParam())) GTEST_SKIP() << *reason;

@@ -34,6 +34,9 @@ class OnDevice : public testing::TestWithParam<std::string> {
   Context context_{"cpu"};
 };
 
+// What the kernel's rule for γ, and its centring, make of these rows.
+backend::KernelPlan plan_of(const Kernel& kernel, const MatrixView& x);
+
 // Matches a call that throws this kind of error, with each of these in its message.
 template <class Kind = Error, class... Parts>
 auto fails_with(const Parts&... parts) {

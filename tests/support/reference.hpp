@@ -9,21 +9,25 @@ namespace gramian::test {
 // Needs: gamma as a number.
 inline double kernel_between(const Kernel& kernel, const MatrixView& a, Index i, const MatrixView& b, Index j) {
   double dot = 0;
-  double distance = 0;
+  double squares = 0;
+  double blocks = 0;
   for (Index c = 0; c < a.columns(); ++c) {
     dot += a(i, c) * b(j, c);
-    distance += (a(i, c) - b(j, c)) * (a(i, c) - b(j, c));
+    squares += (a(i, c) - b(j, c)) * (a(i, c) - b(j, c));
+    blocks += std::abs(a(i, c) - b(j, c));
   }
-  if (const auto* k = std::get_if<Rbf>(&kernel)) return std::exp(-std::get<double>(k->gamma) * distance);
-  if (const auto* k = std::get_if<Poly>(&kernel))
-    return std::pow((std::get<double>(k->gamma) * dot) + k->coef0, k->degree);
-  if (const auto* k = std::get_if<Sigmoid>(&kernel)) return std::tanh((std::get<double>(k->gamma) * dot) + k->coef0);
-  return dot;
+  const auto gamma = [](const auto* k) { return std::get<double>(k->gamma); };
+  if (const auto* k = std::get_if<Rbf>(&kernel)) return k->scale * std::exp(-gamma(k) * squares);
+  if (const auto* k = std::get_if<Laplacian>(&kernel)) return k->scale * std::exp(-gamma(k) * blocks);
+  if (const auto* k = std::get_if<Poly>(&kernel)) return k->scale * std::pow((gamma(k) * dot) + k->coef0, k->degree);
+  if (const auto* k = std::get_if<Sigmoid>(&kernel)) return k->scale * std::tanh((gamma(k) * dot) + k->coef0);
+  return std::get<Linear>(kernel).scale * dot;
 }
 
+// LIBSVM has the first four.
 inline std::vector<Kernel> every_kernel(Index columns) {
   const double gamma = 1 / static_cast<double>(columns);
-  return {Linear{}, Poly{3, gamma, 0.5}, Rbf{gamma}, Sigmoid{gamma / 4, -0.5}};
+  return {Linear{}, Poly{3, gamma, 0.5}, Rbf{gamma}, Sigmoid{gamma / 4, -0.5}, Laplacian{gamma}};
 }
 
 // f(x) for one output of an SVM.

@@ -45,11 +45,13 @@ TEST_P(AgainstLibsvm, DecisionValuesAndLabelsAgree) {
   const Sample test = blobs(60, 5, 4, 0.9, 2);
   auto train_nodes = nodes_of(train);
   std::vector<svm_node*> rows;
+  rows.reserve(train.rows);
   for (auto& row : train_nodes) rows.push_back(row.data());
   const svm_problem problem{static_cast<int>(train.rows), train.y.data(), rows.data()};
   svm_set_print_string_function([](const char* /*text*/) {});
 
   for (const Kernel& kernel : every_kernel(5)) {
+    if (std::holds_alternative<Laplacian>(kernel)) continue;
     const Svc options{.kernel = kernel, .cost = 2, .tol = 1e-6};
     const svm_parameter parameters = parameters_of(options);
     svm_model* theirs = svm_train(&problem, &parameters);

@@ -41,7 +41,7 @@ TEST_P(Classifier, RandomProblemsMeetTheKktConditions) {
   const auto property = [&] {
     const Index classes = any(2, 4);
     const Sample sample = blobs(classes + any(0, 150), any(1, 9), classes, any(0, 20) / 10.0, any(1, 1000));
-    const Svc options{.kernel = every_kernel(sample.columns)[any(0, 3)],
+    const Svc options{.kernel = every_kernel(sample.columns)[any(0, 4)],
                       .cost = std::pow(10, any(-2, 2)),
                       .tol = std::pow(10, -any(2, 7))};
     const auto result = fit(context(), options, sample.x(), sample.y);

@@ -1,0 +1,61 @@
+#include "support/devices.hpp"
+#include "support/reference.hpp"
+#include "support/samples.hpp"
+
+namespace gramian::test {
+namespace {
+
+class Accumulating : public OnDevice {
+ protected:
+  void add(Accumulator& accumulator, Index first, Index count) {
+    accumulator.add(context(), sample.x().slice(first, count), VectorView(&sample.y[first], count));
+  }
+  Sample sample = noise(300, 3);
+};
+GRAMIAN_ON_EVERY_DEVICE(Accumulating);
+
+TEST_P(Accumulating, ChunksAndMergesGiveTheFitToAllTheirRows) {
+  for (double& value : sample.values) value += 3;
+  for (const LeastSquares& options : {LeastSquares{.basis = {"poly:2", {"sin(x1)"}}},
+                                      LeastSquares{.basis = "poly:2", .intercept = false, .ridge = 2}}) {
+    const auto expect_fit_to = [&](const Accumulator& accumulator, Index rows) {
+      const auto ours = accumulator.solve(context());
+      const auto whole = fit(context(), options, sample.x().slice(0, rows), VectorView(sample.y.data(), rows));
+      EXPECT_EQ(ours.summary.rows, rows);
+      EXPECT_LE(distance(ours.model.coefficients(), whole.model.coefficients()), 1e-9);
+      EXPECT_NEAR(ours.summary.r_squared, whole.summary.r_squared, 1e-12);
+      EXPECT_NEAR(ours.summary.estimates[1].standard_error, whole.summary.estimates[1].standard_error, 1e-10);
+    };
+    Accumulator left(options);
+    Accumulator right(options);
+    add(left, 0, 1);
+    add(left, 1, 99);
+    expect_fit_to(left, 100);
+    add(right, 100, 167);
+    left.merge(context(), right);
+    add(left, 267, 33);
+    expect_fit_to(left, 300);
+  }
+}
+
+TEST_P(Accumulating, LearntTermsMergeOnlyWithTheSameAndAFaultLosesNothing) {
+  Accumulator first({.basis = "spline:4"});
+  EXPECT_THAT([&] { static_cast<void>(first.solve(context())); }, fails_with("no rows"));
+  Accumulator stranger = first;
+  add(first, 0, 150);
+  add(stranger, 150, 150);
+  EXPECT_THAT([&] { first.merge(context(), stranger); }, fails_with("different terms"));
+
+  Accumulator twin = first;
+  Accumulator alone = first;
+  twin.clear();
+  add(twin, 150, 150);
+  add(alone, 150, 150);
+  first.merge(context(), twin);
+  sample.values[4] = NAN;
+  EXPECT_THAT([&] { add(first, 0, 9); }, fails_with("row 2"));
+  EXPECT_LE(distance(first.solve(context()).model.coefficients(), alone.solve(context()).model.coefficients()), 1e-12);
+}
+
+}  // namespace
+}  // namespace gramian::test
