@@ -25,7 +25,8 @@ add_subdirectory(kernels)
 add_subdirectory(src)
 
 # What a user runs, without the tests.
-add_custom_target(gramian_programs DEPENDS gramian_cli $<TARGET_NAME_IF_EXISTS:gramian_cuda>)
+add_custom_target(gramian_programs DEPENDS gramian_cli gramian-svm-train gramian-svm-predict gramian-svm-scale
+                  $<TARGET_NAME_IF_EXISTS:gramian_cuda>)
 
 if(GRAMIAN_TESTS)
   enable_testing()

@@ -39,6 +39,7 @@ set(cuda_sources
   cuda/device.cpp
   cuda/dual_batch.cpp
   cuda/gram.cpp
+  cuda/irregular.cu
   cuda/kernel_matrix.cpp
   cuda/matrices.cu
   cuda/module.cpp
@@ -46,6 +47,7 @@ set(cuda_sources
   cuda/points.cpp
   cuda/residuals.cu
   cuda/selection.cu
+  cuda/sparse_points.cpp
   cuda/stream.cpp
   cuda/tiles.cu)
 list(TRANSFORM cuda_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -54,7 +56,7 @@ set(GRAMIAN_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 if(GRAMIAN_HAS_CUDA)
   add_library(gramian_cuda MODULE ${cuda_sources})
   target_include_directories(gramian_cuda PRIVATE cuda/gpu)
-  target_link_libraries(gramian_cuda PRIVATE gramian_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+  target_link_libraries(gramian_cuda PRIVATE gramian_backend CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse)
   target_compile_definitions(gramian_cuda PRIVATE GRAMIAN_DEVICE_NAME="cuda:")
   set_target_properties(gramian_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden)
   target_compile_options(gramian_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-warn-spills>)

@@ -3,6 +3,7 @@
 // operation repeats bit for bit.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <functional>
@@ -85,6 +86,8 @@ class GramOperations {
   virtual void write(const Design& design, Output out, const Watch& watch) = 0;
   // [Φ Y]ᵀW[Φ Y]
   virtual void gram(const Design& design, Output out, const Watch& watch) = 0;
+  // ΦᵀY, by columns. The design has no weights.
+  virtual Dense project(const Design& design, const Watch& watch) = 0;
   // The square R of √W[Φ Y] = QR, by Householder's reflections.
   virtual Dense triangle(const Design& design, const Watch& watch) = 0;
   // For each target y in turn, with its run of `w`: [Φ r]ᵀWr, where r = y − Φw. Φ's arithmetic is in double-double too.
@@ -142,6 +145,21 @@ struct Expansion {
     return {first_numbers(count + 1), first_numbers(count), std::vector(count, 1.0)};
   }
   [[nodiscard]] Index outputs() const { return std::ssize(starts) - 1; }
+
+  // One row's outputs, from its kernel value at each point.
+  template <class T>
+  void combine(const T* values, std::span<double> sums) const {
+    for (Index o = 0; o < outputs(); ++o) {
+      const Index end = starts[o + 1];
+      std::array<double, 4> parts{};  // one sum would make each addition wait for the last
+      Index k = starts[o];
+      for (; k + 4 <= end; k += 4) {
+        for (Index lane = 0; lane < 4; ++lane) parts[lane] += weights[k + lane] * values[points[k + lane]];
+      }
+      for (; k < end; ++k) parts[0] += weights[k] * values[points[k]];
+      sums[o] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    }
+  }
 };
 
 // The variables of one problem that may move: lower ≤ β ≤ upper, with Σβ fixed, and gradient = Kβ + a constant.
@@ -153,10 +171,19 @@ struct Variables {
   std::span<double> gradient;
   // A problem whose violation is no larger takes no step.
   double goal = 0;
+  bool split = false;
 
   [[nodiscard]] Index size() const { return std::ssize(points); }
   Variable operator[](Index i) const { return {beta[i], gradient[i], lower[i], upper[i]}; }
+  [[nodiscard]] Sides sides() const {
+    Sides found{split};
+    for (Index i = 0; i < size(); ++i) found.add((*this)[i]);
+    return found;
+  }
 };
+
+// About what a variable takes while it is solved, in the engine and in a batch, beside any cache.
+inline constexpr Index bytes_for_a_variable = 200;
 
 // Problems that advance together, a round at a time. It borrows its Variables and its Points.
 class DualBatch {
@@ -191,7 +218,7 @@ class Points {
 
   // The working-set size that suits this device and these points, for problems of up to `variables`.
   [[nodiscard]] virtual Index working_set_size(Index variables) const = 0;
-  // The work space that a batch would like: so many problems, with so many variables in all and in the largest.
+  // The further work space that a batch would like: so many problems, with so many variables in all and in the largest.
   [[nodiscard]] virtual Index batch_bytes(Index problems, Index variables, Index largest) const = 0;
   // Needs: 4 ≤ working_set ≤ max_working_set.
   virtual std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
@@ -212,9 +239,9 @@ class Backend {
   virtual GramOperations& passes() = 0;
   virtual Algebra& algebra() = 0;
 
-  // Point p is row rows[p] of x. The plan must outlive the result.
+  // Point p is row rows[p] of x. The plan and x must outlive the result. `memory` is its share, if not all.
   virtual std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
-                                         Precision precision, const Watch& watch) = 0;
+                                         Precision precision, const Watch& watch, Index memory = 0) = 0;
 };
 
 // Resources::memory by default. It is a power of two so that it seldom moves, since results can depend on it.
@@ -240,7 +267,7 @@ class RowKernel {
 };
 
 // Every row of x is a point. The plan must outlive the result.
-std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, MatrixView x, Precision precision);
+std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, const Matrix& x, Precision precision);
 
 // A basis laid out for one row at a time. Any number of threads may share it.
 class RowBasis {

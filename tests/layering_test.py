@@ -18,8 +18,9 @@ ALLOWED = {
     "src/data": RUNTIME | {"data"},
     "src/basis": ENGINE,
     "src/linear": ENGINE | {"linear"},
-    "src/svm": ENGINE | {"svm"},
-    "src/model": ENGINE | {"linear", "svm"},
+    "src/svm": ENGINE | {"linear", "svm"},
+    "src/model": ENGINE | {"linear", "svm", "model"},
+    "src/libsvm": ENGINE | {"svm", "model", "libsvm"},
     "src/cli": {"support", "cli"},
 }
 

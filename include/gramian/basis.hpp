@@ -19,7 +19,8 @@ enum class Scale {
   range
 };
 
-/// Writes its terms for one raw row. It runs on the host, from several threads at once, and may see a row many times.
+/// Writes its terms, which start as zeros, for one raw row. It runs on the host, from several threads at once, and may
+/// see a row many times.
 using BasisFunction = std::function<void(std::span<const double> row, std::span<double> terms)>;
 
 /// Basis functions of the caller's own. A saved model keeps their names, and needs `function` again when it is loaded.
@@ -44,7 +45,8 @@ struct Basis {
   Basis(const char* specification) : parts(specification) {}
   Basis(std::string specification, std::vector<std::string> expressions = {})
       : parts(std::move(specification)), features(std::move(expressions)) {}
-  Basis(std::string specification, Kernel approximated) : parts(std::move(specification)), kernel(approximated) {}
+  Basis(std::string specification, Kernel approximated)
+      : parts(std::move(specification)), kernel(std::move(approximated)) {}
   Basis(Callable own) : parts("none"), callable(std::move(own)) {}
 };
 

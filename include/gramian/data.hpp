@@ -26,14 +26,18 @@ class GRAMIAN_API Features {
   /// Borrows `values`. `names` is empty, or has one for each column.
   Features(MatrixView values, std::vector<std::string> names = {});
   Features(DeviceView values, std::vector<std::string> names = {});
+  /// Keeps `values`, whose rows' entries may come in any order. An SVM on the plain features leaves them sparse.
+  Features(SparseMatrix values, std::vector<std::string> names = {});
 
   /// The same features, where `column` is a category: it holds 0 for the first of `levels`, 1 for the second, ...
   [[nodiscard]] Features with_category(Index column, std::vector<std::string> levels) const;
 
   [[nodiscard]] Index rows() const noexcept;
   [[nodiscard]] Index columns() const noexcept;
-  /// Throws an OptionError for data on a device.
+  /// Throws an OptionError for data on a device, and for sparse data.
   [[nodiscard]] MatrixView values() const;
+  /// Null, unless the data are sparse. LIBSVM text is, if it is large and under one in 16 of its numbers are listed.
+  [[nodiscard]] const SparseMatrix* sparse() const noexcept;
   /// Empty for a numeric column.
   [[nodiscard]] std::span<const std::string> levels(Index column) const;
   /// Empty where the columns have no names. A model then calls them x1, x2, ...
@@ -84,7 +88,7 @@ enum class Format { csv, libsvm, npy };
 struct ReadOptions {
   /// By default a name that ends in .csv or .tsv is a table, .npy is a NumPy array, and any other is LIBSVM text.
   std::optional<Format> format = {};
-  /// The target column, by name or 1-based position. By default, the last.
+  /// The target column, by name or 1-based position. By default, the last. With "none" there is no target.
   std::string target = {};
   /// Columns that are not features, by name or 1-based position.
   std::vector<std::string> drop = {};
@@ -95,6 +99,8 @@ struct ReadOptions {
   /// A .npy file, or a value a line. With a target file, no column is the target.
   std::filesystem::path target_file = {};
   std::filesystem::path weights_file = {};
+  /// 0 takes all that OpenMP offers.
+  int threads = 0;
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.
@@ -102,7 +108,7 @@ struct ReadOptions {
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Reads data for `model` to predict: its features, in its order, and its target. `y` is empty if the file has none.
-/// Of the options, only `format`, `header` and `target_file` apply.
+/// Of the options, only `format`, `header`, `target_file` and `threads` apply.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, const ReadOptions& options = {});
 
 }  // namespace gramian

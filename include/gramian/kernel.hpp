@@ -1,6 +1,8 @@
 // Kernel functions. In each, `scale` multiplies the whole kernel.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <variant>
 
 namespace gramian {
@@ -47,7 +49,21 @@ struct Laplacian {
   double scale = 1;
 };
 
+/// The features are the kernel's values: column j holds K(row, training row j). So training data are square.
+struct Precomputed {
+  double scale = 1;
+};
+
+/// K between two rows. It runs on the host, from several threads at once, and must be symmetric.
+using KernelCallable = std::function<double(std::span<const double> x, std::span<const double> z)>;
+
+/// A kernel of the caller's own. A saved model needs `function` again when it is loaded.
+struct CustomKernel {
+  KernelCallable function;
+  double scale = 1;
+};
+
 /// The list may grow: a visitor needs a catch-all.
-using Kernel = std::variant<Rbf, Linear, Poly, Sigmoid, Laplacian>;
+using Kernel = std::variant<Rbf, Linear, Poly, Sigmoid, Laplacian, Precomputed, CustomKernel>;
 
 }  // namespace gramian

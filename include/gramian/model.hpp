@@ -29,11 +29,11 @@ struct DualFunction {
 /// What does not apply to its kind is empty. Spans and views last as long as any copy of the model.
 ///
 /// A model has one or more outputs. A regression has one for each target. Two classes have one, f(x), which is positive
-/// for the second. With more, logistic and lda have a score for each class; svc has an f(x) for each pair, in the order
-/// (0,1), (0,2), ..., (1,2), ..., which votes for the pair's second class if it is positive.
+/// for the second. With more, logistic and lda have a score for each class; an SVM has an f(x) for each pair, in the
+/// order (0,1), (0,2), ..., (1,2), ..., which votes for the pair's second class if it is positive.
 class GRAMIAN_API Model {
  public:
-  /// "least-squares", "kernel-ridge", "svc", "logistic" or "lda"
+  /// As on the command line: "least-squares", "svc", "one-class", ...
   [[nodiscard]] std::string_view kind() const noexcept;
   [[nodiscard]] std::span<const std::string> features() const noexcept;
   /// A category's levels, in the order of their codes. Empty for a numeric feature.
@@ -41,6 +41,7 @@ class GRAMIAN_API Model {
   /// Sorted, numbers by value, and spelled as the training data first spelled them.
   [[nodiscard]] std::span<const std::string> classes() const noexcept;
   [[nodiscard]] Index outputs() const noexcept;
+  [[nodiscard]] bool has_probabilities() const noexcept;
 
   /// The terms that coefficients() multiply: the basis functions, unless a kernel other than Linear follows them.
   [[nodiscard]] std::span<const std::string> terms() const noexcept;
@@ -48,20 +49,25 @@ class GRAMIAN_API Model {
   [[nodiscard]] std::span<const double> coefficients(Index output = 0) const;
   [[nodiscard]] double intercept(Index output = 0) const;
 
-  /// As the kernel sees them: after scaling and the basis.
+  /// As the kernel sees them: after scaling and the basis. It is empty where they are sparse, and where a linear kernel
+  /// follows a basis with centres, such as nystrom.
   [[nodiscard]] MatrixView support_vectors() const;
+  /// Null, unless they are sparse.
+  [[nodiscard]] const SparseMatrix* sparse_support_vectors() const noexcept;
   /// The 0-based training row of each support vector, ascending.
   [[nodiscard]] std::span<const Index> support_rows() const noexcept;
   [[nodiscard]] DualFunction dual(Index output = 0) const;
 
   /// Writes beside `path` and renames, so that a failure leaves what was there.
   void save(const std::filesystem::path& path) const;
-  /// A model that was fitted with a Callable needs its function again.
-  static Model load(const std::filesystem::path& path, const BasisFunction& callable = {});
+  /// It reads LIBSVM's models too. One that was fitted with a Callable or a CustomKernel needs its function again.
+  static Model load(const std::filesystem::path& path, const BasisFunction& callable = {},
+                    const KernelCallable& kernel = {});
 
   /// The bytes of the file.
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
-  static Model from_bytes(std::span<const std::byte> bytes, const BasisFunction& callable = {});
+  static Model from_bytes(std::span<const std::byte> bytes, const BasisFunction& callable = {},
+                          const KernelCallable& kernel = {});
 
  private:
   friend class detail::ModelBody;

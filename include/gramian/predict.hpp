@@ -13,7 +13,8 @@
 namespace gramian {
 
 /// For each row, the regression's values or the winning class. A class is its label where labels are numbers, and
-/// otherwise its position in Model::classes(). A tied vote goes to the earlier class.
+/// otherwise its position in Model::classes(). A tied vote goes to the earlier class, and a calibrated SVM gives its
+/// likeliest.
 GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, const Features& x,
                                         const Control& control = {});
 
@@ -21,7 +22,7 @@ GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, co
 GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& model, const Features& x,
                                                 const Control& control = {});
 
-/// A probability for each class, row after row. It takes a logistic or lda model.
+/// A probability for each class, row after row. It takes a logistic or lda model, or a calibrated SVM.
 GRAMIAN_API std::vector<double> probabilities(Context& context, const Model& model, const Features& x,
                                               const Control& control = {});
 

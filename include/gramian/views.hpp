@@ -6,6 +6,7 @@
 #include <gramian/error.hpp>
 #include <ranges>
 #include <type_traits>
+#include <vector>
 
 namespace gramian {
 
@@ -107,6 +108,17 @@ class VectorView {
 
  private:
   MatrixView column_;
+};
+
+/// Compressed sparse rows, in host memory. Row i has the entries from starts[i] up to starts[i + 1].
+struct SparseMatrix {
+  Index columns = 0;
+  std::vector<Index> starts{0};
+  /// The column of each entry, from 0.
+  std::vector<std::int32_t> indices = {};
+  std::vector<double> values = {};
+
+  [[nodiscard]] Index rows() const noexcept { return std::ssize(starts) - 1; }
 };
 
 /// A matrix in the memory of the context's GPU. It is read where it lies.

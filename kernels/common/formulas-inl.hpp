@@ -5,10 +5,12 @@
 // exp2_capped(v) = 2^min(v, 0), and cos_of_turns(v) = cos 2πv.
 
 // Adds one coordinate to a dot product, or to a distance.
-template <bool distance, class V>
+template <Metric metric, class V>
 GRAMIAN_FORMULA V add_coordinate(V sum, V a, V b) {
-  if constexpr (distance) {
+  if constexpr (metric == Metric::blocks) {
     return sum + magnitude(a - b);
+  } else if constexpr (metric == Metric::squares) {
+    return multiply_add(a - b, a - b, sum);
   } else {
     return multiply_add(a, b, sum);
   }
@@ -19,8 +21,8 @@ template <KernelKind kind, class V>
 GRAMIAN_FORMULA V kernel_value(const KernelFunction& function, V dot, V half_norms) {
   if constexpr (kind == KernelKind::rbf) {
     return exp2_capped(dot - half_norms);  // the points' scale is √(2γ log₂e)
-  } else if constexpr (kind == KernelKind::laplacian) {
-    return exp2_capped(splat(dot, 0.0) - dot);  // the points' scale is γ log₂e
+  } else if constexpr (by_distance(kind)) {
+    return exp2_capped(splat(dot, 0.0) - dot);  // the points' scale is γ log₂e, or its root
   } else if constexpr (kind == KernelKind::sigmoid) {
     return tanh_of(dot + splat(dot, function.coef0));
   } else if constexpr (kind == KernelKind::poly) {

@@ -3,18 +3,54 @@
 
 #include <algorithm>
 #include <gramian/views.hpp>
+#include <limits>
 #include <span>
 #include <vector>
 
 namespace gramian::backend {
 
+// The entries of one sparse row, by ascending column.
+struct Nonzeros {
+  std::span<const std::int32_t> columns;
+  std::span<const double> values;
+
+  [[nodiscard]] Index size() const { return std::ssize(values); }
+};
+
 // Rows to be read where they lie. Only a GPU's back end may read those that are on its device.
+// Sparse rows are read through rows.hpp. Their view has only a shape, and is all NaN, so that misreading it shows.
 struct Matrix : MatrixView {
   bool on_device = false;
+  const SparseMatrix* sparse = nullptr;
+  Index first_row = 0;
 
   Matrix() = default;
   Matrix(const MatrixView& view, bool device = false) : MatrixView(view), on_device(device) {}
-  [[nodiscard]] Matrix slice(Index first, Index count) const { return {MatrixView::slice(first, count), on_device}; }
+  explicit Matrix(const SparseMatrix& rows)
+      : MatrixView(strided(&not_a_number, rows.rows(), rows.columns, 0, 0)), sparse(&rows) {}
+
+  [[nodiscard]] Matrix slice(Index first, Index count) const {
+    Matrix part = *this;
+    static_cast<MatrixView&>(part) = MatrixView::slice(first, count);
+    part.first_row += first;
+    return part;
+  }
+  // Needs: sparse rows.
+  [[nodiscard]] Nonzeros nonzeros(Index row) const {
+    const Index from = sparse->starts[first_row + row];
+    const Index count = sparse->starts[first_row + row + 1] - from;
+    return {std::span(sparse->indices).subspan(from, count), std::span(sparse->values).subspan(from, count)};
+  }
+  // The mean number of entries in a row.
+  [[nodiscard]] Index row_length() const {
+    return sparse == nullptr ? columns() : std::ssize(sparse->values) / std::max<Index>(sparse->rows(), 1);
+  }
+  // Whether the rows are so sparse that nothing should go through all their columns.
+  [[nodiscard]] bool is_thin() const { return sparse != nullptr && is_thin(row_length(), columns()); }
+  static bool is_thin(Index row_length, Index columns) { return 16 * row_length < columns; }
+
+ private:
+  static constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 };
 
 // Where an operation leaves its result.

@@ -18,8 +18,15 @@ struct KernelPlan {
   KernelFunction function;
   std::vector<double> shift;
   double scale = 1;
+  // Where the values do not come from coordinates: K between two rows of x, by their numbers. It runs on the host.
+  // Points of such a plan only add sums and start batches.
+  std::shared_ptr<const std::function<double(Index, Index)>> entry = {};
 
   bool operator==(const KernelPlan&) const = default;
+  // Whether the points of these rows have the rows' own few nonzeros.
+  [[nodiscard]] bool keeps_thin(const Matrix& x) const {
+    return x.is_thin() && std::ranges::all_of(shift, [](double value) { return value == 0; });
+  }
 };
 
 // Terms that compare a run of inputs u with centres: term first_term + j is activation(K(u, centre j) + offsets[j]).

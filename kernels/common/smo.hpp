@@ -2,6 +2,9 @@
 //
 // A problem is: minimise ½βᵀKβ + pᵀβ within bounds, with Σβ fixed. A step raises one β and lowers another by as
 // much, so β is optimal when no variable that can fall has a larger gradient than one that can rise.
+//
+// A split problem has Σβ fixed on each of two sides: the variables that lie above 0, and those below. A step stays
+// within one side, and so do those comparisons.
 #pragma once
 
 #include <cmath>
@@ -32,6 +35,7 @@ struct Variable {
   [[nodiscard]] GRAMIAN_SHARED bool can_rise() const { return beta < upper; }
   [[nodiscard]] GRAMIAN_SHARED bool can_fall() const { return beta > lower; }
   [[nodiscard]] GRAMIAN_SHARED bool is_free() const { return can_rise() && can_fall(); }
+  [[nodiscard]] GRAMIAN_SHARED bool is_above(bool split) const { return split && upper > 0; }
 };
 
 // The gradients of the worst violators at the two ends.
@@ -46,8 +50,30 @@ struct Extremes {
   [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(falling - rising, 0.0); }
 };
 
+// Those of each side. A problem that is not split has all its variables below.
+struct Sides {
+  bool split = false;
+  Extremes below = {};
+  Extremes above = {};
+
+  GRAMIAN_SHARED void add(const Variable& v) {
+    if (v.is_above(split)) {
+      above.add(v);
+    } else {
+      below.add(v);
+    }
+  }
+  [[nodiscard]] GRAMIAN_SHARED Extremes of(const Variable& v) const {
+    const bool up = v.is_above(split);
+    return {up ? above.rising : below.rising, up ? above.falling : below.falling};
+  }
+  [[nodiscard]] GRAMIAN_SHARED bool above_is_worse() const { return above.violation() > below.violation(); }
+  [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(below.violation(), above.violation()); }
+};
+
 // At a bound and in no violating pair: shrinking may set it aside.
-GRAMIAN_SHARED bool is_idle(const Variable& v, const Extremes& ends) {
+GRAMIAN_SHARED bool is_idle(const Variable& v, const Sides& sides) {
+  const Extremes ends = sides.of(v);
   return !(v.can_rise() && v.gradient <= ends.falling) && !(v.can_fall() && v.gradient >= ends.rising);
 }
 
@@ -64,10 +90,12 @@ inline constexpr int position_bits = 40;
 GRAMIAN_SHARED Index pick_quota(int pick, Index room) { return pick == 0 ? (room + 1) / 2 : room; }
 
 // The leading bits of the distance from the worst violator, then the position. Keys are distinct, so the choice
-// does not depend on the order in which threads meet them.
-GRAMIAN_SHARED std::uint64_t pick_key(int pick, const Variable& v, const Extremes& ends, Index position) {
+// does not depend on the order in which threads meet them. The worse side wins a tie, so that its worst pair is in.
+GRAMIAN_SHARED std::uint64_t pick_key(int pick, const Variable& v, const Sides& sides, Index position) {
   const bool falling = pick == 1;
-  const double distance = falling ? ends.falling - v.gradient : v.gradient - ends.rising;
+  const Extremes ends = sides.of(v);
+  double distance = falling ? ends.falling - v.gradient : v.gradient - ends.rising;
+  if (sides.split && v.is_above(true) != sides.above_is_worse()) distance += 1e-300;
   const std::uint64_t key = ((bits_of(distance) << 1) >> position_bits << position_bits) | position;
   return (falling ? v.can_fall() : v.can_rise()) ? key : no_key;
 }

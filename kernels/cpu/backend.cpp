@@ -16,8 +16,9 @@ class CpuBackend final : public Backend {
   GramOperations& passes() override { return *passes_; }
   Algebra& algebra() override { return *algebra_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
-                                 Precision precision, const Watch& watch) override {
-    return cpu::make_points(plan, x, rows, precision, resources_, watch);
+                                 Precision precision, const Watch& watch, Index memory) override {
+    return cpu::make_points(plan, x, rows, precision, {resources_.threads, memory > 0 ? memory : resources_.memory},
+                            watch);
   }
 
  private:

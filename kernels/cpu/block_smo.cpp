@@ -35,7 +35,8 @@ class Best {
   Vec<double> next_;
 };
 
-template <class T>
+// Each step is taken on the side whose violation is larger.
+template <class T, int sides>
 class Block {
  public:
   Block(const T* k, Index stride, std::span<Variable> variables)
@@ -61,7 +62,8 @@ class Block {
       falls.gradient = gradient_[j];
       const auto curvature = curvatures(i, hn::Set(d, diagonal_[j]), hn::Set(d, line(i)[j]));
       const PairStep step = pair_step(rises, falls, hn::GetLane(curvature));
-      if (!falls.can_fall() || !(step.length > 0)) break;  // every gain underflowed
+      const bool paired = falls.can_fall() && falls.is_above(sides == 2) == rises.is_above(sides == 2);
+      if (!paired || !(step.length > 0)) break;  // every gain underflowed
       rises.beta = step.risen;
       falls.beta = step.fallen;
       bar(i, rises);
@@ -76,8 +78,11 @@ class Block {
 
   // Adding -∞ takes a variable out of a maximum without a mask.
   void bar(Index t, const Variable& v) {
-    rise_bar_[t] = v.can_rise() ? 0 : -HUGE_VAL;
-    fall_bar_[t] = v.can_fall() ? 0 : -HUGE_VAL;
+    for (int side = 0; side < sides; ++side) {
+      const bool own = v.is_above(sides == 2) == (side == 1);
+      rise_bar_[side][t] = own && v.can_rise() ? 0 : -HUGE_VAL;
+      fall_bar_[side][t] = own && v.can_fall() ? 0 : -HUGE_VAL;
+    }
   }
 
   [[nodiscard]] HWY_INLINE Vec<double> curvatures(Index i, Vec<double> k_jj, Vec<double> k_ij) const {
@@ -89,24 +94,31 @@ class Block {
     const T* k_i = line(i);
     const T* k_j = line(j);
     const auto step = hn::Set(d, length);
-    Best rising;
-    auto falling = hn::Set(d, -HUGE_VAL);
+    Best rising[sides];
+    Vec<double> falling[sides];
+    for (auto& each : falling) each = hn::Set(d, -HUGE_VAL);
     for (Index t = 0, end = padded_; t < end; t += lanes<double>) {
       const auto g = hn::MulAdd(step, load_widened(k_i + t) - load_widened(k_j + t), hn::Load(d, gradient_ + t));
       hn::Store(g, d, gradient_ + t);
-      rising.add(hn::Load(d, rise_bar_ + t) - g);
-      falling = hn::Max(falling, hn::Load(d, fall_bar_ + t) + g);
+#pragma GCC unroll 2
+      for (int side = 0; side < sides; ++side) {
+        rising[side].add(hn::Load(d, rise_bar_[side] + t) - g);
+        falling[side] = hn::Max(falling[side], hn::Load(d, fall_bar_[side] + t) + g);
+      }
     }
-    violation_ = hn::GetLane(hn::MaxOfLanes(d, falling)) + rising.value();
-    return rising.place();
+    const double below = hn::GetLane(hn::MaxOfLanes(d, falling[0])) + rising[0].value();
+    const double above = hn::GetLane(hn::MaxOfLanes(d, falling[sides - 1])) + rising[sides - 1].value();
+    violation_ = std::max(below, above);
+    return above > below ? rising[sides - 1].place() : rising[0].place();
   }
 
   [[nodiscard]] Index partner(Index i) const {
     const T* k_i = line(i);
     const auto g_i = hn::Set(d, gradient_[i]);
+    const double* fall_bar = fall_bar_[variables_[i].is_above(sides == 2) ? sides - 1 : 0];
     Best best;
     for (Index t = 0; t < padded_; t += lanes<double>) {
-      const auto slope = hn::Max(hn::Load(d, gradient_ + t) + hn::Load(d, fall_bar_ + t) - g_i, hn::Zero(d));
+      const auto slope = hn::Max(hn::Load(d, gradient_ + t) + hn::Load(d, fall_bar + t) - g_i, hn::Zero(d));
       best.add(pair_gain(slope, curvatures(i, hn::Load(d, diagonal_ + t), load_widened(k_i + t))));
     }
     return best.place();
@@ -119,18 +131,19 @@ class Block {
   double violation_ = 0;
   HWY_ALIGN double gradient_[max_working_set];
   HWY_ALIGN double diagonal_[max_working_set];
-  HWY_ALIGN double rise_bar_[max_working_set];
-  HWY_ALIGN double fall_bar_[max_working_set];
+  HWY_ALIGN double rise_bar_[sides][max_working_set];
+  HWY_ALIGN double fall_bar_[sides][max_working_set];
 };
 
 }  // namespace
 
-Index solve_floats(const float* k, Index stride, std::span<Variable> variables, double goal) {
-  return Block<float>(k, stride, variables).solve(goal);
+Index solve_floats(const float* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return split ? Block<float, 2>(k, stride, variables).solve(goal) : Block<float, 1>(k, stride, variables).solve(goal);
 }
 
-Index solve_doubles(const double* k, Index stride, std::span<Variable> variables, double goal) {
-  return Block<double>(k, stride, variables).solve(goal);
+Index solve_doubles(const double* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return split ? Block<double, 2>(k, stride, variables).solve(goal)
+               : Block<double, 1>(k, stride, variables).solve(goal);
 }
 
 }  // namespace gramian::backend::cpu::HWY_NAMESPACE
@@ -142,12 +155,12 @@ namespace gramian::backend::cpu {
 HWY_EXPORT(solve_floats);
 HWY_EXPORT(solve_doubles);
 
-Index solve_block(const float* k, Index stride, std::span<Variable> variables, double goal) {
-  return HWY_DYNAMIC_DISPATCH(solve_floats)(k, stride, variables, goal);
+Index solve_block(const float* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return HWY_DYNAMIC_DISPATCH(solve_floats)(k, stride, variables, goal, split);
 }
 
-Index solve_block(const double* k, Index stride, std::span<Variable> variables, double goal) {
-  return HWY_DYNAMIC_DISPATCH(solve_doubles)(k, stride, variables, goal);
+Index solve_block(const double* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return HWY_DYNAMIC_DISPATCH(solve_doubles)(k, stride, variables, goal, split);
 }
 
 }  // namespace gramian::backend::cpu

@@ -18,12 +18,44 @@ class HostStorage final : public Storage {
   Buffer<double> numbers_;
 };
 
+// A column's absent entries come in at the end, as one.
+std::vector<ColumnSums> sparse_column_sums(const Matrix& x, const Matrix& weights, std::span<const double> centre) {
+  std::vector<ColumnSums> sums(x.columns());
+  std::vector<double> listed(x.columns());
+  double total = 0;
+  for (Index row = 0; row < x.rows(); ++row) {
+    const double share = (weights.columns() > 0 ? weights(row, 0) : 1) / static_cast<double>(x.rows());
+    if (share == 0) continue;
+    total += share;
+    const auto [columns, values] = x.nonzeros(row);
+    for (Index k = 0; k < std::ssize(values); ++k) {
+      sums[columns[k]].add(values[k], centre[columns[k]], share);
+      listed[columns[k]] += share;
+    }
+  }
+  for (Index c = 0; c < x.columns(); ++c) {
+    if (listed[c] < total) sums[c].add(0, centre[c], total - listed[c]);
+  }
+  return sums;
+}
+
+std::vector<double> sparse_distances(const Matrix& x, std::span<const double> centre) {
+  std::vector distances(x.rows(), std::inner_product(centre.begin(), centre.end(), centre.begin(), 0.0));
+  for (Index row = 0; row < x.rows(); ++row) {
+    const auto [columns, values] = x.nonzeros(row);
+    for (Index k = 0; k < std::ssize(values); ++k) distances[row] += values[k] * (values[k] - (2 * centre[columns[k]]));
+    distances[row] = std::abs(distances[row]);
+  }
+  return distances;
+}
+
 class HostData final : public DataOperations {
  public:
   explicit HostData(int threads) : threads_(threads) {}
 
   std::vector<ColumnSums> column_sums(const Matrix& x, const Matrix& weights, std::span<const double> centre,
                                       const Watch& watch) override {
+    if (x.sparse != nullptr) return sparse_column_sums(x, weights, centre);
     constexpr Index most_parts = 64;
     const Index grain = std::max({rows_per_task(x.columns()), ceil_div(x.rows(), most_parts), Index{64}});
     const double unit = 1 / static_cast<double>(x.rows());
@@ -49,6 +81,7 @@ class HostData final : public DataOperations {
   }
 
   std::vector<double> squared_distances(const Matrix& x, std::span<const double> centre, const Watch& watch) override {
+    if (x.sparse != nullptr) return sparse_distances(x, centre);
     std::vector<double> distances(x.rows());
     parallel_runs(threads_, x.rows(), rows_per_task(x.columns()), [&](Index first, Index count) {
       watch.check();

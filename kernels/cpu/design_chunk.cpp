@@ -88,7 +88,8 @@ void read_columns(const MatrixView& x, std::span<const Input> inputs, Index stri
 LayerCentres layer_centres(const BasisPlan& plan) {
   LayerCentres centres;
   for (const Layer& layer : plan.layers) {
-    centres.emplace_back(layer.kernel, layer.centre_view(), first_numbers(layer.terms()), 1, Watch{});
+    centres.emplace_back(layer.kernel, layer.centre_view(), first_numbers(layer.terms()),
+                         Resources{1, std::numeric_limits<Index>::max()}, Watch{});
   }
   return centres;
 }
@@ -127,12 +128,19 @@ void DesignChunk::fill(Index first, Index count) {
 
 void DesignChunk::read_inputs() {
   const BasisPlan& plan = design_.plan;
-  read_columns(design_.x.slice(first_, rows_), plan.inputs, stride_, factors_.data());
+  x_ = design_.x.slice(first_, rows_);
+  if (design_.x.sparse != nullptr) {
+    dense_.resize(rows_ * x_.columns());
+    for (Index i = 0; i < rows_; ++i) copy_row(design_.x, first_ + i, &dense_[i * x_.columns()]);
+    x_ = MatrixView::by_rows(dense_.data(), rows_, x_.columns());
+  }
+  read_columns(x_, plan.inputs, stride_, factors_.data());
   if (plan.callable_values == 0) return;
   std::vector<double> row(design_.x.columns());
+  std::ranges::fill(called_, 0);
   for (Index i = 0; i < rows_; ++i) {
     if (design_.weighted() && design_.weights(first_ + i, 0) == 0) continue;
-    copy_row(design_.x, first_ + i, row.data());
+    copy_row(x_, i, row.data());
     plan.callable(row, std::span(called_).subspan(i * plan.callable_values, plan.callable_values));
     for (Index k = 0; k < std::ssize(plan.inputs); ++k) {
       const Input& input = plan.inputs[k];

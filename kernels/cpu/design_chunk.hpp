@@ -34,7 +34,7 @@ class DesignChunk {
   // A column of x, or after those one of the callable's values.
   [[nodiscard]] double raw(Index i, Index column) const {
     const Index own = column - design_.x.columns();
-    return own < 0 ? design_.x(first_ + i, column) : called_[(i * design_.plan.callable_values) + own];
+    return own < 0 ? x_(i, column) : called_[(i * design_.plan.callable_values) + own];
   }
   [[nodiscard]] const double* factors() const { return factors_.data(); }
   [[nodiscard]] double* terms() const { return values_.data(); }
@@ -53,6 +53,9 @@ class DesignChunk {
   Index stride_;
   Index first_ = 0;
   Index rows_ = 0;
+  // The chunk's rows of x, which are written out in full if they are sparse.
+  MatrixView x_;
+  std::vector<double> dense_;
   std::vector<double> called_;
   std::vector<double> weights_;
   Buffer<double> factors_;

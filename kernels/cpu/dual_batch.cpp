@@ -15,11 +15,11 @@ template <class T>
 class CpuBatch final : public DualBatch {
  public:
   CpuBatch(const KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, Index cache_slots,
-           const Watch& watch)
+           Watch watch)
       : matrix_(matrix),
         capacity_(working_set),
         caches_(cache_slots > 0),
-        watch_(watch),
+        watch_(std::move(watch)),
         problems_(problems.size()),
         scratches_(matrix.threads()) {
     for (Index p = 0; p < std::ssize(problems); ++p) {
@@ -111,7 +111,7 @@ class CpuBatch final : public DualBatch {
     }
     scratch.block.clear();
     for (const Index position : positions) scratch.block.push_back(variables[position]);
-    report.iterations = solve_block(square, matrix_.padded(size), scratch.block, variables.goal);
+    report.iterations = solve_block(square, matrix_.padded(size), scratch.block, variables.goal, variables.split);
 
     for (Index a = 0; a < size; ++a) {
       const double step = scratch.block[a].beta - variables.beta[positions[a]];

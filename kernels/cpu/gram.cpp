@@ -19,7 +19,8 @@ class Pass {
   Pass(const Design& design, Resources resources, Index sum_size, Index work_columns = 0)
       : design_(design), threads_(resources.threads) {
     // Few enough rows to stay in L2, but no fewer than BLAS needs to run at full speed.
-    const Index row_bytes = bytes_of<double> * (design.width() + design.plan.factor_count() + work_columns + 1);
+    const Index row_bytes = bytes_of<double> * (design.width() + design.plan.factor_count() + work_columns + 1 +
+                                                (design.x.sparse != nullptr ? design.x.columns() : 0));
     const Index least = design.width() > 1024 ? 512 : 256;
     const Index wanted = std::clamp<Index>((Index{256} << 10) / row_bytes / 32 * 32, least, 2048);
     size_ = std::max<Index>(std::min({wanted, std::max<Index>(resources.memory / row_bytes, 32), design.x.rows()}), 1);
@@ -105,6 +106,20 @@ class HostPasses final : public GramOperations {
     for (Index j = 0; j < order; ++j) {
       for (Index i = j; i < order; ++i) out.data[(j * order) + i] = out.data[(i * order) + j] = lower(i, j);
     }
+  }
+
+  Dense project(const Design& design, const Watch& watch) override {
+    const int terms = blas_size(design.plan.terms());
+    const int targets = blas_size(std::ssize(design.targets));
+    const auto add = [&](DesignChunk& chunk, Dense& sum) {
+      const int stride = blas_size(chunk.stride());
+      for (Index k = 0; k < targets; ++k) {
+        cblas_dgemv(CblasColMajor, CblasTrans, chunk.rows(), terms, 1, chunk.terms(), stride,
+                    chunk.targets() + (k * stride), 1, 1, sum.column(k).data(), 1);
+      }
+    };
+    const auto merge = [](Dense& sum, const Dense& other) { add_to(sum.values, other.values); };
+    return Pass(design, resources_, Index{terms} * targets).sum(Dense{terms, targets}, watch, add, merge);
   }
 
   Dense triangle(const Design& design, const Watch& watch) override {

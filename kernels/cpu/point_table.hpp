@@ -11,20 +11,29 @@
 
 namespace gramian::backend::cpu {
 
-// Writes the nonzero coordinates of one row's point, or all of them for a distance, and returns how many.
+// Writes the nonzero coordinates of one row's point, or `every` one, and returns how many.
 // Needs room for every coordinate.
 template <class T>
-Index write_nonzeros(const KernelPlan& plan, const MatrixView& x, Index row, T* values, std::int32_t* positions);
+Index write_nonzeros(const KernelPlan& plan, const Matrix& x, Index row, bool every, T* values,
+                     std::int32_t* positions);
 
 template <class T>
 T half_norm(const T* values, Index count);
 
-// Points by rows, dense or sparse, whichever multiplies faster.
+// Thin points are sparse, and so wide that a panel of them would be nearly all zeros.
+enum class Layout { dense, sparse, thin };
+
+// The one that multiplies fastest.
+Layout choose_layout(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows);
+
+// Points by rows.
 template <class T>
 class PointTable {
  public:
-  PointTable(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, int threads, const Watch& watch);
+  PointTable(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Layout layout, int threads,
+             const Watch& watch);
 
+  [[nodiscard]] Layout layout() const { return layout_; }
   [[nodiscard]] RowSide<T> side() const;
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index dimensions() const { return dimensions_; }
@@ -32,11 +41,12 @@ class PointTable {
   [[nodiscard]] Index dot_cost() const;
 
  private:
-  void fill_dense(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, int threads,
+  void fill_dense(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, int threads,
                   const Watch& watch);
-  void fill_sparse(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, int threads,
+  void fill_sparse(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, int threads,
                    const Watch& watch);
 
+  Layout layout_;
   Index size_;
   Index dimensions_;
   Buffer<T> values_;
@@ -52,8 +62,11 @@ class Panels {
   PanelSide<T> pack(const PointTable<T>& table, std::span<const Index> points, Index width, int threads);
 
  private:
+  void scatter(const RowSide<T>& side, std::span<const Index> points);
+
   Buffer<T> values_;
   Buffer<T> half_norms_;
+  ScatteredPoints<T> scattered_;
 };
 
 }  // namespace gramian::backend::cpu

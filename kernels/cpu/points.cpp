@@ -13,9 +13,9 @@ namespace {
 template <class T>
 class CpuPoints final : public Points {
  public:
-  CpuPoints(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows, Resources resources,
+  CpuPoints(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Resources resources,
             const Watch& watch)
-      : matrix_(plan, x, rows, resources.threads, watch), memory_(resources.memory) {}
+      : matrix_(plan, x, rows, resources, watch), memory_(resources.memory - matrix_.bytes()) {}
 
   void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
     std::vector<typename KernelMatrix<T>::Scratch> scratches(matrix_.threads());
@@ -32,14 +32,15 @@ class CpuPoints final : public Points {
   }
 
   [[nodiscard]] Index working_set_size(Index variables) const override {
-    if (variables < 2500) return 128;
-    return wide() && variables >= 8000 ? 512 : 256;
+    Index size = variables < 2500 ? 128 : wide() && variables >= 8000 ? 512 : 256;
+    while (size > 64 && size * size * bytes_of<T> * matrix_.threads() > memory_ / 4) size /= 2;
+    return std::min(size, matrix_.slab());
   }
 
   // A third of the lines holds the support vectors of most problems.
   [[nodiscard]] Index batch_bytes(Index /*problems*/, Index variables, Index largest) const override {
     const Index lines = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
-    return variables * (16 + (lines * bytes_of<T>));
+    return variables * lines * bytes_of<T>;
   }
 
   std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
@@ -50,7 +51,8 @@ class CpuPoints final : public Points {
       total += round_up(problem.size(), 16);
       largest = std::max(largest, problem.size());
     }
-    const Index slots = memory_ / (total * bytes_of<T>);
+    const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
+    const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
     const bool worth_caching = wide() && slots >= std::min(largest, 2 * working_set);
     return start_batch(matrix_, problems, working_set, worth_caching ? slots : 0, watch);
   }
@@ -59,12 +61,13 @@ class CpuPoints final : public Points {
   [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
 
   KernelMatrix<T> matrix_;
+  // What the matrix leaves.
   Index memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Points> make_points(const KernelPlan& plan, const MatrixView& x, std::span<const Index> rows,
+std::unique_ptr<Points> make_points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                     Precision precision, Resources resources, const Watch& watch) {
   if (precision == Precision::float32) return std::make_unique<CpuPoints<float>>(plan, x, rows, resources, watch);
   return std::make_unique<CpuPoints<double>>(plan, x, rows, resources, watch);

@@ -29,6 +29,7 @@ class ScalarRowBasis final : public RowBasis {
     const std::span factors = scratch.subspan(plan_.terms(), plan_.factor_count());
     const std::span raw = scratch.subspan(terms.size() + factors.size(), columns_ + plan_.callable_values);
     copy_row(as_row(row), 0, raw.data());
+    std::ranges::fill(raw.subspan(columns_), 0);
     if (plan_.callable_values > 0) plan_.callable(raw.first(columns_), raw.subspan(columns_));
 
     const auto factor = [&](Index k) { return factors[k]; };

@@ -14,9 +14,9 @@ namespace {
 template <class T>
 class PackedRowKernel final : public RowKernel {
  public:
-  PackedRowKernel(const KernelPlan& plan, const MatrixView& x) : plan_(plan), dimensions_(x.columns()) {
+  PackedRowKernel(const KernelPlan& plan, const Matrix& x) : plan_(plan), dimensions_(x.columns()) {
     const std::vector<Index> all = first_numbers(x.rows());
-    side_ = panels_.pack(PointTable<T>(plan, x, all, 1, {}), all, tiles_.width, 1);
+    side_ = panels_.pack(PointTable<T>(plan, x, all, choose_layout(plan, x, all), 1, {}), all, tiles_.width, 1);
   }
 
   [[nodiscard]] Index scratch_bytes() const override {
@@ -28,23 +28,13 @@ class PackedRowKernel final : public RowKernel {
     T* values = reinterpret_cast<T*>(scratch.data());
     T* coordinates = values + padded();
     auto* positions = reinterpret_cast<std::int32_t*>(coordinates + dimensions_);
-    const std::array<Index, 2> starts{0, write_nonzeros(plan_, as_row(row), 0, coordinates, positions)};
+    const bool every = by_distance(plan_.function.kind) && side_.scattered == nullptr;
+    const std::array<Index, 2> starts{0, write_nonzeros(plan_, as_row(row), 0, every, coordinates, positions)};
     const T norm = half_norm(coordinates, starts[1]);
     tiles_.values(plan_.function, {dimensions_, coordinates, &norm, starts.data(), positions},
                   std::span(starts).first(1), side_, values, padded());
 
-    const Index* points = expansion.points.data();
-    const double* weights = expansion.weights.data();
-    for (Index o = 0; o < expansion.outputs(); ++o) {
-      const Index end = expansion.starts[o + 1];
-      std::array<double, 4> sums{};  // one sum would make each addition wait for the last
-      Index k = expansion.starts[o];
-      for (; k + 4 <= end; k += 4) {
-        for (Index lane = 0; lane < 4; ++lane) sums[lane] += weights[k + lane] * values[points[k + lane]];
-      }
-      for (; k < end; ++k) sums[0] += weights[k] * values[points[k]];
-      outputs[o] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    }
+    expansion.combine(values, outputs);
   }
 
  private:
@@ -60,7 +50,7 @@ class PackedRowKernel final : public RowKernel {
 }  // namespace
 }  // namespace cpu
 
-std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, MatrixView x, Precision precision) {
+std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, const Matrix& x, Precision precision) {
   if (precision == Precision::float32) return std::make_unique<cpu::PackedRowKernel<float>>(plan, x);
   return std::make_unique<cpu::PackedRowKernel<double>>(plan, x);
 }

@@ -6,8 +6,7 @@ namespace gramian::backend::cpu {
 
 RoundReport WorkingSet::select(const Variables& problem, Index capacity) {
   const Index size = problem.size();
-  Extremes ends;
-  for (Index p = 0; p < size; ++p) ends.add(problem[p]);
+  const Sides ends = problem.sides();
   RoundReport report{.violation = ends.violation()};
   for (Index p = 0; p < size; ++p) report.idle += is_idle(problem[p], ends) ? 1 : 0;
 
@@ -31,7 +30,7 @@ RoundReport WorkingSet::select(const Variables& problem, Index capacity) {
 }
 
 // Whenever the keys outgrow twice the quota, the worse half goes, and what remains sets the bar for the rest.
-void WorkingSet::take(const Variables& problem, const Extremes& ends, int pick, Index quota) {
+void WorkingSet::take(const Variables& problem, const Sides& ends, int pick, Index quota) {
   keys_.resize((2 * quota) + 1);
   Index count = 0;
   std::uint64_t bar = no_key;

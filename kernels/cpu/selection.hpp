@@ -15,7 +15,7 @@ class WorkingSet {
   [[nodiscard]] const std::vector<Index>& positions() const { return positions_; }
 
  private:
-  void take(const Variables& problem, const Extremes& ends, int pick, Index quota);
+  void take(const Variables& problem, const Sides& ends, int pick, Index quota);
 
   std::vector<Index> positions_;
   std::vector<Index> kept_;

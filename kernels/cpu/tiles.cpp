@@ -1,5 +1,7 @@
 #include "cpu/tiles.hpp"
 
+#include "common/formulas.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -21,7 +23,7 @@ constexpr Index most_columns = 256;
 constexpr Index sparse_panels = 4;
 
 // out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel.
-template <bool distance, class T>
+template <Metric metric, class T>
 HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T* panel, Index dimensions, T* out,
                            Index stride) {
   const Tag<T> d;
@@ -36,8 +38,8 @@ HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T
 #pragma GCC unroll 6
     for (Index r = 0; r < strip_rows; ++r) {
       const auto x = hn::Set(d, rows[r][k]);
-      left[r] = add_coordinate<distance>(left[r], x, a);
-      right[r] = add_coordinate<distance>(right[r], x, b);
+      left[r] = add_coordinate<metric>(left[r], x, a);
+      right[r] = add_coordinate<metric>(right[r], x, b);
     }
   }
 #pragma GCC unroll 6
@@ -48,7 +50,7 @@ HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T
 }
 
 // out[j] = ⟨sparse row, panel point j⟩, for `count` panels side by side. A distance needs every coordinate listed.
-template <bool distance, Index count, class T>
+template <Metric metric, Index count, class T>
 HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, T* out) {
   const Tag<T> d;
   const Index panel_size = side.dimensions * width<T>;
@@ -60,7 +62,7 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
     const T* line = panels + (side.positions[k] * width<T>);
 #pragma GCC unroll 8
     for (Index v = 0; v < 2 * count; ++v) {
-      dots[v] = add_coordinate<distance>(dots[v], x, hn::Load(d, line + (v / 2 * panel_size) + (v % 2 * lanes<T>)));
+      dots[v] = add_coordinate<metric>(dots[v], x, hn::Load(d, line + (v / 2 * panel_size) + (v % 2 * lanes<T>)));
     }
   }
 #pragma GCC unroll 8
@@ -68,7 +70,7 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
 }
 
 // The dot products of up to strip_rows rows with `columns` panel points, most_columns apart in `out`.
-template <bool distance, class T>
+template <Metric metric, class T>
 HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows, const T* panels, Index columns,
                              T* out) {
   const Index dimensions = side.dimensions;
@@ -78,16 +80,16 @@ HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows
       lines[r] = side.values + (rows[std::min(r, std::ssize(rows) - 1)] * dimensions);
     }
     for (Index j = 0; j < columns; j += width<T>) {
-      dense_dots<distance>(lines, panels + (j * dimensions), dimensions, out + j, most_columns);
+      dense_dots<metric>(lines, panels + (j * dimensions), dimensions, out + j, most_columns);
     }
     return;
   }
   for (const Index row : rows) {
     Index j = 0;
     for (; j + (sparse_panels * width<T>) <= columns; j += sparse_panels * width<T>) {
-      sparse_dots<distance, sparse_panels>(side, row, panels + (j * dimensions), out + j);
+      sparse_dots<metric, sparse_panels>(side, row, panels + (j * dimensions), out + j);
     }
-    for (; j < columns; j += width<T>) sparse_dots<distance, 1>(side, row, panels + (j * dimensions), out + j);
+    for (; j < columns; j += width<T>) sparse_dots<metric, 1>(side, row, panels + (j * dimensions), out + j);
     out += most_columns;
   }
 }
@@ -112,8 +114,8 @@ HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> ro
     const Index columns = std::min(block, padded - first);
     for (Index i = 0; i < std::ssize(rows); i += strip_rows) {
       const Index count = std::min(strip_rows, std::ssize(rows) - i);
-      strip_dots<by_distance(kind)>(side, rows.subspan(i, count), panels.values + (first * side.dimensions), columns,
-                                    dots);
+      strip_dots<metric_of(kind)>(side, rows.subspan(i, count), panels.values + (first * side.dimensions), columns,
+                                  dots);
       for (Index r = 0; r < count; ++r) finish(i + r, first, columns, dots + (r * most_columns));
     }
   }
@@ -122,13 +124,37 @@ HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> ro
 template <KernelKind kind, class T>
 HWY_INLINE Vec<T> kernel_at(const KernelFunction& function, const T* dots, Vec<T> row_norm, const T* half_norms) {
   const Tag<T> d;
-  return kernel_value<kind>(function, hn::Load(d, dots), row_norm + hn::Load(d, half_norms));
+  return kernel_value<kind>(function, hn::LoadU(d, dots), row_norm + hn::Load(d, half_norms));
+}
+
+// A distance starts as if the two shared no coordinate, and needs a sparse row. Thin points are never rbf_far's.
+template <Metric metric, class T>
+void scattered_dots(const RowSide<T>& side, Index row, const ScatteredPoints<T>& points, std::span<T> out) {
+  const auto term = [](T x, T z) { return scalar::add_coordinate<metric>(T{0}, x, z); };
+  const auto meet = [&](std::int32_t coordinate, T x) {
+    for (auto [k, end] = points.runs[coordinate]; k < end; ++k) {
+      const auto [point, z] = points.entries[k];
+      out[point] += metric == Metric::dot ? x * z : term(x, z) - term(x, 0) - term(0, z);
+    }
+  };
+  std::ranges::fill(out, 0);
+  if (side.starts == nullptr) {
+    for (const std::int32_t coordinate : points.used)
+      meet(coordinate, side.values[(row * side.dimensions) + coordinate]);
+    return;
+  }
+  T size = 0;
+  for (Index k = side.starts[row]; k < side.starts[row + 1]; ++k) {
+    meet(side.positions[k], side.values[k]);
+    size += std::abs(side.values[k]);
+  }
+  for (Index j = 0; metric != Metric::dot && j < std::ssize(points.sizes); ++j) out[j] += size + points.sizes[j];
 }
 
 template <KernelKind kind, class T>
 HWY_NOINLINE void values_of(KernelFunction function, const RowSide<T>& side, std::span<const Index> rows,
                             PanelSide<T> panels, T* out, Index stride) {
-  for_each_strip<kind>(side, rows, panels, [&](Index i, Index first, Index columns, const T* dots) HWY_ATTR {
+  const auto finish = [&](Index i, Index first, Index columns, const T* dots) HWY_ATTR {
     const Tag<T> d;
     const auto norm = hn::Set(d, side.half_norms[rows[i]]);
     const T* half_norms = panels.half_norms + first;
@@ -136,7 +162,13 @@ HWY_NOINLINE void values_of(KernelFunction function, const RowSide<T>& side, std
     for (Index j = 0; j < columns; j += lanes<T>) {
       hn::StoreU(kernel_at<kind>(function, dots + j, norm, half_norms + j), d, line + j);
     }
-  });
+  };
+  if (panels.scattered == nullptr) return for_each_strip<kind>(side, rows, panels, finish);
+  const Index padded = round_up(panels.count, width<T>);
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    scattered_dots<metric_of(kind)>(side, rows[i], *panels.scattered, std::span(out + (i * stride), padded));
+    finish(i, 0, padded, out + (i * stride));
+  }
 }
 
 template <KernelKind kind, class T>

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "common/kernel_function.hpp"
 
@@ -21,13 +22,34 @@ struct RowSide {
   const std::int32_t* positions = nullptr;
 };
 
+// The nonzeros of some very sparse points, by coordinate: a dot product then costs only the coordinates shared.
+template <class T>
+struct ScatteredPoints {
+  struct Run {
+    std::int32_t begin;
+    std::int32_t end;
+  };
+  struct Entry {
+    std::int32_t point;
+    T value;
+  };
+  // For each coordinate, its entries.
+  std::vector<Run> runs;
+  // The coordinates that have any.
+  std::vector<std::int32_t> used;
+  std::vector<Entry> entries;
+  // Each point's ‖·‖₁.
+  std::vector<T> sizes;
+};
+
 // Coordinate k of point j is values[(j / width * dimensions + k) * width + j % width].
-// Both arrays are padded with zeros to a whole panel.
+// Both arrays are padded with zeros to a whole panel. `scattered` can stand in for the values.
 template <class T>
 struct PanelSide {
   Index count = 0;
   const T* values = nullptr;
   const T* half_norms = nullptr;
+  const ScatteredPoints<T>* scattered = nullptr;
 };
 
 // The routines for one instruction set.
@@ -41,6 +63,7 @@ struct Tiles {
                  const PanelSide<T>& panels, T* out, Index stride);
 
   // sums[i] += Σⱼ weights[j] · K(rows[i], panel point j), with no tile stored. `weights` is padded with zeros.
+  // Needs: panels that are not scattered.
   void (*sums)(const KernelFunction& function, const RowSide<T>& side, std::span<const Index> rows,
                const PanelSide<T>& panels, const T* weights, double* sums);
 

@@ -25,8 +25,8 @@ struct SmoShared {
   double lower[max_working_set];
   double upper[max_working_set];
   double diagonal[max_working_set];
-  Reduction<std::uint64_t, Greatest> rising;
-  Reduction<std::uint64_t, Greatest> falling;
+  Reduction<std::uint64_t, Greatest> rising[2];
+  Reduction<std::uint64_t, Greatest> falling[2];
   Reduction<std::uint64_t, Greatest> partner;
   Reduction<double, Sum> travel;
   Ranking ranking;
@@ -39,27 +39,45 @@ struct SmoShared {
 };
 static_assert(sizeof(SmoShared) <= 48 << 10);
 
+// The worst violators of one side, in two halves with a barrier between them.
+__device__ void offer_side(SmoShared& block, int size, bool split, int side) {
+  std::uint64_t rising = 0;
+  std::uint64_t falling = 0;
+  for (int t = thread(); t < size; t += threads()) {
+    if (block[t].is_above(split) != (side == 1)) continue;
+    if (block[t].can_rise()) rising = larger(rising, candidate(-block.gradient[t], t));
+    if (block[t].can_fall()) falling = larger(falling, candidate(block.gradient[t], t));
+  }
+  block.rising[side].offer(rising);
+  block.falling[side].offer(falling);
+}
+
+struct Worst {
+  int rising;
+  double violation;
+};
+
+__device__ Worst worst_of_side(const SmoShared& block, int side) {
+  const std::uint64_t rising = block.rising[side].result();
+  const std::uint64_t falling = block.falling[side].result();
+  if (rising == 0 || falling == 0) return {0, 0};
+  return {place_of(rising), block.gradient[place_of(falling)] - block.gradient[place_of(rising)]};
+}
+
 // Returns the number of steps. A thread writes only the entries that it owns, and reads the others' only between a
 // step's first barrier and its last.
 template <class T>
-__device__ Index take_steps(SmoShared& block, int size, const T* square, Index stride, double goal) {
+__device__ Index take_steps(SmoShared& block, int size, const T* square, Index stride, double goal, bool split) {
   double enough = 0;
   Index steps = 0;
   for (; steps < block_iteration_limit(size); ++steps) {
-    std::uint64_t rising = 0;
-    std::uint64_t falling = 0;
-    for (int t = thread(); t < size; t += threads()) {
-      if (block[t].can_rise()) rising = larger(rising, candidate(-block.gradient[t], t));
-      if (block[t].can_fall()) falling = larger(falling, candidate(block.gradient[t], t));
-    }
-    block.rising.offer(rising);
-    block.falling.offer(falling);
+    offer_side(block, size, split, 0);
+    if (split) offer_side(block, size, split, 1);
     __syncthreads();
-    rising = block.rising.result();
-    falling = block.falling.result();
-    if (rising == 0 || falling == 0) break;
-    const int i = place_of(rising);
-    const double violation = block.gradient[place_of(falling)] - block.gradient[i];
+    const Worst below = worst_of_side(block, 0);
+    const Worst above = split ? worst_of_side(block, 1) : below;
+    const int i = above.violation > below.violation ? above.rising : below.rising;
+    const double violation = larger(below.violation, above.violation);
     if (steps == 0) enough = block_goal(violation, goal);
     if (!(violation > enough)) break;
 
@@ -67,7 +85,7 @@ __device__ Index take_steps(SmoShared& block, int size, const T* square, Index s
     std::uint64_t best = 0;
     for (int t = thread(); t < size; t += threads()) {
       const double slope = block.gradient[t] - block.gradient[i];
-      if (!block[t].can_fall() || !(slope > 0)) continue;
+      if (!block[t].can_fall() || !(slope > 0) || block[t].is_above(split) != block[i].is_above(split)) continue;
       best = larger(best, candidate(scalar::pair_gain(slope, block.curvature(i, t, k_i[t])), t));
     }
     block.partner.offer(best);
@@ -108,7 +126,7 @@ __global__ void __launch_bounds__(most_threads) solve_sets(BatchView batch, cons
     block.upper[t] = batch.upper[v];
     block.diagonal[t] = square[(t * stride) + t];
   }
-  const Index iterations = take_steps(block, size, square, stride, slice.goal);
+  const Index iterations = take_steps(block, size, square, stride, slice.goal, slice.split);
 
   int moved = 0;
   double travel = 0;

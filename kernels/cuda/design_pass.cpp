@@ -17,6 +17,7 @@ Source callable_source(const Design& design) {
     throw OptionError("a callable basis runs on the host, and cannot read data on a device; use an expression");
   }
   return {{}, plan.callable_values, [&](Index row, double* out) {
+            std::fill_n(out, plan.callable_values, 0.0);
             if (design.weighted() && design.weights(row, 0) == 0) return;
             std::vector<double> numbers(design.x.columns());
             copy_row(design.x, row, numbers.data());

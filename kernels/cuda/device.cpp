@@ -18,6 +18,11 @@ void check(cusolverStatus_t status, std::string_view action) {
   throw Error("cuSOLVER failed in " + std::string(action) + " with status " + std::to_string(status));
 }
 
+void check(cusparseStatus_t status, std::string_view action) {
+  if (status == CUSPARSE_STATUS_SUCCESS) return;
+  throw Error("cuSPARSE failed in " + std::string(action) + ": " + cusparseGetErrorString(status));
+}
+
 Device::Device(int ordinal, Resources resources) : ordinal_(ordinal), resources_(resources) {
   if (resources_.memory > 0) return;
   std::size_t free = 0;
@@ -29,6 +34,7 @@ Device::Device(int ordinal, Resources resources) : ordinal_(ordinal), resources_
 Device::~Device() {
   const DeviceScope scope(ordinal_);
   solver_.reset();
+  sparse_.reset();
   blas_.reset();
 }
 
@@ -46,6 +52,17 @@ cublasHandle_t Device::blas() {
     blas_ = std::move(owned);
   }
   return blas_.get();
+}
+
+cusparseHandle_t Device::sparse() {
+  if (!sparse_) {
+    cusparseHandle_t handle = nullptr;
+    check(cusparseCreate(&handle), "starting");
+    decltype(sparse_) owned(handle);
+    check(cusparseSetStream(handle, work_), "choosing a stream");
+    sparse_ = std::move(owned);
+  }
+  return sparse_.get();
 }
 
 cusolverDnHandle_t Device::solver() {

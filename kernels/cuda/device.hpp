@@ -3,6 +3,7 @@
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
+#include <cusparse.h>
 
 #include <array>
 #include <functional>
@@ -15,6 +16,7 @@ namespace gramian::backend::cuda {
 
 void check(cublasStatus_t status, std::string_view action);
 void check(cusolverStatus_t status, std::string_view action);
+void check(cusparseStatus_t status, std::string_view action);
 
 // Rows for the device to read: a matrix, or what the host writes.
 struct Source {
@@ -38,8 +40,9 @@ class Device {
 
   // All work but the uploads of for_each_chunk goes here, the libraries' too.
   [[nodiscard]] const Stream& stream() const { return work_; }
-  // The handles are slow to make, and many fits need neither.
+  // The handles are slow to make, and many fits need none.
   cublasHandle_t blas();
+  cusparseHandle_t sparse();
   cusolverDnHandle_t solver();
   cusolverDnParams_t solver_parameters();
 
@@ -69,6 +72,7 @@ class Device {
   Stream copies_;
   std::array<Slot, 2> slots_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusparseHandle_t, cusparseDestroy> sparse_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_parameters_;
 };

@@ -18,10 +18,10 @@ auto upload_field(const Stream& stream, std::span<const Variables> problems, std
 template <class T>
 class CudaBatch final : public DualBatch {
  public:
-  CudaBatch(KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, const Watch& watch)
+  CudaBatch(KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, Watch watch)
       : matrix_(matrix),
         stream_(matrix.device().stream()),
-        watch_(watch),
+        watch_(std::move(watch)),
         problems_(problems.begin(), problems.end()),
         points_(upload_field(stream_, problems, &Variables::points)),
         lower_(upload_field(stream_, problems, &Variables::lower)),
@@ -29,7 +29,7 @@ class CudaBatch final : public DualBatch {
         beta_(upload_field(stream_, problems, &Variables::beta)),
         gradient_(upload_field(stream_, problems, &Variables::gradient)) {
     for (const Variables& problem : problems) {
-      slices_.push_back({total_, problem.size(), problem.goal});
+      slices_.push_back({total_, problem.size(), problem.goal, problem.split});
       total_ += problem.size();
       largest_ = std::max(largest_, problem.size());
     }
@@ -67,7 +67,8 @@ class CudaBatch final : public DualBatch {
 
   std::span<const RoundReport> solve_blocks() override {
     const DeviceScope scope(matrix_.device().ordinal());
-    build_squares(matrix_.function(), matrix_.points(), view_, live_count_, squares_.data(), stream_);
+    const auto build = matrix_.points().is_regular() ? build_squares<T> : build_irregular_squares<T>;
+    build(matrix_.function(), matrix_.points(), view_, live_count_, squares_.data(), stream_);
     solve_squares(view_, live_count_, squares_.data(), stream_);
     stream_.fetch(reports_.data(), live_count_, host_reports_.data());
     stream_.wait();
@@ -106,7 +107,7 @@ class CudaBatch final : public DualBatch {
   // Estimated: 30 ns a variable on the host and 2 ms of allocation, against 10^13 multiplications a second.
   [[nodiscard]] double restart_cost() const override {
     const double seconds = 30e-9 + (2e-3 / static_cast<double>(total_));
-    return seconds * 1e13 / static_cast<double>(matrix_.points().dimensions + 16);
+    return seconds * 1e13 / static_cast<double>(matrix_.dot_cost() + 16);
   }
 
  private:

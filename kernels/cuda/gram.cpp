@@ -48,6 +48,18 @@ class DevicePasses final : public GramOperations {
     outlet.finish();
   }
 
+  Dense project(const Design& design, const Watch& watch) override {
+    const DeviceScope scope(device_.ordinal());
+    const Index terms = design.plan.terms();
+    const Index targets = std::ssize(design.targets);
+    const DeviceArray<double> sums = zeros<double>(terms * targets);
+    DesignPass(device_, design, {}).run(watch, [&](const DesignChunk& chunk) {
+      multiply(CUBLAS_OP_T, CUBLAS_OP_N, 1, chunk.values.some(0, terms), chunk.values.some(terms, targets), 1,
+               sums.data(), terms);
+    });
+    return {terms, targets, stream_.download(sums.data(), terms * targets)};
+  }
+
   // R stays in the rows above the chunk, and each chunk is factored together with it.
   Dense triangle(const Design& design, const Watch& watch) override {
     const DeviceScope scope(device_.ordinal());

@@ -18,17 +18,26 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
     : device_(device),
       plan_(plan),
       size_(std::ssize(rows)),
-      shift_(device.stream().upload(plan.shift)),
-      points_(storage_.reserve(size_, x.columns())) {
-  if (x.on_device) {
+      shift_(device.stream().upload(plan.entry ? std::vector<double>(size_) : plan.shift)) {
+  if (!plan.entry && plan.keeps_thin(x)) {
+    points_ = sparse_.emplace(device, plan, x, rows).points();
+    return;
+  }
+  points_ = storage_.reserve(size_, plan.entry ? size_ : x.columns());
+  points_.is_table = plan.entry != nullptr;
+  if (x.on_device && !plan.entry) {
     const auto listed = device.stream().upload(rows);
     Strided raw = device.in_place(x);
     raw.rows = listed.data();
     if (size_ > 0) make_points(raw, size_, shift_.data(), plan.scale, points_, device.stream());
     return;
   }
+  const auto write_row = [&](Index p, double* out) {
+    if (!plan.entry) return copy_row(x, rows[p], out);
+    for (Index q = 0; q < size_; ++q) out[q] = (*plan.entry)(rows[p], rows[q]);
+  };
   device.for_each_chunk(
-      size_, Source{{}, x.columns(), [&](Index p, double* out) { copy_row(x, rows[p], out); }}, 0,
+      size_, Source{{}, points_.dimensions, write_row}, 0,
       [&](Index first, Index count, Strided raw) {
         make_points(raw, count, shift_.data(), plan.scale, points_.from(first), device.stream());
       },
@@ -39,7 +48,8 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
 // own for each job. Wide points in a large job repay that.
 template <class T>
 bool KernelMatrix<T>::suits_cublas(Index targets, Index sources) const {
-  return !by_distance(plan_.function.kind) && points_.dimensions >= 128 && targets * sources >= Index{1} << 16;
+  return points_.is_regular() && !by_distance(plan_.function.kind) && points_.dimensions >= 128 &&
+         targets * sources >= Index{1} << 16;
 }
 
 template <class T>
@@ -51,6 +61,7 @@ template <class T>
 void KernelMatrix<T>::reserve(Index jobs, Index most_targets, Index most_sources) {
   listed_jobs_.reserve(jobs);
   jobs_.reserve(jobs);
+  if (sparse_ && sparse_->suits(most_targets, most_sources)) sparse_->prepare();
   if (!suits_cublas(most_targets, most_sources)) return;
   const Index columns = std::min(slab, most_sources);
   packed_rows_.reserve(tile_rows(most_targets), points_.dimensions);
@@ -66,6 +77,8 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
   for (const SumJob& job : jobs) {
     if (suits_cublas(job.target_count, job.source_count)) {
       add_sum_by_cublas(job, watch);
+    } else if (sparse_ && sparse_->suits(job.target_count, job.source_count)) {
+      sparse_->add_sum(job, watch);
     } else if (job.target_count > 0 && job.source_count > 0) {
       fused[count++] = job;
       most_targets = std::max(most_targets, job.target_count);
@@ -73,7 +86,8 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
   }
   if (count == 0) return;
   device_.stream().send(fused, count, jobs_.reserve(count));
-  add_fused_sums(plan_.function, points_, jobs_.data(), count, most_targets, device_.stream());
+  const auto add = points_.is_regular() ? add_fused_sums<T> : add_irregular_sums<T>;
+  add(plan_.function, points_, jobs_.data(), count, most_targets, device_.stream());
 }
 
 template <class T>
@@ -98,6 +112,8 @@ void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
 // To cuBLAS, points by rows are a matrix with a column for each. Its default arithmetic keeps full precision.
 template <class T>
 void KernelMatrix<T>::fill(const Tile<T>& tile) {
+  if (!tile.rows.is_regular() || !tile.columns.is_regular())
+    return fill_irregular_tile(plan_.function, tile, device_.stream());
   const T one = 1;
   const T zero = 0;
   const Index dimensions = points_.dimensions;
@@ -106,7 +122,7 @@ void KernelMatrix<T>::fill(const Tile<T>& tile) {
                 tile.rows.values, dimensions, tile.columns.values, dimensions, &zero, tile.values, tile.stride);
   };
   if (by_distance(plan_.function.kind)) {
-    find_distances(tile, device_.stream());
+    find_distances(metric_of(plan_.function.kind), tile, device_.stream());
   } else if constexpr (std::is_same_v<T, float>) {
     check(multiply(cublasSgemm_64), "a kernel tile");
   } else {
@@ -129,6 +145,21 @@ PointRows<T> KernelMatrix<T>::pack_rows(Strided x, Index count) {
 }
 
 template <class T>
+void KernelMatrix<T>::for_each_pack(const Matrix& x, Index row_bytes,
+                                    const std::function<void(Index, Index, PointRows<T>)>& use, const Watch& watch) {
+  if (!plan_.keeps_thin(x)) {
+    const auto pack = [&](Index first, Index count, Strided raw) { use(first, count, pack_rows(raw, count)); };
+    return device_.for_each_chunk(x.rows(), Source{x}, row_bytes + (x.columns() * bytes_of<T>), pack, watch);
+  }
+  const Index chunk = device_.rows_within(row_bytes, x.rows());
+  for (Index first = 0; first < x.rows(); first += chunk) {
+    const Index count = std::min(chunk, x.rows() - first);
+    use(first, count, SparsePoints<T>(device_, plan_, x.slice(first, count), first_numbers(count)).points());
+    watch.reached(first + count, x.rows());
+  }
+}
+
+template <class T>
 void KernelMatrix<T>::write_columns(Strided x, Index rows, T* out, Index stride) {
   fill({pack_rows(x, rows), rows, points_, size_, out, stride});
 }
@@ -137,13 +168,13 @@ template <class T>
 void KernelMatrix<T>::write(const Matrix& x, double gain, Output out, const Watch& watch) {
   if constexpr (std::is_same_v<T, double>) {
     Outlet outlet(device_, out);
-    const auto use = [&](Index /*first*/, Index count, Strided raw) {
+    const auto use = [&](Index /*first*/, Index count, PointRows<T> rows) {
       outlet.append(count * size_, [&](double* place) {
-        fill({points_, size_, pack_rows(raw, count), count, place, size_});
+        fill({points_, size_, rows, count, place, size_});
         if (gain != 1) activate_columns({.gain = gain}, nullptr, {place, size_, count, size_}, device_.stream());
       });
     };
-    device_.for_each_chunk(x.rows(), Source{x}, (size_ + x.columns()) * bytes_of<T>, use, watch);
+    for_each_pack(x, size_ * bytes_of<T>, use, watch);
     outlet.finish();
   } else {
     throw Error("a kernel matrix is written in float64 only");
@@ -159,10 +190,9 @@ void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::s
   const auto columns = stream.upload(expansion.points);
   const DeviceArray<double> sums(std::ssize(outputs));
   stream.zero(sums.data(), std::ssize(outputs));
-  device_.for_each_chunk(
-      x.rows(), Source{x}, (slab + x.columns()) * bytes_of<T>,
-      [&](Index first, Index count, Strided raw) {
-        const PointRows<T> rows = pack_rows(raw, count);
+  for_each_pack(
+      x, slab * bytes_of<T>,
+      [&](Index first, Index count, PointRows<T> rows) {
         for (Index point = 0; point < size_; point += slab) {
           const Index some = std::min(slab, size_ - point);
           add_tile_sums(fill_tile(rows, count, points_.from(point), some), count,

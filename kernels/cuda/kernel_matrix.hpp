@@ -6,6 +6,7 @@
 #include "backend.hpp"
 #include "cuda/device.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/sparse_points.hpp"
 
 namespace gramian::backend::cuda {
 
@@ -29,6 +30,10 @@ class KernelMatrix {
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] KernelFunction function() const { return plan_.function; }
   [[nodiscard]] PointRows<T> points() const { return points_; }
+  // What one dot product costs, in the multiplications of a dense one.
+  [[nodiscard]] Index dot_cost() const {
+    return sparse_ ? 32 * sparse_->row_length() : points_.is_table ? 32 : points_.dimensions;
+  }
 
  private:
   class PointArrays {
@@ -46,6 +51,9 @@ class KernelMatrix {
   [[nodiscard]] Index tile_rows(Index targets) const;
   void add_sum_by_cublas(const SumJob& job, const Watch& watch);
   PointRows<T> pack_rows(Strided x, Index count);
+  // Calls use(first, count, points) for each chunk of x, where a row needs `row_bytes` more.
+  void for_each_pack(const Matrix& x, Index row_bytes, const std::function<void(Index, Index, PointRows<T>)>& use,
+                     const Watch& watch);
   void fill(const Tile<T>& tile);
   // The same, in work space, with no gap between the columns.
   T* fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count);
@@ -55,7 +63,8 @@ class KernelMatrix {
   Index size_;
   DeviceArray<double> shift_;
   PointArrays storage_;
-  PointRows<T> points_;
+  std::optional<SparsePoints<T>> sparse_;
+  PointRows<T> points_{};
 
   PinnedArray<SumJob> listed_jobs_;
   DeviceArray<SumJob> jobs_;

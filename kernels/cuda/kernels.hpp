@@ -111,14 +111,21 @@ void add_residual_products(const DesignChunk& chunk, Remainders lows, const Doub
 
 // ---- packing.cu ----
 
-// Dense, by rows.
+// Dense and by rows, unless the last members say otherwise. Only irregular.cu reads those others.
 template <class T>
 struct PointRows {
   T* values;
   T* half_norms;
   Index dimensions;
+  // Compressed sparse rows.
+  const Index* starts = nullptr;
+  const std::int32_t* positions = nullptr;
+  // The values are the kernel matrix itself.
+  bool is_table = false;
 
+  [[nodiscard]] bool is_regular() const { return starts == nullptr && !is_table; }
   [[nodiscard]] PointRows from(Index first) const {
+    if (starts != nullptr) return {values, half_norms + first, dimensions, starts + first, positions};
     return {values + (first * dimensions), half_norms + first, dimensions};
   }
 };
@@ -158,9 +165,9 @@ struct Tile {
   Index stride;
 };
 
-// Each element becomes ‖row − column‖₁.
+// Each element becomes the distance between its row and its column.
 template <class T>
-void find_distances(Tile<T> tile, cudaStream_t stream);
+void find_distances(Metric metric, Tile<T> tile, cudaStream_t stream);
 // Each element turns from a dot product, or a distance, into a kernel value.
 template <class T>
 void apply_kernel(KernelFunction function, Tile<T> tile, cudaStream_t stream);
@@ -186,6 +193,7 @@ struct ProblemSlice {
   Index first;
   Index size;
   double goal;
+  bool split;
 };
 
 struct BatchView {
@@ -216,5 +224,22 @@ void build_squares(KernelFunction function, PointRows<T> points, const BatchView
                    cudaStream_t stream);
 template <class T>
 void solve_squares(const BatchView& batch, Index live_count, const T* squares, cudaStream_t stream);
+
+// ---- irregular.cu: the same for points that are not regular, a kernel value at a time ----
+
+template <class T>
+void add_irregular_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
+                        Index most_targets, cudaStream_t stream);
+template <class T>
+void build_irregular_squares(KernelFunction function, PointRows<T> points, const BatchView& batch, Index live_count,
+                             T* squares, cudaStream_t stream);
+template <class T>
+void fill_irregular_tile(KernelFunction function, Tile<T> tile, cudaStream_t stream);
+
+// Writes the nonzeros of some sparse points into dense ones, or, with a gain of 0, takes them out again.
+template <class T>
+void spread_points(PointRows<T> points, const Index* which, Index count, T gain, PointRows<T> out, cudaStream_t stream);
+// sums[i] += all[which[i]]
+void add_chosen(const double* all, const Index* which, Index count, double* sums, cudaStream_t stream);
 
 }  // namespace gramian::backend::cuda

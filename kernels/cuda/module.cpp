@@ -23,7 +23,7 @@ class CudaBackend final : public Backend {
   GramOperations& passes() override { return *passes_; }
   Algebra& algebra() override { return *algebra_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
-                                 Precision precision, const Watch& watch) override {
+                                 Precision precision, const Watch& watch, Index /*memory*/) override {
     const DeviceScope scope(device_.ordinal());
     return make_points(device_, plan, x, rows, precision, watch);
   }

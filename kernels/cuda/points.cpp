@@ -62,14 +62,14 @@ class CudaPoints final : public Points {
   // Large sets make for few rounds, and each round costs a wait.
   [[nodiscard]] Index working_set_size(Index variables) const override {
     Index size = max_working_set;
-    while (size > 64 && 2 * size * size * bytes_of<T> > matrix_.device().memory()) size /= 2;
+    while (size > 64 && 4 * size * size * bytes_of<T> > matrix_.device().memory()) size /= 2;
     return std::min(size, round_up(variables, 32));
   }
 
   // Every problem gets a square of the size that the largest needs.
-  [[nodiscard]] Index batch_bytes(Index problems, Index variables, Index largest) const override {
+  [[nodiscard]] Index batch_bytes(Index problems, Index /*variables*/, Index largest) const override {
     const Index set = working_set_size(largest);
-    return (41 * variables) + (problems * set * (24 + (set * bytes_of<T>)));
+    return problems * set * (24 + (set * bytes_of<T>));
   }
 
   std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
@@ -82,7 +82,7 @@ class CudaPoints final : public Points {
   // So many sources at a time that no launch runs for long: a stop is heard, and a display's watchdog stays quiet.
   void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {
     constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
-    const Index stage = round_up(1 + (multiplications / ((targets + 1) * (matrix_.points().dimensions + 16))), 64);
+    const Index stage = round_up(1 + (multiplications / ((targets + 1) * (matrix_.dot_cost() + 16))), 64);
     for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
       for (SumJob& job : jobs) {
         const Index count = parts.emplace_back(job).source_count = std::min(stage, job.source_count);

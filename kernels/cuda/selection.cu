@@ -12,8 +12,8 @@ constexpr int digits = 1 << digit_bits;
 struct SelectShared {
   std::uint64_t keys[max_working_set];
   Index kept[max_working_set / 2];
-  Reduction<double, Least> rising;
-  Reduction<double, Greatest> falling;
+  Reduction<double, Least> rising[2];
+  Reduction<double, Greatest> falling[2];
   Reduction<Index, Sum> idle;
   Ranking ranking;
   unsigned histogram[digits];
@@ -32,10 +32,11 @@ class Selector {
 
   __device__ RoundReport measure() {
     for (Index p = thread(); p < slice_.size; p += threads()) ends_.add(variable(p));
-    shared_.rising.offer(ends_.rising);
-    shared_.falling.offer(ends_.falling);
+    offer(0, ends_.below);
+    if (slice_.split) offer(1, ends_.above);
     __syncthreads();
-    ends_ = {shared_.rising.result(), shared_.falling.result()};
+    ends_.below = {shared_.rising[0].result(), shared_.falling[0].result()};
+    if (slice_.split) ends_.above = {shared_.rising[1].result(), shared_.falling[1].result()};
     Index idle = 0;
     for (Index p = thread(); p < slice_.size; p += threads()) idle += is_idle(variable(p), ends_) ? 1 : 0;
     shared_.idle.offer(idle);
@@ -57,6 +58,11 @@ class Selector {
   }
 
  private:
+  __device__ void offer(int side, Extremes ends) {
+    shared_.rising[side].offer(ends.rising);
+    shared_.falling[side].offer(ends.falling);
+  }
+
   [[nodiscard]] __device__ Variable variable(Index position) const {
     const Index v = slice_.first + position;
     return {batch_.beta[v], batch_.gradient[v], batch_.lower[v], batch_.upper[v]};
@@ -146,7 +152,7 @@ class Selector {
   Index* set_;
   std::uint8_t* member_;
   SelectShared& shared_;
-  Extremes ends_;
+  Sides ends_{slice_.split};
 };
 
 // Measures each live problem's violation, and chooses its next working set.

@@ -31,7 +31,7 @@ struct TilePart {
   __device__ static int column(int b) { return (thread() % side) + (side * b); }
 
   // Loads the same way for both sides: 16 adjacent lanes read 16 adjacent coordinates of the point at row(a).
-  template <bool distance, class RowPoint, class ColumnPoint>
+  template <Metric metric, class RowPoint, class ColumnPoint>
   __device__ void multiply(const PointRows<T>& points, const T* column_values, const RowPoint& row_point,
                            const ColumnPoint& column_point) {
     auto& shared = shared_memory<TileShared<T>>();
@@ -55,12 +55,12 @@ struct TilePart {
         shared.columns[k][row(a)] = load(column_values, loaded_columns[a]);
       }
       __syncthreads();
-      accumulate<distance>(shared);
+      accumulate<metric>(shared);
       __syncthreads();
     }
   }
 
-  template <bool distance>
+  template <Metric metric>
   __device__ void accumulate(const TileShared<T>& shared) {
 #pragma unroll 4
     for (int k = 0; k < depth; ++k) {
@@ -68,8 +68,7 @@ struct TilePart {
       for (int a = 0; a < share; ++a) {
 #pragma unroll
         for (int b = 0; b < share; ++b) {
-          dots[a][b] =
-              scalar::add_coordinate<distance>(dots[a][b], shared.rows[k][row(a)], shared.columns[k][column(b)]);
+          dots[a][b] = scalar::add_coordinate<metric>(dots[a][b], shared.rows[k][row(a)], shared.columns[k][column(b)]);
         }
       }
     }
@@ -98,7 +97,7 @@ __global__ void __launch_bounds__(tile_threads)
   TilePart<T> part;
   double sums[share] = {};
   for (Index first = 0; first < job.source_count; first += tile_size) {
-    part.template multiply<by_distance(kind)>(
+    part.template multiply<metric_of(kind)>(
         points, points.values,
         [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
         [&](int j) { return first + j < job.source_count ? job.sources[first + j] : -1; });
@@ -136,7 +135,7 @@ __global__ void __launch_bounds__(tile_threads)
   const Index* own_points = batch.points + batch.problems[problem].first;
   const auto point = [&](int place) { return place < size ? own_points[set[place]] : -1; };
   TilePart<T> part;
-  part.template multiply<by_distance(kind)>(
+  part.template multiply<metric_of(kind)>(
       points, points.values, [&](int i) { return point(first_row + i); },
       [&](int j) { return point(first_column + j); });
 
@@ -168,13 +167,13 @@ __global__ void half_norms(PointRows<T> points, Index count) {
 // What cuBLAS does for dot products, for distances.
 //
 // Mapping: a block owns 64 × 64 elements. The tile's rows are the part's columns, so that a warp writes adjacent words.
-template <class T>
+template <Metric metric, class T>
 __global__ void __launch_bounds__(tile_threads) fill_distances(Tile<T> tile) {
   const Index row_tiles = ceil_div(tile.row_count, tile_size);
   const Index first_row = blockIdx.x % row_tiles * tile_size;
   const Index first_column = blockIdx.x / row_tiles * tile_size;
   TilePart<T> part;
-  part.template multiply<true>(
+  part.template multiply<metric>(
       tile.columns, tile.rows.values,
       [&](int j) { return first_column + j < tile.column_count ? first_column + j : -1; },
       [&](int i) { return first_row + i < tile.row_count ? first_row + i : -1; });
@@ -275,9 +274,10 @@ void build_squares(KernelFunction function, PointRows<T> points, const BatchView
 }
 
 template <class T>
-void find_distances(Tile<T> tile, cudaStream_t stream) {
-  launch(fill_distances<T>, blocks_for(tile.row_count, tile_size) * blocks_for(tile.column_count, tile_size),
-         tile_threads, sizeof(TileShared<T>), stream, tile);
+void find_distances(Metric metric, Tile<T> tile, cudaStream_t stream) {
+  launch(metric == Metric::blocks ? fill_distances<Metric::blocks, T> : fill_distances<Metric::squares, T>,
+         blocks_for(tile.row_count, tile_size) * blocks_for(tile.column_count, tile_size), tile_threads,
+         sizeof(TileShared<T>), stream, tile);
 }
 
 template <class T>
@@ -301,8 +301,8 @@ template void add_fused_sums(KernelFunction, PointRows<float>, const SumJob*, In
 template void add_fused_sums(KernelFunction, PointRows<double>, const SumJob*, Index, Index, cudaStream_t);
 template void build_squares(KernelFunction, PointRows<float>, const BatchView&, Index, float*, cudaStream_t);
 template void build_squares(KernelFunction, PointRows<double>, const BatchView&, Index, double*, cudaStream_t);
-template void find_distances(Tile<float>, cudaStream_t);
-template void find_distances(Tile<double>, cudaStream_t);
+template void find_distances(Metric, Tile<float>, cudaStream_t);
+template void find_distances(Metric, Tile<double>, cudaStream_t);
 template void apply_kernel(KernelFunction, Tile<float>, cudaStream_t);
 template void apply_kernel(KernelFunction, Tile<double>, cudaStream_t);
 template void add_tile_sums(const float*, Index, TileWeights, double*, cudaStream_t);

@@ -21,9 +21,7 @@ Builder::Builder(const Basis& requested, const BasisUse& purpose, Training& data
       training(data),
       columns(data.feature_statistics(use.scale == Scale::standard ? Variance::find : Variance::skip)),
       result{.plan = {}, .constant = use.constant} {
-  // Doubles get more than their own rounding, since spreadsheets save them with 15 digits.
-  result.roundoff = holds_floats(training.x.values) ? std::numeric_limits<float>::epsilon()
-                                                    : 4 * std::numeric_limits<double>::epsilon();
+  if (holds_floats(training.x.values)) result.column_roundoff = std::numeric_limits<float>::epsilon();
   if (use.constant) add_term("1", {});
 }
 

@@ -74,7 +74,7 @@ class Curves {
   void add(std::string_view prefix, Index k, std::span<const Step> steps, double slope) {
     const double size = std::max(-least(), greatest()) * builder_.to_range(column_).scale;
     builder_.add_term(fmt::format("{}{}({})", prefix, k, builder_.name(column_)),
-                      std::array{builder_.add_program(steps)}, builder_.result.roundoff * size * slope);
+                      std::array{builder_.add_program(steps)}, ResolvedBasis::roundoff * size * slope);
   }
 
   // The ends of the range, and between them the first values at which even shares of the weight are reached.

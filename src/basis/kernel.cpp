@@ -14,7 +14,7 @@ namespace {
 
 using backend::KernelKind;
 
-constexpr std::array<std::string_view, 5> kind_names{"linear", "poly", "rbf", "sigmoid", "laplacian"};
+constexpr std::array<std::string_view, 6> kind_names{"linear", "poly", "rbf", "sigmoid", "laplacian", "rbf-far"};
 
 struct Parameters {
   backend::KernelFunction function;
@@ -23,6 +23,8 @@ struct Parameters {
 };
 
 Parameters parameters(const Linear& k) { return {{KernelKind::linear}, 1.0, k.scale}; }
+Parameters parameters(const Precomputed& k) { return parameters(Linear{k.scale}); }
+Parameters parameters(const CustomKernel& k) { return parameters(Linear{k.scale}); }
 Parameters parameters(const Poly& k) { return {{KernelKind::poly, k.degree, k.coef0}, k.gamma, k.scale}; }
 Parameters parameters(const Rbf& k) { return {{KernelKind::rbf}, k.gamma, k.scale}; }
 Parameters parameters(const Sigmoid& k) { return {{KernelKind::sigmoid, 1, k.coef0}, k.gamma, k.scale}; }
@@ -37,10 +39,11 @@ double mean_of(std::span<const double> values) {
 
 double resolve_gamma(const Gamma& gamma, const ColumnStatistics& columns) {
   if (const double* number = std::get_if<double>(&gamma)) return *number;
-  if (std::get<GammaRule>(gamma) == GammaRule::automatic) return 1 / static_cast<double>(columns.mean.size());
+  const auto count = static_cast<double>(std::ssize(columns.mean) + columns.zero_columns);
+  if (std::get<GammaRule>(gamma) == GammaRule::automatic) return 1 / count;
   if (std::ranges::min(columns.least) == std::ranges::max(columns.greatest)) return 1;
-  const double grand_mean = mean_of(columns.mean);
-  double spread = 0;
+  const double grand_mean = mean_of(columns.mean) * (static_cast<double>(columns.mean.size()) / count);
+  double spread = static_cast<double>(columns.zero_columns) * grand_mean * grand_mean;
   for (Index c = 0; c < std::ssize(columns.mean); ++c)
     spread += columns.variance[c] + std::pow(columns.mean[c] - grand_mean, 2);
   if (!std::isnormal(1 / spread)) fail("the variance of the data is beyond the range of float64; rescale the features");
@@ -57,6 +60,13 @@ void check_kernel(const Kernel& kernel) {
   if (function.degree < 1) fail<OptionError>("degree must be 1 or more; got {}", function.degree);
   if (!std::isfinite(function.coef0)) fail<OptionError>("coef0 must be finite; got {}", function.coef0);
   require_positive("kernel-scale", gain);
+  if (const auto* custom = std::get_if<CustomKernel>(&kernel); custom != nullptr && !custom->function) {
+    fail<OptionError>("a custom kernel needs a function");
+  }
+}
+
+bool is_opaque(const Kernel& kernel) {
+  return std::holds_alternative<Precomputed>(kernel) || std::holds_alternative<CustomKernel>(kernel);
 }
 
 Variance variance_for(const Kernel& kernel) {
@@ -72,6 +82,7 @@ std::optional<double> given_gamma(const Kernel& kernel) {
 ResolvedKernel ResolvedKernel::of(const Kernel& kernel, const ColumnStatistics& columns, Weights weights) {
   const auto [function, gamma, gain] = parameters_of(kernel);
   ResolvedKernel resolved{function, resolve_gamma(gamma, columns), gain, std::vector(columns.mean.size(), 0.0)};
+  if (columns.thin || is_opaque(kernel)) return resolved;
   const bool distance = function.kind == KernelKind::rbf || function.kind == KernelKind::laplacian;
   if (distance || (resolved.is_linear() && weights == Weights::sum_to_zero)) {
     // Data that are mostly zeros are worth more left sparse, and a column with many zeros has no large offset.
@@ -80,13 +91,35 @@ ResolvedKernel ResolvedKernel::of(const Kernel& kernel, const ColumnStatistics& 
       resolved.centre[c] = sparse && columns.share_of_zeros[c] > 0.25 ? 0 : columns.mean[c];
     }
   }
+  // Beyond this, norms that cancel would leave float64 under ten digits of a value, and float32 none.
+  constexpr double most_norm = 1e6;
+  double norm = 0;
+  for (Index c = 0; c < std::ssize(columns.mean); ++c) {
+    norm += resolved.gamma *
+            std::pow(std::max(columns.greatest[c] - resolved.centre[c], resolved.centre[c] - columns.least[c]), 2);
+  }
+  if (function.kind == KernelKind::rbf && norm > most_norm) resolved.function.kind = KernelKind::rbf_far;
   return resolved;
 }
 
 backend::KernelPlan ResolvedKernel::plan() const {
   if (function.kind == KernelKind::laplacian) return {function, centre, gamma * std::numbers::log2e};
-  const double factor = function.kind == KernelKind::rbf ? 2 * std::numbers::log2e : 1;
+  const double factor = function.kind == KernelKind::rbf       ? 2 * std::numbers::log2e
+                        : function.kind == KernelKind::rbf_far ? std::numbers::log2e
+                                                               : 1;
   return {function, centre, std::sqrt(factor) * std::sqrt(gamma)};
+}
+
+double ResolvedKernel::call(std::span<const double> x, std::span<const double> z) const {
+  const double value = callable(x, z);
+  if (!std::isfinite(value)) fail("the custom kernel gave {}; its values must be finite", value);
+  return value;
+}
+
+double ResolvedKernel::fade(Unseen unseen) const {
+  if (function.kind == KernelKind::laplacian) return std::exp(-gamma * unseen.sizes);
+  return function.kind == KernelKind::rbf || function.kind == KernelKind::rbf_far ? std::exp(-gamma * unseen.squares)
+                                                                                  : 1;
 }
 
 void save_function(Archive& archive, const std::string& name, const backend::KernelFunction& function) {
@@ -107,13 +140,17 @@ void ResolvedKernel::save(Archive& archive) const {
   save_function(archive, "kernel", function);
   archive.put("kernel.gamma", std::vector{gamma});
   archive.put("kernel.scale", std::vector{gain});
-  archive.put("kernel.centre", centre);
+  archive.lend("kernel.centre", centre);
+  archive.put_text("kernel.custom", callable ? "true" : "false");
 }
 
-ResolvedKernel ResolvedKernel::load(Archive& archive, Index features) {
+ResolvedKernel ResolvedKernel::load(Archive& archive, Index features, const KernelCallable& callable) {
   ResolvedKernel kernel{load_function(archive, "kernel"), archive.take_reals("kernel.gamma", 1)[0],
                         archive.take_reals("kernel.scale", 1)[0], archive.take_reals("kernel.centre", features)};
   if (kernel.gamma <= 0 || kernel.gain <= 0) damaged("kernel");
+  if (archive.text("kernel.custom") != "true") return kernel;
+  if (!callable) fail("the model's kernel is a C++ callable; pass that function to Model::load");
+  kernel.callable = callable;
   return kernel;
 }
 

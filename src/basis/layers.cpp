@@ -138,7 +138,7 @@ class LayerMaker {
     std::normal_distribution<double> normal(0, std::sqrt(2 * kernel_.gamma));
     std::cauchy_distribution<double> cauchy(0, kernel_.gamma);
     std::uniform_real_distribution<double> phase;
-    const bool rbf = kernel_.function.kind == backend::KernelKind::rbf;
+    const bool rbf = kernel_.function.kind != backend::KernelKind::laplacian;
     for (Index j = 0; j < part_.size; ++j) {
       for (Index k = 0; k < points_.rows; ++k)
         layer_.centres.push_back((rbf ? normal(generator_) : cauchy(generator_)) / (2 * std::numbers::pi));

@@ -79,6 +79,7 @@ std::vector<double> from_kernel(Context& context, const Kernel& kernel, const Fe
                                 const DeviceSpan* span, const Control& control) {
   Runtime& runtime = Runtime::of(context);
   detail::check_kernel(kernel);
+  if (detail::is_opaque(kernel)) fail<OptionError>("the kernel matrix takes a kernel that has a formula");
   const backend::Matrix& x = DataAccess::store(left).values;
   const backend::Matrix& z = DataAccess::store(right).values;
   if (x.columns() != z.columns() || x.columns() == 0)
@@ -113,7 +114,7 @@ FeatureMap::FeatureMap(Context& context, const FeatureMapOptions& options, const
   detail::check_basis(options.basis);
   const Targets none;
   const Control control;
-  detail::Training training(context, "", x, none, control);
+  detail::Training training(context, "the basis", x, none, control, detail::Training::Needs::rows);
   detail::require_memory(detail::bytes_for_a_term * count_terms(options.basis, training.schema),
                          describe_size(options.basis, training.schema) + ", which");
   const detail::BasisUse use{.scale = options.scale, .constant = options.intercept, .independent = options.intercept};

@@ -34,7 +34,14 @@ void add_expressions(Builder& builder) {
       if (!input_of.contains(column)) input_of[column] = builder.add_input({column});
       return {Operation::input, input_of[column]};
     };
-    builder.add_term(std::string(trim(text)), std::array{builder.add_program(compile_expression(text, resolve))});
+    const Index program = builder.add_program(compile_expression(text, resolve));
+    std::string tight = lower_case(text);
+    std::erase(tight, ' ');
+    if (builder.use.only_span && std::ranges::count(builder.result.names, tight, lower_case) > 0) {
+      builder.training.warnings.push_back(fmt::format("the feature {} is a term already", quote(text)));
+    } else {
+      builder.add_term(std::string(trim(text)), std::array{program});
+    }
   }
 }
 

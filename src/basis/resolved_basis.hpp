@@ -34,8 +34,11 @@ struct ResolvedBasis {
   std::vector<std::string> names = {};
   // For each input, the map that the user's scaling gives it.
   std::vector<backend::Affine> scaled = {};
-  // The relative rounding of the raw columns, and each term's own absolute error in a row, where that is known.
-  double roundoff = 0;
+  // The relative rounding of the raw columns. Doubles get more than their own, since spreadsheets save 15 digits.
+  static constexpr double roundoff = 4 * std::numeric_limits<double>::epsilon();
+  // That of floats counts only in the columns themselves: rounding x cannot make its powers dependent.
+  double column_roundoff = roundoff;
+  // Each term's own absolute error in a row, where that is known.
   std::vector<double> term_errors = {};
 
   // The names, without the constant.

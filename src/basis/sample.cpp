@@ -36,6 +36,7 @@ Sample take_sample(const Training& training, Index wanted) {
   const backend::Matrix& x = training.x.values;
   const Index columns = x.columns();
   const Index count = std::min(training.rows, std::max(wanted, std::min<Index>(1 << 16, (1 << 23) / columns)));
+  require_memory(3 * sizeof(double) * static_cast<double>(count * columns), "the rows from which the basis is learnt");
   const std::vector<Index> rows = choose_rows(training, count);
   const auto gather = [&](const backend::Matrix& from) {
     return training.runtime.holder(from.on_device).data().gather(from, rows);

@@ -86,8 +86,14 @@ std::vector<Part> parse_parts(std::string_view specification) {
   return parts;
 }
 
+bool is_plain(const Basis& basis) {
+  return parse_parts(basis.parts) == std::vector<Part>{{Family::poly, 1}} && basis.features.empty() &&
+         !basis.callable.function;
+}
+
 void check_basis(const Basis& basis) {
   check_kernel(basis.kernel);
+  if (is_opaque(basis.kernel)) fail<OptionError>("a basis approximates only a kernel that has a formula");
   const bool by_distance = std::holds_alternative<Rbf>(basis.kernel) || std::holds_alternative<Laplacian>(basis.kernel);
   for (const Part& part : parse_parts(basis.parts)) {
     if (part.family == Family::random_fourier && !by_distance)

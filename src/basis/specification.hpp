@@ -23,6 +23,9 @@ struct Part {
 // `linear` is poly:1, and `none` is no part. A part that is repeated counts once.
 std::vector<Part> parse_parts(std::string_view specification);
 
+// Whether the terms are the columns themselves.
+bool is_plain(const Basis& basis);
+
 // Throws an OptionError for a basis that is wrong whatever the data.
 void check_basis(const Basis& basis);
 

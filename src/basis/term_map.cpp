@@ -90,14 +90,16 @@ std::vector<double> column_noise(const ResolvedBasis& basis, std::span<const dou
   for (Index t = 0; t < plan.terms(); ++t) {
     noise[t] = basis.term_errors[t] * std::sqrt(total_weight);
     const std::span factors = plan.factors_of(t);
+    const bool is_column = factors.size() == 1 && factors[0] < std::ssize(plan.inputs);
+    const double roundoff = is_column ? basis.column_roundoff : ResolvedBasis::roundoff;
     for (Index k = 0; k < std::ssize(factors); ++k) {
-      noise[t] += basis.roundoff * lengths[t];
+      noise[t] += roundoff * lengths[t];
       const backend::Affine map =
           factors[k] < std::ssize(plan.inputs) ? plan.inputs[factors[k]].map : backend::Affine{};
       if (map.shift == 0) continue;
       Factors fewer(factors.begin(), factors.end());
       fewer.erase(fewer.begin() + k);
-      noise[t] += basis.roundoff * std::abs(map.shift * map.scale) * lengths[term_of.at(fewer)];
+      noise[t] += roundoff * std::abs(map.shift * map.scale) * lengths[term_of.at(fewer)];
     }
   }
   return noise;

@@ -82,6 +82,20 @@ Scale to_scale(const std::string& text) {
   fail<OptionError>("--scale must be none, standard or range; got {}", quote(text));
 }
 
+ClassWeights to_class_weights(const std::string& text) {
+  ClassWeights weights{lower_case(trim(text)) == "balanced"};
+  for (const std::string& item : weights.balanced ? std::vector<std::string>{} : CLI::detail::split(text, ',')) {
+    const std::size_t split = item.rfind('=');
+    if (split == std::string::npos)
+      fail<OptionError>("--class-weight must be balanced, or like spam=2,ham=0.5; got {}", quote(text));
+    const std::string label(trim(std::string_view(item).substr(0, split)));
+    if (!weights.by_label.emplace(label, to_number<double>("--class-weight", item.substr(split + 1))).second) {
+      fail<OptionError>("--class-weight names {} twice", quote(label));
+    }
+  }
+  return weights;
+}
+
 // The options that follow go under this heading in --help.
 void heading(CLI::App& app, const std::string& name) { app.option_defaults()->group(name); }
 
@@ -106,10 +120,13 @@ void add_job_options(CLI::App& app, Job& job) {
 }
 
 void add_fit_options(CLI::App& app, Job& job, ModelArguments& model) {
-  app.add_option("KIND", model.kind, "least-squares, kernel-ridge, svc, logistic or lda")->required()->type_name("");
+  app.add_option("KIND", model.kind,
+                 "least-squares, kernel-ridge, svc, nu-svc, hard-margin,\nsvr, nu-svr, one-class, logistic or lda")
+      ->required()
+      ->type_name("");
   add_text(app, "-o,--output", "MODEL", job.output, "Where to save the model")->required();
   add_job_options(app, job);
-  add_text(app, "--target", "COLUMN", job.read.target, "By name, or position from 1 (the last)");
+  add_text(app, "--target", "COLUMN", job.read.target, "By name, or position from 1, or none (the last)");
   app.add_option("--drop", job.read.drop, "Columns that are not features")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -128,10 +145,12 @@ void add_fit_options(CLI::App& app, Job& job, ModelArguments& model) {
          "One more term, such as 'log(price)'; repeatable")
       ->trigger_on_parse()
       ->type_name("EXPR");
-  add_number<std::uint64_t>(app, "--seed", job.resources.seed, "For the bases that draw centres or directions (0)");
+  add_number<std::uint64_t>(app, "--seed", job.resources.seed,
+                            "For folds, and the bases that draw centres or directions (0)");
 
-  heading(app, "Kernel, for svc, kernel-ridge, nystrom and random-fourier");
-  add_text(app, "--kernel", "NAME", model.kernel, "linear, poly, rbf, laplacian or sigmoid (rbf)");
+  heading(app, "Kernel, for the SVMs, kernel-ridge, nystrom and random-fourier");
+  add_text(app, "--kernel", "NAME", model.kernel,
+           "linear, poly, rbf, laplacian, sigmoid or precomputed (rbf; linear for hard-margin)");
   add_parsed(app, "--gamma", "GAMMA", model.shape.gamma, to_gamma,
              "A number; scale = 1/(features * variance); auto = 1/features (scale)");
   add_number<int>(app, "--degree", model.shape.degree, "Of the poly kernel (3)");
@@ -141,11 +160,19 @@ void add_fit_options(CLI::App& app, Job& job, ModelArguments& model) {
   heading(app, "Fitting");
   add_number<double>(app, "--ridge", model.ridge, "The penalty on the squared coefficients (0; 1 for kernel-ridge)");
   app.add_flag("--no-intercept", model.no_intercept, "least-squares, logistic: leave out the constant");
-  add_text(app, "--solver", "NAME", model.solver, "least-squares: start from cholesky, qr or svd (auto)");
+  add_text(app, "--solver", "NAME", model.solver,
+           "least-squares: start from cholesky, qr or svd; SVMs: decomposition or interior-point (auto)");
   app.add_flag("--precision-weights", model.precision_weights, "least-squares: weights are precisions, as in R's lm");
-  add_number<double>(app, "--cost", model.cost, "svc: C, the price of a margin violation (1)");
+  add_number<double>(app, "--cost", model.cost, "svc, svr, nu-svr: C, the price of a violation (1)");
+  add_number<double>(app, "--nu", model.nu, "nu-svc, nu-svr, one-class: the share of rows that may violate (0.5)");
+  add_number<double>(app, "--epsilon", model.epsilon, "svr: errors up to this cost nothing (0.1)");
+  add_parsed(app, "--class-weight", "L=W,...|balanced", model.class_weights, to_class_weights,
+             "svc, nu-svc: multiplies the weights of a class's rows");
+  app.add_flag("--probability", model.probability, "svc, nu-svc: calibrate, so that predict --probability works");
   add_number<double>(app, "--tol", model.tol, "The largest KKT violation allowed (0.001; 1e-10 for logistic)");
-  add_number<double>(app, "--max-seconds", model.max_seconds, "svc, logistic: stop early, with exit status 3");
+  add_number<double>(app, "--max-seconds", model.max_seconds, "SVMs, logistic: stop early, with exit status 3");
+  add_number<Index>(app, "--max-iterations", model.max_iterations,
+                    "SVMs: the same, after so many steps on one problem");
 }
 
 void add_predict_options(CLI::App& app, PredictCommand& command) {
@@ -153,8 +180,7 @@ void add_predict_options(CLI::App& app, PredictCommand& command) {
   add_text(app, "-o,--output", "FILE", command.job.output, "Where to write the lines (standard output)");
   CLI::Option* decision =
       app.add_flag("--decision", command.decision, "Write f(x), one for each pair of classes, not the label");
-  CLI::Option* probability =
-      app.add_flag("--probability", command.probability, "logistic, lda: write each class's probability");
+  CLI::Option* probability = app.add_flag("--probability", command.probability, "Write each class's probability");
   add_number<double>(app, "--interval", command.interval,
                      "least-squares: write value,lower,upper at this level, such as 0.95")
       ->excludes(decision, probability->excludes(decision));

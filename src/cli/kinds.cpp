@@ -13,34 +13,50 @@ struct Restriction {
   std::string_view kinds;
 };
 
+constexpr std::string_view svm_kinds = "svc, nu-svc, hard-margin, svr, nu-svr, one-class";
+
 // The other options are for every kind.
-constexpr auto restrictions = std::to_array<Restriction>({{"--no-intercept", "least-squares, logistic"},
-                                                          {"--precision-weights", "least-squares"},
-                                                          {"--ridge", "least-squares, kernel-ridge, logistic, lda"},
-                                                          {"--cost", "svc"},
-                                                          {"--tol", "svc, kernel-ridge, logistic"},
-                                                          {"--max-seconds", "svc, logistic"}});
+constexpr auto restrictions = std::to_array<Restriction>({
+    {"--no-intercept", "least-squares, logistic"},
+    {"--precision-weights", "least-squares"},
+    {"--ridge", "least-squares, kernel-ridge, logistic, lda"},
+    {"--cost", "svc, svr, nu-svr"},
+    {"--nu", "nu-svc, nu-svr, one-class"},
+    {"--epsilon", "svr"},
+    {"--class-weight", "svc, nu-svc"},
+    {"--probability", "svc, nu-svc, logistic, lda"},
+    {"--tol", "svc, nu-svc, hard-margin, svr, nu-svr, one-class, kernel-ridge, logistic"},
+    {"--max-seconds", "svc, nu-svc, hard-margin, svr, nu-svr, one-class, logistic"},
+    {"--max-iterations", svm_kinds},
+});
+
+bool is_among(std::string_view kind, std::string_view kinds) {
+  return kind.find(',') == std::string_view::npos &&
+         fmt::format(" {},", kinds).find(fmt::format(" {},", kind)) != std::string::npos;
+}
 
 class Chooser {
  public:
   Chooser(const ModelArguments& arguments, std::vector<std::string>& warnings) : in_(arguments), warnings_(warnings) {}
 
   ModelOptions choose() {
-    const bool has_kernel = kind_ == "svc" || kind_ == "kernel-ridge";
-    if (!has_kernel && kind_ != "least-squares" && kind_ != "logistic" && kind_ != "lda") {
-      fail<OptionError>("the kind {} is not one of least-squares, kernel-ridge, svc, logistic and lda",
-                        quote(in_.kind));
-    }
+    if (!is_among(kind_, all_kinds)) fail<OptionError>("the kind {} is not one of {}", quote(in_.kind), all_kinds);
     for (const auto& [option, kinds] : restrictions) {
-      if (was_given(option) && kinds.find(kind_) == std::string_view::npos)
+      if (was_given(option) && !is_among(kind_, kinds))
         fail<OptionError>("{} is an option of {}, and not of {}", option, kinds, kind_);
     }
     Svc{.kernel = in_.shape}.check();
-    const Solver solver = choose_solver();
     Basis basis = in_.basis;
-    const Kernel kernel = share_kernel(basis, has_kernel);
+    const Kernel kernel = share_kernel(basis, is_among(kind_, svm_kinds) || kind_ == "kernel-ridge");
+    if (kind_ == "svc") return svm(Svc{kernel, in_.cost, in_.class_weights, in_.probability}, basis);
+    if (kind_ == "nu-svc") return svm(NuSvc{kernel, in_.nu, in_.class_weights, in_.probability}, basis);
+    if (kind_ == "hard-margin") return svm(HardMargin{kernel}, basis);
+    if (kind_ == "svr") return svm(Svr{kernel, in_.cost, in_.epsilon}, basis);
+    if (kind_ == "nu-svr") return svm(NuSvr{kernel, in_.cost, in_.nu}, basis);
+    if (kind_ == "one-class") return svm(OneClass{kernel, in_.nu}, basis);
+    const auto solver = static_cast<Solver>(kind_ == "least-squares" ? find_solver({"auto", "cholesky", "qr", "svd"})
+                                                                     : find_solver({"auto"}));
     const double ridge = in_.ridge.value_or(0);
-    if (kind_ == "svc") return Svc{kernel, in_.cost, in_.tol.value_or(Svc{}.tol), in_.max_seconds, basis, in_.scale};
     if (kind_ == "kernel-ridge")
       return KernelRidge{kernel, in_.ridge.value_or(KernelRidge{}.ridge), in_.tol.value_or(KernelRidge{}.tol), basis,
                          in_.scale};
@@ -56,16 +72,23 @@ class Chooser {
     return lower_case(in_.basis.parts).find(family) != std::string::npos;
   }
 
-  [[nodiscard]] Solver choose_solver() const {
-    const std::string name = lower_case(in_.solver);
-    if (name == "auto" || (kind_ == "svc" && name == "decomposition")) return Solver::automatic;
-    if (kind_ != "least-squares")
-      fail<OptionError>("--solver must be auto{} for {}; got {}", kind_ == "svc" ? " or decomposition" : "", kind_,
-                        quote(name));
-    if (name == "cholesky") return Solver::cholesky;
-    if (name == "qr") return Solver::qr;
-    if (name == "svd") return Solver::svd;
-    fail<OptionError>("--solver must be auto, cholesky, qr or svd; got {}", quote(name));
+  // `names` are in the order of their enumeration.
+  [[nodiscard]] int find_solver(const std::vector<std::string_view>& names) const {
+    const auto found = std::ranges::find(names, lower_case(in_.solver));
+    if (found == names.end())
+      fail<OptionError>("--solver for {} must be {}; got {}", kind_, fmt::join(names, " or "), quote(in_.solver));
+    return static_cast<int>(found - names.begin());
+  }
+
+  template <class Options>
+  [[nodiscard]] Options svm(Options options, const Basis& basis) const {
+    options.tol = in_.tol.value_or(options.tol);
+    options.basis = basis;
+    options.scale = in_.scale;
+    options.solver = static_cast<SvmSolver>(find_solver({"auto", "decomposition", "interior-point"}));
+    options.max_seconds = in_.max_seconds;
+    options.max_iterations = in_.max_iterations;
+    return options;
   }
 
   // The kernel is used once: a basis that approximates one takes it, and the model on those terms is linear.
@@ -76,13 +99,14 @@ class Chooser {
       basis.kernel = named_kernel(about_the_model ? "rbf" : lower_case(in_.kernel));
       return Linear{};
     }
-    if (has_kernel) return named_kernel(lower_case(in_.kernel));
+    if (has_kernel)
+      return named_kernel(kind_ == "hard-margin" && !was_given("--kernel") ? "linear" : lower_case(in_.kernel));
     const bool has_width = basis_has("gaussian") || basis_has("sigmoid");
     basis.kernel = Rbf{in_.shape.gamma};
     for (const std::string_view option : {"--kernel", "--gamma", "--degree", "--coef0", "--kernel-scale"}) {
       if (!was_given(option) || (has_width && option == "--gamma")) continue;
       fail<OptionError>(
-          "{} is an option of svc, kernel-ridge and the bases nystrom and random-fourier, and not of {}{}", option,
+          "{} is an option of the SVMs, kernel-ridge and the bases nystrom and random-fourier, and not of {}{}", option,
           kind_, option == "--degree" ? "; a polynomial is --basis poly:D" : "");
     }
     return Linear{};
@@ -98,11 +122,13 @@ class Chooser {
     };
     const Poly& shape = in_.shape;
     if (name == "linear") return ignoring({"--gamma", "--degree", "--coef0"}, Linear{shape.scale});
+    if (name == "precomputed") return ignoring({"--gamma", "--degree", "--coef0"}, Precomputed{shape.scale});
     if (name == "poly") return shape;
     if (name == "rbf") return ignoring({"--degree", "--coef0"}, Rbf{shape.gamma, shape.scale});
     if (name == "laplacian") return ignoring({"--degree", "--coef0"}, Laplacian{shape.gamma, shape.scale});
     if (name == "sigmoid") return ignoring({"--degree"}, Sigmoid{shape.gamma, shape.coef0, shape.scale});
-    fail<OptionError>("the kernel {} is not one of linear, poly, rbf, laplacian and sigmoid", quote(in_.kernel));
+    fail<OptionError>("the kernel {} is not one of linear, poly, rbf, laplacian, sigmoid and precomputed",
+                      quote(in_.kernel));
   }
 
   const ModelArguments& in_;

@@ -20,6 +20,11 @@ struct ModelArguments {
   // It has every kernel parameter.
   Poly shape;
   double cost = 1;
+  double nu = 0.5;
+  double epsilon = 0.1;
+  ClassWeights class_weights;
+  bool probability = false;
+  std::optional<Index> max_iterations;
   std::optional<double> ridge;
   std::optional<double> tol;
   std::optional<double> max_seconds;
@@ -27,7 +32,11 @@ struct ModelArguments {
   std::vector<std::string> given;
 };
 
-using ModelOptions = std::variant<LeastSquares, KernelRidge, Svc, Logistic, Lda>;
+using ModelOptions =
+    std::variant<LeastSquares, KernelRidge, Svc, NuSvc, HardMargin, Svr, NuSvr, OneClass, Logistic, Lda>;
+
+inline constexpr std::string_view all_kinds =
+    "least-squares, kernel-ridge, svc, nu-svc, hard-margin, svr, nu-svr, one-class, logistic, lda";
 
 // Throws an OptionError for an option that is wrong, or that the kind does not have.
 ModelOptions choose_options(const ModelArguments& arguments, std::vector<std::string>& warnings);

@@ -46,6 +46,19 @@ void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) tell("warning: " + warning);
 }
 
+// For a fit that turns out long.
+template <class Options>
+std::string advice_for(const Options& options, const Data& data) {
+  if constexpr (requires { options.kernel; }) {
+    const bool exact = std::holds_alternative<Rbf>(options.kernel) ||
+                       std::holds_alternative<Laplacian>(options.kernel) ||
+                       std::holds_alternative<Poly>(options.kernel);
+    if (exact && data.x.rows() >= 20'000)
+      return "this exact fit is long; --basis nystrom:1000 approximates it in a time that grows only as the rows do";
+  }
+  return {};
+}
+
 Status run(const FitCommand& command) {
   const Job& job = command.job;
   Context context(job.device, job.resources);
@@ -54,9 +67,8 @@ Status run(const FitCommand& command) {
   const Data data = timed(read_seconds, [&] { return read_data(job.data, job.read); });
   return std::visit(
       [&](const auto& options) {
-        auto result = fit(context, options, data.x, data.y, ProgressBar().control());
-        const std::vector<std::byte> bytes = result.model.to_bytes();
-        write_output(job.output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        auto result = fit(context, options, data.x, data.y, ProgressBar().control(advice_for(options, data)));
+        write_output(job.output, [&] { result.model.save(job.output); });
         auto& warnings = result.summary.warnings;
         warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
         warn(warnings);
@@ -115,7 +127,9 @@ Lines predict_lines(const PredictCommand& command, Context& context, const Model
   if (command.decision) {
     Lines lines{decision_values(context, model, data.x, bar.control()), model.outputs()};
     answers = decide(model, lines.numbers);
-    return classes > 2 && model.kind() != "svc" ? pair_differences(lines.numbers, classes) : lines;
+    return classes > 2 && (model.kind() == "logistic" || model.kind() == "lda")
+               ? pair_differences(lines.numbers, classes)
+               : lines;
   }
   answers = predict(context, model, data.x, bar.control());
   return {answers, classes > 0 ? 1 : model.outputs(), classes > 0};
@@ -140,7 +154,7 @@ Status run(const PredictCommand& command) {
   if (data.y.size() > 0 && data.y.size() == std::ssize(answers)) summary.score = score(model, answers, data.y);
 
   warn(summary.warnings);
-  if (to_file) write_output(job.output, lines.text(model));
+  if (to_file) write_output(job.output, [&] { replace_file(job.output, lines.text(model)); });
   print(to_file || job.json ? report(summary, job.json) : lines.text(model));
   return done;
 }

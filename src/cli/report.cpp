@@ -167,10 +167,14 @@ std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool 
 std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
   const auto& [model, summary] = fit;
   const bool one_problem = model.outputs() == 1;
+  const bool has_classes = !model.classes().empty() && model.kind() != "one-class";
   if (json) {
     Json object = common_keys(summary, read_seconds);
-    object.update({{"classes", list(model.classes())},
-                   {"objective", summary.objective},
+    if (!model.classes().empty()) object["classes"] = list(model.classes());
+    if (!summary.closest_points.empty()) object["closest_points"] = summary.closest_points;
+    if (summary.cost) object["cost"] = *summary.cost;
+    if (summary.epsilon) object["epsilon"] = *summary.epsilon;
+    object.update({{"objective", summary.objective},
                    {"support_vectors", summary.support_vectors},
                    {"kkt_violation", summary.kkt_violation},
                    {"duality_gap", summary.duality_gap},
@@ -178,19 +182,24 @@ std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
     if (summary.gamma) object["gamma"] = *summary.gamma;
     if (one_problem) {
       object["intercept"] = model.intercept();
-      object["margin"] = summary.margin ? Json(*summary.margin) : Json();
+      if (has_classes) object["margin"] = summary.margin ? Json(*summary.margin) : Json();
       if (!model.terms().empty())
         object.update({{"terms", list(model.terms())}, {"coefficients", list(model.coefficients())}});
     }
     return dump(object);
   }
-  std::string text = heading(summary, read_seconds) + class_line(model) +
-                     line("converged", "{}: KKT violation {:.3g} after {}", summary.converged ? "yes" : "no",
-                          summary.kkt_violation, counted(summary.iterations, "step")) +
+  std::string text = heading(summary, read_seconds) + (has_classes ? class_line(model) : "") +
+                     line("converged", "{}: KKT violation {:.3g} after {} of {}", summary.converged ? "yes" : "no",
+                          summary.kkt_violation, counted(summary.iterations, "step"), summary.solver) +
                      line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
                      line("support vectors", "{}", summary.support_vectors);
   if (summary.gamma) text += line("gamma", "{:.6g}", *summary.gamma);
   if (summary.margin) text += line("margin", "{:.6g}", *summary.margin);
+  if (summary.cost) text += line("as svc", "cost {:.6g}", *summary.cost);
+  if (summary.epsilon) text += line("as svr", "epsilon {:.6g}", *summary.epsilon);
+  for (std::size_t c = 0; c < summary.closest_points.size() && model.terms().size() <= most_listed; ++c) {
+    text += line("nearest of " + shown(model.classes()[c]), "({:.6g})", fmt::join(summary.closest_points[c], ", "));
+  }
   if (one_problem && !model.terms().empty()) text += equation(model);
   return text;
 }

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
@@ -45,14 +45,19 @@ ProgressBar::~ProgressBar() {
   if (bar_showing.exchange(false)) to_standard_error(wipe_line);
 }
 
-Control ProgressBar::control() {
-  if (isatty(STDERR_FILENO) == 0) return {};
+Control ProgressBar::control(std::string advice) {
+  advice_ = std::move(advice);
+  on_terminal_ = isatty(STDERR_FILENO) != 0;
   return {.on_progress = [this](const Progress& progress) { draw(progress); }};
 }
 
 void ProgressBar::draw(const Progress& progress) {
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  if (seconds < next_draw_) return;
+  if (!advice_.empty() && seconds > 15 && seconds > 60 * progress.fraction) {
+    if (bar_showing) to_standard_error(wipe_line);
+    tell(std::exchange(advice_, {}));
+  }
+  if (!on_terminal_ || seconds < next_draw_) return;
   next_draw_ = seconds + 0.1;
   constexpr int width = 30;
   const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
@@ -68,10 +73,10 @@ void end_on_interrupt() {
   }
 }
 
-void write_output(const std::filesystem::path& path, std::string_view contents) {
+void write_output(const std::filesystem::path& path, const std::function<void()>& replace) {
   std::error_code absent;
   writing = !std::filesystem::is_other(path, absent);  // a pipe can block for ever, and has no draft
-  replace_file(path, contents);
+  replace();
   writing = false;
   if (postponed_signal != 0) on_interrupt(postponed_signal);
 }

@@ -16,12 +16,15 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  Control control();
+  // The advice is given once, on a terminal or not, if the work looks like taking over a minute.
+  Control control(std::string advice = {});
 
  private:
   void draw(const Progress& progress);
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string advice_;
+  bool on_terminal_ = false;
   double next_draw_ = 0.3;
 };
 
@@ -29,7 +32,7 @@ class ProgressBar {
 void end_on_interrupt();
 
 // Replaces a file. An interrupt waits for it, so that no draft is left behind.
-void write_output(const std::filesystem::path& path, std::string_view contents);
+void write_output(const std::filesystem::path& path, const std::function<void()>& replace);
 
 // Standard output. A failure to write is an Error.
 void print(std::string_view text);

@@ -19,10 +19,6 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 constexpr int format_version = 1;
 constexpr std::size_t word = 8;
 
-void append(std::vector<std::byte>& bytes, std::span<const std::byte> more) {
-  bytes.insert(bytes.end(), more.begin(), more.end());
-}
-
 template <class T>
 std::vector<T> copy_of(std::span<const std::byte> bytes) {
   std::vector<T> values(bytes.size() / word);
@@ -80,31 +76,26 @@ std::vector<Index> Archive::take_starts(const std::string& name, Index size, Ind
   return starts;
 }
 
-std::vector<std::byte> Archive::to_bytes() const {
+std::vector<std::string_view> Archive::parts() {
   json header{{"__metadata__", texts_}};
   header["__metadata__"]["format"] = "gramian";
   header["__metadata__"]["version"] = std::to_string(format_version);
-  std::vector<std::span<const std::byte>> contents;
+  std::vector<std::string_view> contents(1);
   std::size_t offset = 0;
   for (const auto& [name, array] : arrays_) {
     const auto bytes = std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, array.values);
     const auto size = static_cast<Index>(bytes.size() / word);
-    header[name] = {{"dtype", array.values.index() == 0 ? "F64" : "I64"},
+    header[name] = {{"dtype", array.values.index() == 1 ? "I64" : "F64"},
                     {"shape", array.columns > 0 ? json{size / array.columns, array.columns} : json::array({size})},
                     {"data_offsets", {offset, offset + bytes.size()}}};
-    contents.push_back(bytes);
+    contents.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     offset += bytes.size();
   }
   std::string text = header.dump();
   text.resize((text.size() + word - 1) / word * word, ' ');
   const std::uint64_t length = text.size();
-
-  std::vector<std::byte> bytes(word);
-  std::memcpy(bytes.data(), &length, word);
-  bytes.reserve(word + length + offset);
-  append(bytes, std::as_bytes(std::span(text)));
-  for (const auto& content : contents) append(bytes, content);
-  return bytes;
+  contents[0] = header_ = std::string(reinterpret_cast<const char*>(&length), word) + text;
+  return contents;
 }
 
 Archive Archive::from_bytes(std::span<const std::byte> bytes) {

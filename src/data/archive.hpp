@@ -24,6 +24,11 @@ class Archive {
     arrays_[name] = {std::move(values), columns};
   }
 
+  // The same without a copy, for an archive that is to be written.
+  void lend(const std::string& name, std::span<const double> values, Index columns = 0) {
+    arrays_[name] = {values, columns};
+  }
+
   [[nodiscard]] const std::string& text(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> texts(const std::string& name) const;
   // These move the array out. Reals must be finite, and integers from `least` to `most`.
@@ -32,18 +37,20 @@ class Archive {
   // The starts of runs, and their end: ascending from 0 to `total`.
   std::vector<Index> take_starts(const std::string& name, Index size, Index total);
 
-  [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  // The file, in parts that last as long as this does.
+  [[nodiscard]] std::vector<std::string_view> parts();
   static Archive from_bytes(std::span<const std::byte> bytes);
 
  private:
   struct Array {
-    std::variant<std::vector<double>, std::vector<Index>> values;
+    std::variant<std::vector<double>, std::vector<Index>, std::span<const double>> values;
     Index columns = 0;
   };
 
   template <class T>
   std::vector<T> take(const std::string& name, Index size);
 
+  std::string header_;
   std::map<std::string, std::string> texts_;
   std::map<std::string, Array> arrays_;
 };

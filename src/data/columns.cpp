@@ -48,7 +48,8 @@ TableLayout choose_columns(const FileColumns& columns, const ReadOptions& option
   for (Index c = 0; c < layout.width; ++c) {
     if (!dropped[c] && c != layout.weights) layout.features.push_back(c);
   }
-  if (!layout.features.empty() && !target_elsewhere) {
+  const bool none = lower_case(options.target) == "none" && finder.by_name("none") == no_column;
+  if (!layout.features.empty() && !target_elsewhere && !none) {
     layout.target = options.target.empty() ? layout.features.back() : finder.by_name_or_position(options.target);
     std::erase(layout.features, layout.target);
     if (layout.target == layout.weights) {

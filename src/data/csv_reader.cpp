@@ -160,6 +160,7 @@ Stores read_table(const TextFile& file, const ReadOptions& options, const Schema
   TableLayout layout = schema == nullptr  ? choose_columns(columns, options, !options.target_file.empty())
                        : shape.has_header ? match_by_name(columns, *schema, shape.warnings)
                                           : match_by_position(columns, *schema);
+  if (schema != nullptr && !schema->layout.scores_target) layout.target = no_column;
   return TableReader(file, std::move(shape), std::move(layout), schema).read();
 }
 

@@ -74,7 +74,7 @@ void for_each_record(const TextFile& file, char separator,
                      const std::function<bool(Index, std::span<const std::string_view>)>& use) {
   Parser parser(separator);
   Index start = 0;  // of the record in hand, if there is one
-  file.for_each_line([&](Index number, std::string_view line) {
+  TextFile::for_each_line(file.contents(), 0, [&](Index number, std::string_view line) {
     if (start == 0 && trim(line).empty()) return true;
     if (start == 0) start = number;
     if (!parser.feed(line)) return true;

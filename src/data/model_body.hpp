@@ -20,7 +20,7 @@ class RowScorer {
  public:
   virtual ~RowScorer() = default;
   // Needs: a finite row of the right size.
-  virtual void score(VectorView row, std::span<double> outputs) = 0;
+  virtual void score(VectorView row, std::span<double> outputs, Unseen unseen) = 0;
 };
 
 // The parts that a Model shows. What a kind lacks stays empty.
@@ -31,10 +31,11 @@ struct ModelParts {
   std::vector<std::string> terms = {};
   // A row of terms.size() for each output.
   std::vector<double> coefficients = {};
-  // By rows.
-  std::vector<double> support_vectors = {};
+  Numbers support_vectors = {};
   std::vector<Index> support_rows = {};
   backend::Expansion dual = {};
+  // For a calibrated SVM, a slope and an offset for each output.
+  std::vector<double> sigmoids = {};
 
   // The intercept, and then the coefficients.
   void add_output(std::span<const DoubleDouble> raw);
@@ -68,10 +69,8 @@ class ModelBody : public ModelParts {
   [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
   [[nodiscard]] Index features() const { return std::ssize(schema.features); }
   // Whether a classifier's outputs are log-probabilities, up to a constant, and not votes.
-  [[nodiscard]] bool is_probabilistic() const { return kind == "logistic" || kind == "lda"; }
-  [[nodiscard]] virtual MatrixView support_view() const {
-    return MatrixView::by_rows(support_vectors.data(), 0, features());
-  }
+  [[nodiscard]] bool has_scores() const { return kind == "logistic" || kind == "lda"; }
+  [[nodiscard]] bool has_probabilities() const { return has_scores() || !sigmoids.empty(); }
   [[nodiscard]] DualFunction dual_function(Index output) const;
 
  protected:

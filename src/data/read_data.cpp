@@ -4,6 +4,7 @@
 #include "data/levels.hpp"
 #include "data/model_body.hpp"
 #include "data/readers.hpp"
+#include "runtime/runtime.hpp"
 
 namespace gramian {
 namespace {
@@ -31,9 +32,11 @@ void check(const ReadOptions& options, const path& file, Format format) {
   }
 }
 
-Data read(const path& file, const ReadOptions& options, const detail::Schema* schema) {
+Data read(const path& file, ReadOptions options, const detail::Schema* schema) {
   const Format format = options.format.value_or(format_of(file));
+  if (format == Format::libsvm && lower_case(options.target) == "none") options.target.clear();
   check(options, file, format);
+  options.threads = detail::threads_for(options.threads);
   auto [x, y] = format == Format::npy   ? detail::read_npy(file, options, schema)
                 : format == Format::csv ? detail::read_table(detail::TextFile(file), options, schema)
                                         : detail::read_libsvm(detail::TextFile(file), options, schema);
@@ -54,7 +57,11 @@ Data read(const path& file, const ReadOptions& options, const detail::Schema* sc
 Data read_data(const path& path, const ReadOptions& options) { return read(path, options, nullptr); }
 
 Data read_data(const path& path, const Model& model, const ReadOptions& options) {
-  return read(path, {.format = options.format, .header = options.header, .target_file = options.target_file},
+  return read(path,
+              {.format = options.format,
+               .header = options.header,
+               .target_file = options.target_file,
+               .threads = options.threads},
               &detail::ModelBody::of(model).schema);
 }
 

@@ -59,6 +59,8 @@ void Schema::save(Archive& archive) const {
   }
   archive.put("categories", columns);
   archive.put_text("table.indexed", layout.indexed ? "true" : "false");
+  archive.put("table.dropped", layout.dropped);
+  archive.put_text("table.scores_target", layout.scores_target ? "true" : "false");
   archive.put_text("target", target);
   archive.put("table.width", std::vector{layout.width});
   archive.put("table.features", layout.features);
@@ -81,6 +83,8 @@ Schema Schema::load(Archive& archive) {
   }
   TableLayout& layout = schema.layout;
   layout.indexed = archive.text("table.indexed") == "true";
+  layout.dropped = archive.take_integers("table.dropped", Archive::any_size, 0, std::numeric_limits<Index>::max());
+  layout.scores_target = archive.text("table.scores_target") == "true";
   layout.width = archive.take_integers("table.width", 1, count + 1, std::numeric_limits<Index>::max())[0];
   layout.features = archive.take_integers("table.features", count, 0, layout.width - 1);
   layout.target = archive.take_integers("table.target", 1, 0, layout.width - 1)[0];

@@ -11,6 +11,7 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
                                    Variance variance, const backend::Watch& watch) {
   backend::DataOperations& data = runtime.holder(x.on_device || weights.column.on_device).data();
   ColumnStatistics columns;
+  columns.thin = x.is_thin();
   for (const backend::ColumnSums& sums : data.column_sums(x, weights.column, std::vector(x.columns(), 0.0), watch)) {
     columns.finite = columns.finite && std::isfinite(sums.first);
     columns.least.push_back(sums.least);
@@ -32,7 +33,13 @@ std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x) {
   return runtime.holder(x.on_device).data().gather(x, first_numbers(x.rows()));
 }
 
+Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows) {
+  if (x.is_thin()) return Numbers(sparse_rows(x, rows));
+  return {runtime.holder(x.on_device).data().gather(x, rows), std::ssize(rows), x.columns()};
+}
+
 std::optional<Cell> find_not_finite(Runtime& runtime, const backend::Matrix& x, const backend::Matrix& weights) {
+  if (x.sparse != nullptr) return std::nullopt;  // put_in_order has looked
   const Index slab = 16 * rows_per_task(x.columns());
   for (Index first = 0; first < x.rows(); first += slab) {
     const Index count = std::min(slab, x.rows() - first);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "data/stores.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::detail {
@@ -17,6 +18,9 @@ struct ColumnStatistics {
   std::vector<double> variance;
   // If not, the rest means nothing.
   bool finite = true;
+  bool thin = false;
+  // As FeatureStore's.
+  Index zero_columns = 0;
 };
 
 struct RowWeights {
@@ -32,6 +36,9 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
 
 // Row after row.
 std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x);
+
+// Some rows in host memory: doubles side by side or, if x is thin, sparse.
+Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows);
 
 struct Cell {
   Index row;

@@ -1,5 +1,7 @@
 #include "data/stores.hpp"
 
+#include <cmath>
+#include <cstdlib>
 #include <set>
 
 #include "support/text.hpp"
@@ -10,6 +12,39 @@ namespace detail {
 Numbers::Numbers(std::vector<double> values, Index rows, Index columns) {
   const auto kept = std::make_shared<const std::vector<double>>(std::move(values));
   *this = {MatrixView::by_rows(kept->data(), rows, columns), kept};
+}
+
+Numbers::Numbers(SparseMatrix values) {
+  const auto kept = std::make_shared<const SparseMatrix>(std::move(values));
+  *this = {Matrix(*kept), kept};
+}
+
+Numbers Numbers::zeros(Index rows, Index columns, double*& values) {
+  const std::shared_ptr<void> kept(std::calloc((rows * columns) + 1, sizeof(double)), std::free);
+  if (!kept) throw std::bad_alloc();
+  values = static_cast<double*>(kept.get());
+  return {MatrixView::by_rows(values, rows, columns), kept};
+}
+
+void put_in_order(SparseMatrix& matrix) {
+  auto& [columns, starts, indices, values] = matrix;
+  if (columns < 0 || starts.empty() || starts.front() != 0 || !std::ranges::is_sorted(starts) ||
+      starts.back() != std::ssize(values) || indices.size() != values.size()) {
+    fail<OptionError>("a sparse matrix's starts must ascend from 0 to its number of indices, and of values");
+  }
+  std::vector<std::pair<std::int32_t, double>> row;
+  for (Index i = 0; i < matrix.rows(); ++i, row.clear()) {
+    for (Index k = starts[i]; k < starts[i + 1]; ++k) row.emplace_back(indices[k], values[k]);
+    if (!std::is_sorted(indices.begin() + starts[i], indices.begin() + starts[i + 1]))
+      std::ranges::sort(row, {}, [](auto entry) { return entry.first; });
+    for (Index k = starts[i]; const auto& [column, value] : row) {
+      if (column < 0 || column >= columns) fail("sparse row {} has column {}, of {}", i, column, columns);
+      if (k > starts[i] && indices[k - 1] == column) fail("sparse row {} has column {} twice", i, column);
+      if (!std::isfinite(value)) fail("x({}, {}) is {}; every number must be finite", i, column, value);
+      indices[k] = column;
+      values[k++] = value;
+    }
+  }
 }
 
 std::span<const std::string> levels_of(const Categories& categories, Index column, Index columns) {
@@ -76,7 +111,7 @@ namespace {
 using backend::Matrix;
 using detail::DataAccess;
 
-std::shared_ptr<const detail::FeatureStore> make_store(const Matrix& values, std::vector<std::string> names) {
+std::shared_ptr<const detail::FeatureStore> make_store(const detail::Numbers& values, std::vector<std::string> names) {
   const bool named = !names.empty();
   if (named && std::ssize(names) != values.columns()) {
     fail<OptionError>("{} for {}", counted(std::ssize(names), "name"), counted(values.columns(), "column"));
@@ -89,7 +124,7 @@ std::shared_ptr<const detail::FeatureStore> make_store(const Matrix& values, std
 
 Targets weighted(detail::TargetStore store, const Matrix& weights) {
   if (weights.columns() != 1) fail<OptionError>("the weights must be one column; got {}", weights.columns());
-  if (weights.rows() != store.values.rows()) {
+  if (store.values.rows() > 0 && weights.rows() != store.values.rows()) {
     fail("{} for {}", counted(weights.rows(), "weight"), counted(store.values.rows(), "row"));
   }
   store.weights = weights;
@@ -98,14 +133,22 @@ Targets weighted(detail::TargetStore store, const Matrix& weights) {
 
 const MatrixView& on_host(const Matrix& values) {
   if (values.on_device) fail<OptionError>("the values are on a device, and the host cannot read them");
+  if (values.sparse != nullptr) fail<OptionError>("the values are sparse; sparse() has them");
   return values;
 }
 
 }  // namespace
 
-Features::Features(MatrixView values, std::vector<std::string> names) : store_(make_store(values, std::move(names))) {}
+Features::Features(MatrixView values, std::vector<std::string> names)
+    : store_(make_store(Matrix(values), std::move(names))) {}
+
+Features::Features(SparseMatrix values, std::vector<std::string> names) {
+  detail::put_in_order(values);
+  store_ = make_store(detail::Numbers(std::move(values)), std::move(names));
+}
+
 Features::Features(DeviceView values, std::vector<std::string> names)
-    : store_(make_store({values.layout(), true}, std::move(names))) {}
+    : store_(make_store(Matrix(values.layout(), true), std::move(names))) {}
 
 Features Features::with_category(Index column, std::vector<std::string> levels) const {
   detail::levels_of(store_->categories, column, columns());
@@ -123,6 +166,7 @@ Features Features::with_category(Index column, std::vector<std::string> levels) 
 Index Features::rows() const noexcept { return store_->values.rows(); }
 Index Features::columns() const noexcept { return store_->values.columns(); }
 MatrixView Features::values() const { return on_host(store_->values); }
+const SparseMatrix* Features::sparse() const noexcept { return store_->values.sparse; }
 std::span<const std::string> Features::names() const noexcept { return store_->names; }
 std::span<const std::string> Features::warnings() const noexcept { return store_->warnings; }
 std::span<const std::string> Features::levels(Index column) const {

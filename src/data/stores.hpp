@@ -22,6 +22,10 @@ struct TableLayout {
   Index weights = no_column;
   // For LIBSVM text, whose features are named for their indices.
   bool indexed = false;
+  // Its indices that are not features.
+  std::vector<Index> dropped = {};
+  // Whether predictions can be compared with the target.
+  bool scores_target = true;
 };
 
 // Some numbers, and what keeps them alive if the caller does not.
@@ -33,6 +37,19 @@ struct Numbers : backend::Matrix {
       : Matrix(matrix), owner(std::move(keeper)) {}
   // By rows.
   Numbers(std::vector<double> values, Index rows, Index columns);
+  explicit Numbers(SparseMatrix values);
+  // By rows, in pages that cost nothing until they are written to, through `values`.
+  static Numbers zeros(Index rows, Index columns, double*& values);
+};
+
+// Sorts each row's entries. It throws an Error unless they are finite, in range, and in distinct columns.
+void put_in_order(SparseMatrix& matrix);
+
+// A row's entries in features that the model never saw: their Σx² and Σ|x|, and one's index.
+struct Unseen {
+  double squares = 0;
+  double sizes = 0;
+  Index index = 0;
 };
 
 // Each column that is a category, with its levels.
@@ -52,6 +69,10 @@ struct FeatureStore {
   // The file that they came from, and if it is text, each row's line.
   std::string file = {};
   std::vector<Index> lines = {};
+  // For each row, or empty.
+  std::vector<Unseen> unseen = {};
+  // Features that were left out, as they are 0 in every row. They still count in the rules for γ.
+  Index zero_columns = 0;
 
   // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
   [[nodiscard]] std::string place(Index row) const;

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <gramian/views.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -14,16 +18,24 @@ class TextFile {
   explicit TextFile(const std::filesystem::path& path);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string_view contents() const { return file_.contents; }
 
-  // Calls use(number, line) for each line, whatever ends it, until that returns false.
+  // Calls use(number, line) for each line, whatever ends it, until that returns false. The numbers go on from `offset`.
+  // Returns how many lines it took.
   template <class Use>
-  void for_each_line(const Use& use) const {
-    std::string_view rest = contents_;
-    for (Index number = 1; !rest.empty(); ++number) {
-      const std::string_view line = take_line(rest);
-      if (!use(number, line)) return;
+  static Index for_each_line(std::string_view text, Index offset, const Use& use) {
+    Index count = 0;
+    while (!text.empty() && use(offset + ++count, take_line(text))) {
     }
+    return count;
   }
+
+  // Runs of whole lines, of about a megabyte each.
+  [[nodiscard]] std::vector<std::string_view> pieces() const;
+  // Calls read(piece, 0) for each, in parallel, which returns its number of lines. The first that throws an Error is
+  // read again with the number of lines before it, so that the message is right. Returns those numbers.
+  std::vector<Index> read_pieces(std::span<const std::string_view> pieces, int threads,
+                                 const std::function<Index(Index piece, Index offset)>& read) const;
 
   template <class... Args>
   [[nodiscard]] std::string at(Index line, fmt::format_string<Args...> format, Args&&... args) const {
@@ -36,10 +48,8 @@ class TextFile {
   }
 
  private:
-  static std::string_view take_line(std::string_view& rest);
-
   std::string name_;
-  std::string contents_;
+  MappedFile file_;
 };
 
 }  // namespace gramian::detail

@@ -17,26 +17,29 @@ void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matr
 }
 
 Training::Training(Context& context, std::string_view kind_name, const Features& features, const Targets& targets,
-                   const Control& caller, Rows need)
+                   const Control& caller, Needs needs)
     : runtime(Runtime::of(context)),
-      kind(kind_name.empty() ? "the basis" : kind_name),
+      kind(kind_name),
       x(DataAccess::store(features)),
       y(DataAccess::store(targets)),
       control(caller),
       weights{y.weights},
       rows(features.rows()),
       schema(Schema::of(x, y)) {
-  if (!kind_name.empty() && rows != targets.size()) {
+  if (needs != Needs::rows && rows > 0 && targets.size() == 0) fail("{}: there is no target", kind);
+  if (needs != Needs::rows && rows != targets.size()) {
     fail("{}: x has {}, and y has {}", kind, counted(rows, "row"), targets.size());
   }
   if (rows == 0) fail("{}: there are no rows to fit", kind);
   if (features.columns() == 0) fail("{}: there are no features", kind);
-  if (!kind_name.empty() && y.values.columns() == 0) fail("{}: there is no target", kind);
+  if (needs != Needs::rows && y.values.columns() == 0) fail("{}: there is no target", kind);
   if (weights.column.columns() > 0) check_weights();
-  if (rows == 0 && need == Rows::needed) fail("{}: every weight is 0", kind);
+  if (rows == 0 && needs != Needs::chunk) fail("{}: every weight is 0", kind);
 }
 
 void Training::check_weights() {
+  if (weights.column.rows() != rows)
+    fail("{}: {} for {}", kind, counted(weights.column.rows(), "weight"), counted(rows, "row"));
   const ColumnStatistics found = column_statistics(runtime, weights.column, {}, Variance::skip, quiet());
   if (!found.finite || found.least[0] < 0) {
     const std::vector all = host_weights();
@@ -53,6 +56,7 @@ backend::Backend& Training::device_for(double operations) const {
 
 ColumnStatistics Training::feature_statistics(Variance variance) const {
   ColumnStatistics columns = column_statistics(runtime, x.values, weights, variance, quiet());
+  columns.zero_columns = x.zero_columns;
   if (columns.finite) return columns;
   require_finite(runtime, x, weights.column);
   fail("{}: the features, times their weights, are beyond the range of float64; rescale them", kind);
@@ -93,17 +97,22 @@ std::vector<Index> Training::find_classes() {
   for (Index row = 0; row < std::ssize(labels); ++row) {
     if (present[row] > 0) distinct.insert(labels[row]);
     if (std::ssize(distinct) > max_classes) {
-      fail("{}: the target has more than {} classes; if it is a quantity, use least-squares", kind, max_classes);
+      fail("{}: the target has more than {} classes; if it is a quantity, use svr or least-squares", kind, max_classes);
     }
   }
   schema.class_values.assign(distinct.begin(), distinct.end());
   for (const double value : distinct) schema.classes.push_back(spelling(y, value));
   schema.text_classes = y.text;
   const Index classes = std::ssize(distinct);
-  if (classes < 2) fail("{}: every row is of class {}; it takes two classes or more", kind, quote(schema.classes[0]));
-  if (classes > 20 && 2 * classes > rows) {
-    warnings.push_back(
-        fmt::format("{} classes in {} rows; if the target is a quantity, use least-squares", classes, rows));
+  if (classes < 2)
+    fail("{}: every row is of class {}; it takes two classes or more, so check --target, or fit one-class", kind,
+         quote(schema.classes[0]));
+  const bool whole = std::ranges::all_of(distinct, [](double value) { return value == std::floor(value); });
+  if (!y.text && (whole ? classes > 20 && 2 * classes > rows : classes > 20 || (classes > 5 && 2 * classes > rows))) {
+    fail(
+        "{}: the target looks continuous, with {} values in {} rows; use svr or least-squares or, if they are classes, "
+        "write them as words",
+        kind, classes, rows);
   }
 
   std::vector<Index> class_of(labels.size());

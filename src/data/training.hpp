@@ -14,10 +14,11 @@ namespace gramian::detail {
 void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matrix& weights = {});
 
 struct Training {
-  enum class Rows { needed, may_be_absent };
-  // With no kind, there are no targets. It borrows every argument.
+  // A chunk needs targets, and may have no row of positive weight.
+  enum class Needs { targets, rows, chunk };
+  // It borrows every argument.
   Training(Context& context, std::string_view kind_name, const Features& features, const Targets& targets,
-           const Control& caller, Rows need = Rows::needed);
+           const Control& caller, Needs needs = Needs::targets);
 
   const Stopwatch clock;
   Runtime& runtime;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <gramian/least_squares.hpp>
 
+#include "basis/specification.hpp"
 #include "linear/ladder.hpp"
 #include "linear/regression.hpp"
 #include "support/text.hpp"
@@ -18,7 +19,18 @@ struct Learnt {
   ResolvedBasis basis;
   std::vector<backend::Input> targets;
   std::vector<std::string> warnings;
+  // Of the first chunk, where the terms hold only within its range.
+  std::optional<detail::ColumnStatistics> columns = {};
 };
+
+// By more than a tenth of the range, which later rows of the same kind seldom are.
+bool is_beyond(const detail::ColumnStatistics& chunk, const detail::ColumnStatistics& first) {
+  for (Index c = 0; c < std::ssize(first.mean); ++c) {
+    const double excess = std::max(first.least[c] - chunk.least[c], chunk.greatest[c] - first.greatest[c]);
+    if (excess > (first.greatest[c] - first.least[c]) / 10) return true;
+  }
+  return false;
+}
 
 // The same terms, however each has centred the inputs of its monomials.
 bool same_terms(const ResolvedBasis& a, const ResolvedBasis& b) {
@@ -53,12 +65,15 @@ struct Accumulator::State {
   Dense triangle;
   Index rows = 0;
   double total_weight = 0;
+  bool strayed = false;
 
   [[nodiscard]] std::shared_ptr<const State> with(backend::Backend& device, const Dense& more, Index more_rows,
-                                                  double more_weight, const backend::Watch& watch) const {
+                                                  double more_weight, bool more_strayed,
+                                                  const backend::Watch& watch) const {
     Dense both =
         rows == 0 ? more : detail::triangle_of(device, detail::stack(triangle.view(), more.view()).view(), watch);
-    return std::make_shared<const State>(State{learnt, std::move(both), rows + more_rows, total_weight + more_weight});
+    return std::make_shared<const State>(
+        State{learnt, std::move(both), rows + more_rows, total_weight + more_weight, strayed || more_strayed});
   }
   [[nodiscard]] backend::Backend& device(Context& context) const {
     return detail::Runtime::of(context).backend_for(4 * std::pow(learnt->basis.plan.terms(), 3));
@@ -75,7 +90,7 @@ void Accumulator::clear() {
 
 void Accumulator::add(Context& context, const Features& x, const Targets& y, const Control& control) {
   if (x.rows() == 0 && y.size() == 0) return;
-  detail::Training training(context, "least-squares", x, y, control, detail::Training::Rows::may_be_absent);
+  detail::Training training(context, "least-squares", x, y, control, detail::Training::Needs::chunk);
   if (training.rows == 0) return;
   const Index targets = std::ssize(training.target_statistics().mean);
   std::shared_ptr<const State> before = state_;
@@ -86,6 +101,11 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
         resolve_basis(options_.basis, detail::BasisUse::for_fit(options_.scale, options_.intercept, options_.ridge),
                       training),
         detail::identity_plan(targets).inputs, training.warnings};
+    const auto has_range = [](detail::Part part) {
+      return part.family >= detail::Family::spline && part.family != detail::Family::random_fourier;
+    };
+    if (std::ranges::any_of(detail::parse_parts(options_.basis.parts), has_range))
+      learnt.columns = training.feature_statistics(detail::Variance::skip);
     before = std::make_shared<const State>(State{std::make_shared<const Learnt>(std::move(learnt)), {}});
   }
   const Learnt& learnt = *before->learnt;
@@ -94,7 +114,9 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
     fail("the first chunk had {}, and this has {}", counted(std::ssize(learnt.targets), "target"), targets);
   const detail::LinearProblem problem = make_problem(training, learnt.basis, 0, training.y.values, learnt.targets);
   state_ =
-      before->with(problem.device, finite_triangle(problem), training.rows, training.total_weight(), training.quiet());
+      before->with(problem.device, finite_triangle(problem), training.rows, training.total_weight(),
+                   learnt.columns && is_beyond(training.feature_statistics(detail::Variance::skip), *learnt.columns),
+                   training.quiet());
 }
 
 void Accumulator::merge(Context& context, const Accumulator& other) {
@@ -110,19 +132,20 @@ void Accumulator::merge(Context& context, const Accumulator& other) {
     return;
   }
   const Learnt& ours = *state_->learnt;
-  if (!same_terms(ours.basis, theirs.learnt->basis) || ours.targets != theirs.learnt->targets) {
+  if (!same_terms(ours.basis, theirs.learnt->basis) || ours.schema.categories != theirs.learnt->schema.categories ||
+      ours.targets != theirs.learnt->targets) {
     fail(
         "the accumulators learnt different terms from their first chunks; copy one after its first chunk, and clear() "
         "the copy");
   }
   state_ = state_->with(state_->device(context), in_our_terms(theirs.triangle, ours.basis, theirs.learnt->basis),
-                        theirs.rows, theirs.total_weight, {});
+                        theirs.rows, theirs.total_weight, theirs.strayed, {});
 }
 
 Fit<LeastSquaresSummary> Accumulator::solve(Context& context, const Control& control) const {
   const detail::Stopwatch clock;
   if (rows() == 0) fail("least-squares: there are no rows to fit");
-  const auto& [schema, basis, targets, learnt_warnings] = *state_->learnt;
+  const auto& [schema, basis, targets, learnt_warnings, range] = *state_->learnt;
   const Dense& r = state_->triangle;
   const Index terms = basis.plan.terms();
 
@@ -147,6 +170,10 @@ Fit<LeastSquaresSummary> Accumulator::solve(Context& context, const Control& con
       state_->total_weight,
       control};
   std::vector warnings = learnt_warnings;
+  if (state_->strayed)
+    warnings.emplace_back(
+        "some rows lie well outside the first chunk, from which the basis took its range; start with a chunk that "
+        "spans the data");
   Fit result = regress(problem, options_, schema, scales, warnings);
   LeastSquaresSummary& summary = result.summary;
   static_cast<Summary&>(summary) = {"least-squares",

@@ -69,7 +69,7 @@ class LinearModel final : public ModelBody {
           basis_(backend::row_basis(model.plan_, model.features())),
           scratch_(basis_->scratch_size()) {}
 
-    void score(VectorView row, std::span<double> outputs) override {
+    void score(VectorView row, std::span<double> outputs, Unseen /*unseen*/) override {
       const std::span values = basis_->terms(row, scratch_);
       for (Index o = 0; o < weights_.columns; ++o) outputs[o] = dot(values, weights_.column(o));
     }

@@ -62,19 +62,30 @@ class Newton {
   // Halves the step until the loss does not rise, and tells whether it came to that.
   bool take(const Step& step) {
     for (int halvings = 0; halvings < 30; ++halvings) {
-      Dense trial = weights_;
-      for (Index e = 0; e < std::ssize(trial.values); ++e)
-        trial.values[e] -= std::ldexp(step.change.values[e], -halvings);
-      SoftmaxSums sums = sums_at(trial);
-      if (!(sums.loss <= sums_.loss * (1 + 1e-10))) continue;
-      weights_ = std::move(trial);
-      sums_ = std::move(sums);
-      return true;
+      if (move(step, std::ldexp(1.0, -halvings), sums_.loss * (1 + 1e-10))) return true;
+    }
+    return false;
+  }
+
+  // One far row can hold the curvature up, and so hide a long way down, which a far longer step then finds.
+  bool leap(const Step& step, double least_fall) {
+    for (const double length : {1e3, 1e6, 1e9, 1e12}) {
+      if (move(step, length, sums_.loss - least_fall)) return true;
     }
     return false;
   }
 
  private:
+  bool move(const Step& step, double length, double most_loss) {
+    Dense trial = weights_;
+    for (Index e = 0; e < std::ssize(trial.values); ++e) trial.values[e] -= length * step.change.values[e];
+    SoftmaxSums sums = sums_at(trial);
+    if (!(sums.loss <= most_loss)) return false;
+    weights_ = std::move(trial);
+    sums_ = std::move(sums);
+    return true;
+  }
+
   // With many classes the ridge is on each one's coefficients about their mean, so that it favours none.
   [[nodiscard]] double coupling(Index l, Index k) const {
     return (l == k ? 1 : 0) - (others_ > 1 ? 1 / static_cast<double>(others_ + 1) : 0);
@@ -106,11 +117,7 @@ class Newton {
       for (Index j = 0; j < hessian.rows; ++j) hessian(j, j) += damping;
       const std::optional<Dense> r = problem_.device.algebra().cholesky(hessian, {problem_.control.stop});
       if (!r) continue;
-      for (Index j = 0; j < r->rows; ++j) x[j] = (x[j] - detail::dot(r->column(j).first(j), x)) / (*r)(j, j);
-      for (Index j = r->rows - 1; j >= 0; --j) {
-        x[j] /= (*r)(j, j);
-        for (Index i = 0; i < j; ++i) x[i] -= (*r)(i, j) * x[j];
-      }
+      detail::solve_with_factor(*r, x);
       return x;
     }
     fail("logistic: the terms are too nearly dependent, or too large; use --scale and --ridge, or fewer terms");
@@ -131,6 +138,7 @@ class Newton {
 std::optional<std::string> minimise(Newton& newton, const Logistic& options, const detail::Training& training,
                                     Index& steps) {
   const double unit = training.total_weight() / static_cast<double>(training.rows);
+  bool quick = false;
   for (double before = HUGE_VAL; steps < most_steps;) {
     if (options.max_seconds && training.clock.seconds() > *options.max_seconds) return "stopped by max-seconds";
     const Step step = newton.find_step();
@@ -138,13 +146,17 @@ std::optional<std::string> minimise(Newton& newton, const Logistic& options, con
     ++steps;
     const double promise = step.decrement / unit;
     const bool flat = step.curvature < 1e-6;
-    if (promise < options.tol && promise <= before / 100) return std::nullopt;
+    const bool was_quick = std::exchange(quick, promise <= before / 100);
+    if (promise < options.tol && quick && ((was_quick && steps > 2) || promise < 1e-20)) return std::nullopt;
+    if (promise < 1e-10 && flat && newton.leap(step, 1e-7 * unit)) {
+      before = HUGE_VAL;
+      continue;
+    }
     if (promise < 1e-10 && flat && options.ridge == 0) {
       return "the classes are separable, wholly or in part, so logistic regression has no finite answer: these "
              "coefficients would grow for ever; use --ridge";
     }
-    if (promise < std::max(options.tol, 1e-10) && (!moved || promise >= before))
-      return std::nullopt;  // at the rounding of the sums
+    if (promise < 1e-10 && (!moved || promise >= before)) return std::nullopt;  // at the rounding of the sums
     if (!moved) return "stalled, as the terms are too nearly dependent; use --ridge, or fewer terms";
     before = promise;
   }

@@ -16,6 +16,22 @@ backend::BasisPlan identity_plan(Index columns) {
   return plan;
 }
 
+backend::BasisPlan callable_plan(Index columns, Index values, decltype(backend::BasisPlan::callable) callable) {
+  backend::BasisPlan plan = identity_plan(values);
+  for (backend::Input& input : plan.inputs) input.column += columns;
+  plan.callable = std::move(callable);
+  plan.callable_values = values;
+  return plan;
+}
+
+void solve_with_factor(const Dense& r, std::span<double> x) {
+  for (Index j = 0; j < r.rows; ++j) x[j] = (x[j] - dot(r.column(j).first(j), x)) / r(j, j);
+  for (Index j = r.rows - 1; j >= 0; --j) {
+    x[j] /= r(j, j);
+    for (Index i = 0; i < j; ++i) x[i] -= r(i, j) * x[j];
+  }
+}
+
 // The rows of BᵀAᵀ are the columns of AB.
 Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch) {
   Dense result{a.rows(), b.columns()};

@@ -13,6 +13,12 @@ using backend::Dense;
 // Φ = x
 backend::BasisPlan identity_plan(Index columns);
 
+// Φ = so many values that the host makes of a row of so many columns.
+backend::BasisPlan callable_plan(Index columns, Index values, decltype(backend::BasisPlan::callable) callable);
+
+// x ← (RᵀR)⁻¹x
+void solve_with_factor(const Dense& r, std::span<double> x);
+
 Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch);
 
 // The square R of A = QR.

@@ -4,42 +4,17 @@
 
 #include "common/rows.hpp"
 #include "data/model_body.hpp"
+#include "model/judge.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
 namespace {
 
+using detail::Judge;
 using detail::ModelBody;
 
 bool all_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-}
-
-// A classifier's answer from one row's outputs. `votes` has a place for each class.
-double winner(const ModelBody& body, std::span<const double> outputs, std::span<int> votes) {
-  const std::vector<double>& classes = body.schema.class_values;
-  if (body.is_probabilistic() && classes.size() > 2)
-    return classes[std::ranges::max_element(outputs) - outputs.begin()];
-  std::ranges::fill(votes, 0);
-  auto output = outputs.begin();
-  for (Index a = 0; a < std::ssize(votes); ++a) {
-    for (Index b = a + 1; b < std::ssize(votes); ++b) ++votes[*output++ > 0 ? b : a];
-  }
-  return classes[std::ranges::max_element(votes) - votes.begin()];
-}
-
-void require_probabilities(const ModelBody& body) {
-  if (!body.is_probabilistic()) fail("probabilities take a logistic or lda model, and this one is {}", body.kind);
-}
-
-// Of two classes, the first scores 0.
-void softmax(std::span<const double> outputs, std::span<double> shares) {
-  shares[0] = 0;
-  std::ranges::copy_backward(outputs, shares.end());
-  const double top = std::ranges::max(shares);
-  double sum = 0;
-  for (double& share : shares) sum += share = std::exp(share - top);
-  for (double& share : shares) share /= sum;
 }
 
 void require_room(const Features& x, Index width, std::string_view what) {
@@ -69,8 +44,8 @@ std::vector<double> predict(Context& context, const Model& model, const Features
   const ModelBody& body = ModelBody::of(model);
   std::vector<double> answers;
   answers.reserve(x.rows());
-  std::vector<int> votes(model.classes().size());
-  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(winner(body, outputs, votes)); });
+  Judge judge(body);
+  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(judge.answer(outputs)); });
   return answers;
 }
 
@@ -85,13 +60,14 @@ std::vector<double> decision_values(Context& context, const Model& model, const 
 
 std::vector<double> probabilities(Context& context, const Model& model, const Features& x, const Control& control) {
   const ModelBody& body = ModelBody::of(model);
-  require_probabilities(body);
+  Judge judge(body);
+  judge.require_probabilities();
   const Index classes = std::ssize(model.classes());
   require_room(x, classes, "the probabilities");
   std::vector<double> shares(x.rows() * classes);
   Index row = 0;
   score_rows(context, body, x, control,
-             [&](auto outputs) { softmax(outputs, std::span(shares).subspan(row++ * classes, classes)); });
+             [&](auto outputs) { std::ranges::copy(judge.probabilities(outputs), &shares[row++ * classes]); });
   return shares;
 }
 
@@ -115,9 +91,9 @@ std::vector<double> decide(const Model& model, std::span<const double> decision_
   }
   if (model.classes().empty()) return {decision_values.begin(), decision_values.end()};
   std::vector<double> answers;
-  std::vector<int> votes(model.classes().size());
+  Judge judge(ModelBody::of(model));
   for (; !decision_values.empty(); decision_values = decision_values.subspan(model.outputs())) {
-    answers.push_back(winner(ModelBody::of(model), decision_values.first(model.outputs()), votes));
+    answers.push_back(judge.answer(decision_values.first(model.outputs())));
   }
   return answers;
 }
@@ -164,8 +140,7 @@ struct RowPredictor::State {
   Model model;
   std::unique_ptr<detail::RowScorer> scorer = ModelBody::of(model).row_scorer();
   std::vector<double> outputs = std::vector<double>(model.outputs());
-  std::vector<int> votes = std::vector<int>(model.classes().size());
-  std::vector<double> shares = std::vector<double>(model.classes().size());
+  Judge judge{ModelBody::of(model)};
 };
 
 RowPredictor::RowPredictor(const Model& model) : state_(new State{model}) {}
@@ -180,20 +155,16 @@ std::span<const double> RowPredictor::decision_values(VectorView row) {
   for (Index c = 0; c < row.size(); ++c) {
     if (!std::isfinite(row[c])) fail("row(0, {}) is {}; every number must be finite", c, row[c]);
   }
-  state_->scorer->score(row, state_->outputs);
+  state_->scorer->score(row, state_->outputs, {});
   if (!all_finite(state_->outputs)) fail("the prediction for this row overflows, or a term is not defined there");
   return state_->outputs;
 }
 
-double RowPredictor::predict(VectorView row) {
-  const std::span outputs = decision_values(row);
-  return state_->votes.empty() ? outputs[0] : winner(ModelBody::of(state_->model), outputs, state_->votes);
-}
+double RowPredictor::predict(VectorView row) { return state_->judge.answer(decision_values(row)); }
 
 std::span<const double> RowPredictor::probabilities(VectorView row) {
-  require_probabilities(ModelBody::of(state_->model));
-  softmax(decision_values(row), state_->shares);
-  return state_->shares;
+  state_->judge.require_probabilities();
+  return state_->judge.probabilities(decision_values(row));
 }
 
 }  // namespace gramian

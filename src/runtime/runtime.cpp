@@ -40,11 +40,8 @@ Runtime::Runtime(std::string_view device, Resources resources) : resources_(reso
   if (!automatic_ && name != "cpu" && !ordinal) {
     fail<OptionError>("device {} is not one of auto, cpu, cuda and cuda:N", quote(device));
   }
-  if (resources.threads < 0 || resources.threads > most_threads) {
-    fail<OptionError>("threads must be from 1 to {}, or 0 for all; got {}", most_threads, resources.threads);
-  }
   if (resources.memory < 0) fail<OptionError>("memory cannot be negative; got {}", resources.memory);
-  if (resources_.threads == 0) resources_.threads = omp_get_max_threads();
+  resources_.threads = threads_for(resources.threads);
 
   const Index memory = resources.memory > 0 ? resources.memory : backend::default_memory(available_memory());
   cpu_ = backend::open_cpu({resources_.threads, memory});
@@ -78,6 +75,13 @@ backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
   }
   latest_ = large && gpu_ ? gpu_.get() : cpu_.get();
   return *latest_;
+}
+
+int threads_for(int requested) {
+  if (requested < 0 || requested > most_threads) {
+    fail<OptionError>("threads must be from 1 to {}, or 0 for all; got {}", most_threads, requested);
+  }
+  return requested > 0 ? requested : omp_get_max_threads();
 }
 
 Index available_memory() {

@@ -33,6 +33,9 @@ class Runtime {
   backend::Backend* latest_ = nullptr;
 };
 
+// Checks a number of threads, and gives 0 its meaning.
+int threads_for(int requested);
+
 // The host memory that could be had now without swapping.
 Index available_memory();
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -25,9 +26,11 @@ using File = std::unique_ptr<std::FILE, Close>;
   fail("{}: cannot {}: {}", file_name(path), action, std::generic_category().message(code));
 }
 
-bool write_all(const File& file, std::string_view contents) {
-  return file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
-         std::fflush(file.get()) == 0;
+bool write_all(const File& file, std::span<const std::string_view> parts) {
+  const auto write = [&](std::string_view part) {
+    return part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
+  };
+  return file && std::ranges::all_of(parts, write) && std::fflush(file.get()) == 0;
 }
 
 // A link is followed, so that it goes on pointing at the new contents.
@@ -70,7 +73,13 @@ MappedFile map_file(const fs::path& path) {
   const File file(std::fopen(path.c_str(), "rbe"));
   void* start = file ? mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file.get()), 0) : MAP_FAILED;
   if (start == MAP_FAILED) fail_on(path, "read");
-  return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}};
+  return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}, true};
+}
+
+void MappedFile::forget(std::string_view part) const {
+  if (!is_mapped) return;
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(part.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, MADV_DONTNEED);
 }
 
 void check_replaceable(const fs::path& path) {
@@ -81,7 +90,7 @@ void check_replaceable(const fs::path& path) {
   if (!fs::is_other(status) && access(final_place(path).parent_path().c_str(), W_OK) != 0) fail_on(path, "write");
 }
 
-void replace_file(const fs::path& path, std::string_view contents) {
+void replace_file(const fs::path& path, std::span<const std::string_view> contents) {
   check_replaceable(path);
   std::error_code ignored;
   const fs::file_status before = fs::status(path, ignored);

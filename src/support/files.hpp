@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,10 @@ std::string read_file(const std::filesystem::path& path);
 struct MappedFile {
   std::string_view contents;
   std::shared_ptr<const void> owner;
+  bool is_mapped = false;
+
+  // Lets the system have the pages of a part that has been read. It can still be read again.
+  void forget(std::string_view part) const;
 };
 
 // Maps a regular file, whose pages the system then reads and drops as they are needed. Anything else is read whole.
@@ -24,7 +29,10 @@ std::string file_name(const std::filesystem::path& path);
 
 // Writes beside `path` and renames, so that a reader finds the old contents or the new, whole.
 // A device or a pipe is written to directly.
-void replace_file(const std::filesystem::path& path, std::string_view contents);
+void replace_file(const std::filesystem::path& path, std::span<const std::string_view> parts);
+inline void replace_file(const std::filesystem::path& path, std::string_view contents) {
+  replace_file(path, {&contents, 1});
+}
 
 // Throws now what replace_file would throw about the place, to save the work in between.
 void check_replaceable(const std::filesystem::path& path);

@@ -13,6 +13,23 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+// A window at a time, so that looking for the end that a file does not use stays cheap.
+std::string_view take_line(std::string_view& rest) {
+  std::size_t end = 0;
+  for (bool found = false; !found && end < rest.size();) {
+    const std::string_view window = rest.substr(end, 1024);
+    const std::string_view before = window.substr(0, window.find('\n'));
+    const std::size_t length = std::min(before.find('\r'), before.size());
+    found = length < window.size();
+    end += length;
+  }
+  const std::string_view line = rest.substr(0, end);
+  rest.remove_prefix(end);
+  if (rest.starts_with('\r')) rest.remove_prefix(1);
+  if (rest.starts_with('\n')) rest.remove_prefix(1);
+  return line;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

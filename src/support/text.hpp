@@ -31,6 +31,9 @@ std::optional<T> parse(std::string_view text) {
 
 std::string_view trim(std::string_view text);
 
+// Removes the first line from `rest`, whatever ends it, and returns it without that.
+std::string_view take_line(std::string_view& rest);
+
 // The letters A to Z only.
 std::string lower_case(std::string_view text);
 

@@ -4,6 +4,11 @@
 
 namespace gramian::detail {
 
+void SumList::add(const std::vector<Index>& targets, const DualProblem& problem) {
+  auto [rows, values] = targets.empty() ? RowCoefficients{} : problem.coefficients();
+  sums_.push_back({targets, std::move(rows), std::move(values), {}});
+}
+
 void SumList::run(backend::Points& points, const backend::Watch& watch) {
   std::vector<backend::KernelSum> jobs;
   for (Sum& sum : sums_) {
@@ -15,7 +20,9 @@ void SumList::run(backend::Points& points, const backend::Watch& watch) {
 
 ActiveSet::ActiveSet(DualProblem& problem) : problem_(&problem) { pack(first_numbers(problem.size())); }
 
-backend::Variables ActiveSet::variables(double goal) { return {rows_, lower_, upper_, beta_, gradient_, goal}; }
+backend::Variables ActiveSet::variables(double goal) {
+  return {rows_, lower_, upper_, beta_, gradient_, goal, problem_->is_split()};
+}
 
 void ActiveSet::pack(std::vector<Index> awake) {
   awake_ = std::move(awake);
@@ -35,8 +42,7 @@ void ActiveSet::unpack() {
 
 void ActiveSet::shrink() {
   const backend::Variables packed = variables(0);
-  backend::Extremes ends;
-  for (Index k = 0; k < size(); ++k) ends.add(packed[k]);
+  const backend::Sides ends = packed.sides();
   Nap nap;
   for (Index k = 0; k < size(); ++k) (is_idle(packed[k], ends) ? nap.asleep : nap.awake).push_back(awake_[k]);
   if (nap.asleep.empty() || nap.awake.empty()) return;

@@ -19,6 +19,8 @@ class SumList {
   };
 
   Sum& add() { return sums_.emplace_back(); }
+  // Kβ at some rows.
+  void add(const std::vector<Index>& targets, const DualProblem& problem);
   // Each `sums` starts from zero.
   void run(backend::Points& points, const backend::Watch& watch);
 

@@ -19,13 +19,13 @@ Index iteration_limit(const DualProblem& problem) { return std::max<Index>(100'0
 
 class Descent {
  public:
-  Descent(const DualSetting& setting, backend::Points& points, backend::Precision precision,
+  Descent(const DualSetting& setting, const KernelRows& rows, backend::Points& points, backend::Precision precision,
           std::span<DualProblem* const> problems)
       : setting_(setting), points_(points) {
-    const Rounding rounding(setting.plan);
+    const Rounding rounding(rows.plan, rows.x);
     for (DualProblem* problem : problems) {
       double norm = 0;
-      for (const Index row : problem->rows) norm += setting.norms[row] / static_cast<double>(problem->size());
+      for (const Index row : problem->rows) norm += rows.norms[row] / static_cast<double>(problem->size());
       entries_.push_back({ActiveSet(*problem), Rounding::roundoff(precision) * rounding.value_error(norm, norm)});
       total_size_ += static_cast<double>(problem->size());
     }
@@ -46,7 +46,7 @@ class Descent {
       std::erase_if(open, [](Entry* entry) {
         entry->woken = entry->woken || entry->active.has_sleepers();
         entry->active.wake();
-        return entry->is_done(entry->active.problem().extremes().violation());
+        return entry->is_done(entry->active.problem().sides().violation());
       });
     }
   }
@@ -57,6 +57,7 @@ class Descent {
     // The typical error of a kernel value.
     double value_error;
     bool woken = false;
+    double worst_violation = 0;
     double progress = 0;
 
     [[nodiscard]] double goal() const {
@@ -112,15 +113,17 @@ class Descent {
     DualProblem& problem = entry.active.problem();
     problem.iterations += report.iterations;
     problem.travel += report.travel;
-    // The violation starts at about 2, and falls about geometrically.
-    const double progress = std::log(2 / std::max(report.violation, problem.goal)) / std::log(2 / problem.goal);
+    // The violation falls about geometrically.
+    const double worst = entry.worst_violation = std::max(entry.worst_violation, report.violation);
+    const double progress = std::log(worst / std::max(report.violation, problem.goal)) / std::log(worst / problem.goal);
     if (progress > entry.progress && progress <= 1) {
       progress_ += (progress - std::exchange(entry.progress, progress)) * static_cast<double>(problem.size());
     }
     if (entry.is_done(report.violation)) return false;
     if (report.moved == 0) problem.stop = Stop::stalled;
-    if (problem.iterations >= iteration_limit(problem)) problem.stop = Stop::max_iterations;
-    if (setting_.max_seconds && setting_.clock.seconds() >= *setting_.max_seconds) problem.stop = Stop::max_seconds;
+    if (problem.iterations >= setting_.max_iterations.value_or(iteration_limit(problem)))
+      problem.stop = Stop::max_iterations;
+    if (setting_.is_late()) problem.stop = Stop::max_seconds;
     return problem.stop == Stop::not_yet;
   }
 
@@ -133,9 +136,9 @@ class Descent {
 
 }  // namespace
 
-void descend(const DualSetting& setting, backend::Points& points, backend::Precision precision,
+void descend(const DualSetting& setting, const KernelRows& rows, backend::Points& points, backend::Precision precision,
              std::span<DualProblem* const> problems) {
-  Descent(setting, points, precision, problems).run();
+  Descent(setting, rows, points, precision, problems).run();
 }
 
 }  // namespace gramian::detail

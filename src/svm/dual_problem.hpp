@@ -3,8 +3,10 @@
 //   minimise ½βᵀKβ + pᵀβ,  subject to  lower ≤ β ≤ upper,  with Σβ held at its start.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "backend.hpp"
@@ -13,20 +15,46 @@
 namespace gramian::detail {
 
 // Why the solver left a problem.
-enum class Stop { not_yet, converged, max_seconds, max_iterations, stalled, rounding };
+enum class Stop { not_yet, converged, max_seconds, max_iterations, stalled, rounding, hulls_meet };
+
+enum class Constraint {
+  sum,
+  // Σβ is held on each side, as common/smo.hpp describes.
+  sides,
+  // The same, at −1 and 1. Then βᵀKβ is the squared distance between a point of each class's convex hull.
+  hulls
+};
+
+// Hulls closer than this share of the data's radius are taken to meet.
+inline constexpr double least_separation = 1e-6;
+
+struct RowCoefficients {
+  std::vector<Index> rows;
+  std::vector<double> values;
+};
 
 struct DualProblem {
   // ---- Set by the formulation ----
-  // The training row of each variable.
+
+  // The training row of each variable. They ascend, and a regression has each twice.
   std::vector<Index> rows;
   std::vector<double> linear;
   std::vector<double> lower;
   std::vector<double> upper;
+  // The start, and then the answer.
+  std::vector<double> beta;
+  Constraint constraint = Constraint::sum;
+  // Other rows, for which the solver finds Kβ.
+  std::vector<Index> held_out = {};
 
-  // ---- Kept by the solver, which starts from β = 0 ----
-  std::vector<double> beta = {};
-  // Kβ + p
+  // ---- Kept by the solver ----
+
+  // Kβ + p. A start may bring its own, with its `travel`.
   std::vector<double> gradient = {};
+  std::vector<double> held_out_sums = {};
+  // The interior point's own w, of the terms less their mean, and what that takes from f. It stands for Σβx.
+  std::vector<double> plane = {};
+  double plane_offset = 0;
   // Where the next descent should stop.
   double goal = 0;
   // The largest KKT violation, as last checked in float64.
@@ -37,33 +65,46 @@ struct DualProblem {
   Stop stop = Stop::not_yet;
 
   [[nodiscard]] Index size() const { return std::ssize(rows); }
+  [[nodiscard]] bool is_split() const { return constraint != Constraint::sum; }
   backend::Variable operator[](Index i) const { return {beta[i], gradient[i], lower[i], upper[i]}; }
+  // 1 above, and 0 below.
+  [[nodiscard]] int side(Index i) const { return is_split() && upper[i] > 0 ? 1 : 0; }
+  [[nodiscard]] backend::Sides sides() const;
+  // Each row's Σβ, where that is not 0.
+  [[nodiscard]] RowCoefficients coefficients() const;
 
-  [[nodiscard]] backend::Extremes extremes() const;
   [[nodiscard]] double objective() const;
   // βᵀKβ, which is ‖w‖².
   [[nodiscard]] double quadratic_term() const;
-  // The multiplier of the equality: the mean of −gradient over the free variables or, if there are none, the middle
-  // of the interval that the others allow.
-  [[nodiscard]] double intercept() const;
-  // primal − dual, at this intercept.
-  [[nodiscard]] double duality_gap(double intercept) const;
+  // The violation that `tol` allows. Between hulls it refers to the hard margin's own β, which is 2 / d² times this.
+  [[nodiscard]] double allowed_violation(double tol) const;
+  // The multiplier of each side's equality, negated: the mean gradient of its free variables or, if there are none,
+  // the middle of the interval that the others allow. A problem that is not split has the same twice.
+  [[nodiscard]] std::array<double, 2> levels() const;
+  // primal − dual, at those levels.
+  [[nodiscard]] double duality_gap() const;
 };
 
 // What the problems of a fit share.
 struct DualSetting {
+  Runtime& runtime;
   backend::Backend& device;
-  const backend::KernelPlan& plan;
-  backend::Matrix x;
-  // The squared norm of each row's point.
-  std::span<const double> norms;
   double tol;
   std::optional<double> max_seconds;
+  std::optional<Index> max_iterations;
   const Stopwatch& clock;
   // Its fraction is the solver's to report, so the device's operations get only its stop token.
   backend::Watch watch;
 
   [[nodiscard]] backend::Watch quiet() const { return {watch.stop}; }
+  [[nodiscard]] bool is_late() const { return max_seconds && clock.seconds() >= *max_seconds; }
+};
+
+// Problems 0, 1, ..., of these sizes. `make` builds one when it is due, and `use` gets each, solved, in order.
+struct ProblemList {
+  std::vector<Index> sizes;
+  std::function<DualProblem(Index)> make;
+  std::function<void(Index, DualProblem&)> use;
 };
 
 }  // namespace gramian::detail

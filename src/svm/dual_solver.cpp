@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
-#include "common/rows.hpp"
 #include "support/text.hpp"
+#include "svm/active_set.hpp"
 #include "svm/decomposition.hpp"
+#include "svm/interior_point.hpp"
 #include "svm/rounding.hpp"
 #include "svm/verdict.hpp"
 
@@ -20,18 +22,15 @@ using Problems = std::vector<DualProblem*>;
 // Each descent at a precision aims lower than the last, to leave room for the errors that the check finds.
 constexpr std::array goals{0.9, 0.5, 0.25};
 
-// The problem, its active set, and the lists of a check.
-constexpr Index host_bytes_per_variable = 160;
-
 class Solver {
  public:
-  explicit Solver(const DualSetting& setting) : setting_(setting) {
-    const Rounding rounding(setting.plan);
-    const double norm = std::ranges::max(setting.norms);
-    if (!(rounding.largest_value(norm, norm) < 1e150)) {
+  Solver(const DualSetting& setting, const KernelRows& rows)
+      : setting_(setting), rows_(rows), rounding_(rows.plan, rows.x) {
+    const double norm = std::ranges::max(rows.norms);
+    if (!(rounding_.largest_value(norm, norm) < 1e150)) {
       fail("the kernel's values are too large, and would overflow; scale the features, or lower gamma or the degree");
     }
-    first_precision_ = rounding.suits_float32(norm) ? Precision::float32 : Precision::float64;
+    first_precision_ = !rows.plan.entry && rounding_.suits_float32(norm) ? Precision::float32 : Precision::float64;
   }
 
   // How many of the first problems one batch has room for: at least one.
@@ -43,9 +42,9 @@ class Solver {
     for (; count < std::ssize(sizes); ++count) {
       variables += sizes[count];
       largest = std::max(largest, sizes[count]);
-      const Index on_host = host_bytes_per_variable * variables;
-      const Index on_device = points(first_precision_).batch_bytes(count + 1, variables, largest);
-      if (on_host > host_memory || on_host + on_device > setting_.device.memory()) break;
+      const Index vectors = backend::bytes_for_a_variable * variables;
+      const Index more = points(first_precision_).batch_bytes(count + 1, variables, largest);
+      if (vectors > host_memory || vectors + more > rows_.memory()) break;
     }
     return count;
   }
@@ -54,49 +53,78 @@ class Solver {
     Problems coarse;
     Problems fine;
     for (DualProblem& problem : problems) {
-      problem.beta.assign(problem.size(), 0);
-      problem.gradient = problem.linear;
       const double box = std::max(std::ranges::max(problem.upper), -std::ranges::min(problem.lower));
       (first_precision_ == Precision::float32 && Rounding::in_float32_range(box) ? coarse : fine).push_back(&problem);
     }
-    const Problems too_coarse = settle(coarse, Precision::float32);
-    if (!too_coarse.empty()) recompute_gradients(setting_, too_coarse);
-    for (DualProblem* problem : too_coarse) {
-      problem->travel = 0;
+    for (DualProblem* problem : settle(coarse, Precision::float32)) {
+      problem->gradient.clear();
       problem->stop = Stop::not_yet;
       fine.push_back(problem);
     }
     for (DualProblem* problem : settle(fine, Precision::float64)) {
       if (problem->stop == Stop::not_yet) problem->stop = Stop::rounding;
     }
+    SumList sums;
+    for (const DualProblem& problem : problems) sums.add(problem.held_out, problem);
+    sums.run(points(precision_), setting_.quiet());
+    for (auto problem = problems.begin(); SumList::Sum & sum : sums) (problem++)->held_out_sums = std::move(sum.sums);
   }
 
  private:
+  // One precision is held at a time.
   backend::Points& points(Precision precision) {
-    auto& points = precision == Precision::float32 ? floats_ : doubles_;
-    if (!points) {
-      points = setting_.device.points(setting_.plan, setting_.x, first_numbers(setting_.x.rows()), precision,
-                                      setting_.quiet());
+    if (std::exchange(precision_, precision) != precision || !points_) {
+      points_.reset();
+      points_ = setting_.device.points(rows_.plan, rows_.x, first_numbers(rows_.x.rows()), precision, setting_.quiet(),
+                                       rows_.memory());
     }
-    return *points;
+    return *points_;
+  }
+
+  void find_gradients(Problems problems, Precision precision) {
+    std::erase_if(problems, [](const DualProblem* problem) { return !problem->gradient.empty(); });
+    SumList sums;
+    for (const DualProblem* problem : problems) sums.add(problem->rows, *problem);
+    sums.run(points(precision), setting_.quiet());
+    for (auto next = problems.begin(); SumList::Sum & sum : sums) {
+      DualProblem& problem = **next++;
+      std::ranges::transform(sum.sums, problem.linear, sum.sums.begin(), std::plus{});
+      problem.gradient = std::move(sum.sums);
+      problem.travel = std::inner_product(sum.weights.begin(), sum.weights.end(), sum.weights.begin(), 0.0);
+    }
+  }
+
+  [[nodiscard]] bool hulls_meet(const DualProblem& problem) const {
+    if (problem.constraint != Constraint::hulls) return false;
+    double square = 0;
+    for (const Index row : problem.rows) square += rounding_.largest_value(rows_.norms[row], rows_.norms[row]);
+    return problem.quadratic_term() <= std::pow(least_separation, 2) * square / static_cast<double>(problem.size());
   }
 
   // Returns the problems that this precision cannot settle.
   Problems settle(Problems open, Precision precision) {
-    const double tol = setting_.tol;
+    if (!open.empty()) find_gradients(open, precision);
+    std::map<const DualProblem*, std::size_t> misses;
     Problems beyond;
-    for (const double goal : goals) {
-      if (open.empty()) break;
-      for (DualProblem* problem : open) problem->goal = goal * tol;
-      descend(setting_, points(precision), precision, open);
-      const std::vector<GradientError> errors = check_violations(setting_, precision, open);
+    while (!open.empty()) {
+      for (DualProblem* problem : open)
+        problem->goal = goals[misses[problem]] * problem->allowed_violation(setting_.tol);
+      descend(setting_, rows_, points(precision), precision, open);
+      const std::vector<GradientError> errors = check_violations(setting_, rows_, points(precision), precision, open);
       Problems again;
       for (Index k = 0; k < std::ssize(open); ++k) {
         DualProblem& problem = *open[k];
         if (!std::isfinite(problem.objective())) fail("the solution overflows; scale the features, or lower the cost");
-        if (problem.violation <= tol && errors[k].floor <= tol) problem.stop = Stop::converged;
-        const bool noisy = errors[k].observed > tol / 4 || errors[k].floor > tol;
-        if (problem.stop == Stop::stalled || (problem.stop == Stop::not_yet && noisy)) {
+        const double allowed = problem.allowed_violation(setting_.tol);
+        if (problem.violation <= allowed && errors[k].floor <= allowed) problem.stop = Stop::converged;
+        if (hulls_meet(problem)) problem.stop = Stop::hulls_meet;
+        // As hulls draw near, what is allowed falls below the goal, and that is no miss.
+        if (allowed > problem.goal) ++misses[&problem];
+        const bool noisy = errors[k].observed > allowed / 4 || errors[k].floor > allowed;
+        const bool spent = allowed > problem.goal ? noisy || misses[&problem] == goals.size()
+                                                  : noisy && precision == Precision::float32;
+        if (problem.stop == Stop::stalled || problem.stop == Stop::hulls_meet ||
+            (problem.stop == Stop::not_yet && spent)) {
           beyond.push_back(&problem);
         } else if (problem.stop == Stop::not_yet) {
           again.push_back(&problem);
@@ -104,23 +132,34 @@ class Solver {
       }
       open = std::move(again);
     }
-    beyond.insert(beyond.end(), open.begin(), open.end());
     return beyond;
   }
 
   const DualSetting& setting_;
+  const KernelRows& rows_;
+  Rounding rounding_;
   Precision first_precision_;
-  std::unique_ptr<backend::Points> floats_;
-  std::unique_ptr<backend::Points> doubles_;
+  Precision precision_ = Precision::float32;
+  std::unique_ptr<backend::Points> points_;
 };
+
+void require_room(const DualSetting& setting, const KernelRows& rows, Index variables) {
+  const Index terms = rows.streams ? std::ssize(rows.kernel.centre) : 0;
+  const Index bytes = (backend::bytes_for_a_variable * variables) + (4 * terms * terms * bytes_of<double>);
+  if (bytes <= rows.memory()) return;
+  const Index needed = bytes + setting.device.memory() - rows.memory();
+  fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise --memory",
+       counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)), setting.device.name(),
+       in_bytes(static_cast<double>(setting.device.memory())));
+}
 
 }  // namespace
 
-void solve_duals(const DualSetting& setting, std::span<const Index> sizes,
-                 const std::function<DualProblem(Index)>& make, const std::function<void(const DualProblem&)>& use) {
-  const Index count = std::ssize(sizes);
+void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems) {
+  require_room(setting, rows, std::ranges::max(problems.sizes));
+  const Index count = std::ssize(problems.sizes);
   Index first = 0;
-  Index end = 0;
+  Index end = rows.streams ? count : 0;
   double shown = 0;
   DualSetting wave_setting = setting;
   wave_setting.watch.on_fraction = [&](double fraction) {
@@ -128,15 +167,17 @@ void solve_duals(const DualSetting& setting, std::span<const Index> sizes,
     shown = std::max(shown, done / static_cast<double>(count));
     if (setting.watch.on_fraction) setting.watch.on_fraction(shown);
   };
-  Solver solver(wave_setting);
+  if (rows.streams)
+    return solve_by_interior_point(wave_setting, rows.basis ? &rows.basis->plan : nullptr, rows.x, problems);
+  Solver solver(wave_setting, rows);
   for (; first < count; first = end) {
     std::vector<DualProblem> wave;
-    for (const Index size = solver.wave_size(sizes.subspan(first)); end < first + size; ++end) {
+    for (const Index size = solver.wave_size(std::span(problems.sizes).subspan(first)); end < first + size; ++end) {
       setting.watch.check();
-      wave.push_back(make(end));
+      wave.push_back(problems.make(end));
     }
     solver.solve(wave);
-    for (const DualProblem& problem : wave) use(problem);
+    for (Index k = first; k < end; ++k) problems.use(k, wave[k - first]);
   }
 }
 
@@ -146,7 +187,7 @@ std::string describe_stop(Stop stop, double violation, double tol) {
   switch (stop) {
     case Stop::max_seconds: return "stopped by max-seconds: " + figures;
     case Stop::max_iterations:
-      return "stopped at the iteration limit: " + figures + "; scale the features, or lower the cost";
+      return "stopped by max-iterations: " + figures + "; raise it, scale the features, or lower the cost";
     case Stop::stalled: return "stalled, with no step left that float64 can take: " + figures;
     case Stop::rounding:
       return "stopped, as float64's rounding is as large as tol: " + figures + "; raise tol, or scale the features";

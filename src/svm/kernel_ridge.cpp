@@ -3,8 +3,9 @@
 #include <gramian/kernel_ridge.hpp>
 
 #include "basis/specification.hpp"
+#include "linear/small_matrices.hpp"
 #include "support/text.hpp"
-#include "svm/kernel_model.hpp"
+#include "svm/machine.hpp"
 
 namespace gramian {
 namespace {
@@ -14,25 +15,35 @@ struct Present {
   std::vector<Index> rows;
   std::vector<double> weights;
   std::vector<double> y;
-  // Their features, if some rows are absent.
-  std::vector<double> copy;
-  backend::Matrix x;
 };
 
-Present find_present(const detail::Training& training, const backend::Matrix& x) {
+Present find_present(const detail::Training& training) {
   const std::vector weights = training.host_weights();
   const std::vector y = host_copy(training.runtime, training.y.values);
-  Present present{{}, {}, {}, {}, x};
-  for (Index row = 0; row < x.rows(); ++row) {
+  Present present;
+  for (Index row = 0; row < std::ssize(y); ++row) {
     if (weights[row] == 0) continue;
     present.rows.push_back(row);
     present.weights.push_back(weights[row]);
     present.y.push_back(y[row]);
   }
-  if (training.rows == x.rows()) return present;
-  present.copy = training.runtime.holder(x.on_device).data().gather(x, present.rows);
-  present.x = MatrixView::by_rows(present.copy.data(), training.rows, x.columns());
   return present;
+}
+
+void write_matrix(const detail::Training& training, const detail::KernelRows& rows, std::span<const Index> present,
+                  backend::Points& points, backend::Output out) {
+  const backend::Watch watch = detail::watch_stage(training.control, "kernel matrix");
+  const Index count = std::ssize(present);
+  if (!rows.plan.entry) {
+    return points.write(count == rows.x.rows() ? rows.x : copy_rows(training.runtime, rows.x, present),
+                        rows.kernel.gain, out, watch);
+  }
+  const std::vector<double> numbers(present.begin(), present.end());
+  const auto entries = [&](std::span<const double> row, std::span<double> values) {
+    for (Index k = 0; k < count; ++k)
+      values[k] = rows.kernel.gain * (*rows.plan.entry)(static_cast<Index>(row[0]), present[k]);
+  };
+  rows.device.passes().write({detail::callable_plan(1, count, entries), VectorView(numbers).as_column()}, out, watch);
 }
 
 void require_room(const backend::Backend& device, Index rows) {
@@ -68,19 +79,18 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
   require_room(training.device_for(32 * kernel_values), count);
   const detail::ColumnStatistics target = training.target_statistics();
   const detail::KernelRows rows(training, options.basis, options.scale, options.kernel,
-                                detail::ResolvedKernel::Weights::any, kernel_values);
+                                {.operations = 2 * kernel_values});
   backend::Backend& device = rows.device;
-  const Present present = find_present(training, rows.x);
+  const Present present = find_present(training);
 
-  const backend::KernelPlan plan = rows.kernel.plan();
-  const auto points = device.points(plan, rows.x, present.rows, backend::Precision::float64, training.quiet());
+  const auto points = device.points(rows.plan, rows.x, present.rows, backend::Precision::float64, training.quiet());
   std::vector<double> diagonal(count);
   std::ranges::transform(present.weights, diagonal.begin(),
                          [&](double weight) { return std::min(options.ridge / weight, 1e300); });
   backend::Expansion dual{{0, count}, first_numbers(count), present.y};
   {
     const auto matrix = device.data().allocate(count * count);
-    points->write(present.x, rows.kernel.gain, matrix->output(), detail::watch_stage(control, "kernel matrix"));
+    write_matrix(training, rows, present.rows, *points, matrix->output());
     if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(control, "factoring")) ||
         !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
       fail(
@@ -91,7 +101,8 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
 
   KernelRidgeSummary summary;
   std::vector<double> fitted(count);
-  points->expand(present.x, dual, fitted, detail::watch_stage(control, "checking"));
+  const backend::KernelSum check{dual.points, dual.points, dual.weights, fitted};
+  points->add_sums({&check, 1}, training.quiet());
   const double size = std::max(-target.least[0], target.greatest[0]);
   for (Index i = 0; i < count; ++i) {
     const double residual = present.y[i] - (rows.kernel.gain * fitted[i]);
@@ -107,9 +118,9 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
         fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
                     summary.kkt_violation, options.tol));
   }
-  if (!rows.kernel.is_linear()) summary.gamma = rows.kernel.gamma;
+  if (rows.has_gamma()) summary.gamma = rows.kernel.gamma;
   dual.points = present.rows;
-  Model model = make_kernel_model(training, rows, std::move(dual), {0.0}, 0);
+  Model model = make_kernel_model(training, rows, {std::move(dual), {0.0}, {}, {}}, 0);
   training.describe(summary, device, "cholesky");
   return {std::move(model), std::move(summary)};
 }

@@ -15,8 +15,10 @@ std::vector<double> point_norms(backend::Backend& holder, const backend::KernelP
 }
 
 // The roundings along a dot product add up like a random walk.
-Rounding::Rounding(const backend::KernelPlan& plan)
-    : function_(plan.function), dot_growth_(2 + (std::sqrt(static_cast<double>(plan.shift.size())) / 4)) {}
+Rounding::Rounding(const backend::KernelPlan& plan, const backend::Matrix& x)
+    : function_(plan.function),
+      dot_growth_(2 +
+                  (std::sqrt(static_cast<double>(plan.keeps_thin(x) ? x.row_length() : std::ssize(plan.shift))) / 4)) {}
 
 double Rounding::largest_value(double norm, double other_norm) const {
   const double dot = std::sqrt(norm) * std::sqrt(other_norm);
@@ -28,6 +30,7 @@ double Rounding::value_error(double norm, double other_norm) const {
   switch (function_.kind) {
     // Where the value is not negligible, the other point is close, and of about the same norm.
     case KernelKind::rbf: return 2 + (dot_growth_ * std::numbers::ln2 * norm);
+    case KernelKind::rbf_far:
     case KernelKind::laplacian: return 2 + (dot_growth_ * std::sqrt(norm));
     case KernelKind::sigmoid: return 2 + std::abs(function_.coef0) + (dot_growth_ * std::sqrt(norm * other_norm));
     default: return dot_growth_ * function_.degree * largest_value(norm, other_norm);
@@ -36,11 +39,12 @@ double Rounding::value_error(double norm, double other_norm) const {
 
 double Rounding::sum_error(std::span<const Index> points, std::span<const double> weights,
                            std::span<const double> norms, double reach) const {
+  const double unit = value_error(reach, reach) + 1e-150;  // keeps the squares in range
   double error = 0;
   for (Index k = 0; k < std::ssize(points); ++k) {
-    if (weights[k] != 0) error = std::hypot(error, weights[k] * value_error(norms[points[k]], reach));
+    if (weights[k] != 0) error += std::pow(weights[k] * value_error(norms[points[k]], reach) / unit, 2);
   }
-  return error;
+  return unit * std::sqrt(error);
 }
 
 bool Rounding::suits_float32(double norm) const {

@@ -15,7 +15,7 @@ std::vector<double> point_norms(backend::Backend& holder, const backend::KernelP
 // Sizes of kernel values and of their rounding errors. Every norm here is a squared norm of a point.
 class Rounding {
  public:
-  explicit Rounding(const backend::KernelPlan& plan);
+  Rounding(const backend::KernelPlan& plan, const backend::Matrix& x);
 
   // No kernel value between points of these norms is larger.
   [[nodiscard]] double largest_value(double norm, double other_norm) const;

@@ -14,12 +14,13 @@ namespace {
 using backend::Precision;
 
 // Recomputes the gradient of problem k at positions[k], and returns the largest change in each problem.
-// Only the rows involved go to the device.
-std::vector<double> recompute(const DualSetting& setting, std::span<DualProblem* const> problems,
-                              std::span<const std::vector<Index>> positions) {
+// Without points in float64 at hand, it makes those of the rows involved.
+std::vector<double> recompute(const DualSetting& setting, const KernelRows& all, backend::Points* exact_points,
+                              std::span<DualProblem* const> problems, std::span<const std::vector<Index>> positions) {
   std::vector<Index> rows;
-  std::vector<Index> point_of(setting.x.rows(), -1);
+  std::vector<Index> point_of(all.x.rows(), -1);
   const auto point = [&](Index row) {
+    if (exact_points != nullptr) return row;
     if (point_of[row] < 0) {
       point_of[row] = std::ssize(rows);
       rows.push_back(row);
@@ -37,7 +38,10 @@ std::vector<double> recompute(const DualSetting& setting, std::span<DualProblem*
       sum.weights.push_back(problem.beta[i]);
     }
   }
-  sums.run(*setting.device.points(setting.plan, setting.x, rows, Precision::float64, setting.quiet()), setting.quiet());
+  const auto own = exact_points != nullptr ? nullptr
+                                           : setting.device.points(all.plan, all.x, rows, Precision::float64,
+                                                                   setting.quiet(), all.memory() / 2);
+  sums.run(own ? *own : *exact_points, setting.quiet());
 
   std::vector<double> changes;
   for (const SumList::Sum& sum : sums) {
@@ -54,10 +58,11 @@ std::vector<double> recompute(const DualSetting& setting, std::span<DualProblem*
 
 // The positions not yet checked that an error of `band` could make a worst violator.
 std::vector<Index> find_suspects(const DualProblem& problem, double band, const std::vector<bool>& checked) {
-  const backend::Extremes ends = problem.extremes();
+  const backend::Sides sides = problem.sides();
   std::vector<Index> suspects;
   for (Index i = 0; i < problem.size(); ++i) {
     const backend::Variable v = problem[i];
+    const backend::Extremes ends = sides.of(v);
     const bool near =
         (v.can_rise() && v.gradient <= ends.rising + band) || (v.can_fall() && v.gradient >= ends.falling - band);
     if (near && !checked[i]) suspects.push_back(i);
@@ -67,9 +72,9 @@ std::vector<Index> find_suspects(const DualProblem& problem, double band, const 
 
 }  // namespace
 
-std::vector<GradientError> check_violations(const DualSetting& setting, Precision precision,
-                                            std::span<DualProblem* const> problems) {
-  const Rounding rounding(setting.plan);
+std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows, backend::Points& points,
+                                            Precision precision, std::span<DualProblem* const> problems) {
+  const Rounding rounding(rows.plan, rows.x);
   const Index count = std::ssize(problems);
   std::vector<GradientError> errors(count);
   std::vector<double> estimates(count);
@@ -77,8 +82,8 @@ std::vector<GradientError> check_violations(const DualSetting& setting, Precisio
   for (Index k = 0; k < count; ++k) {
     const DualProblem& problem = *problems[k];
     double reach = 0;
-    for (const Index row : problem.rows) reach = std::max(reach, setting.norms[row]);
-    const double error = rounding.sum_error(problem.rows, problem.beta, setting.norms, reach);
+    for (const Index row : problem.rows) reach = std::max(reach, rows.norms[row]);
+    const double error = rounding.sum_error(problem.rows, problem.beta, rows.norms, reach);
     estimates[k] = Rounding::roundoff(precision) * error;
     errors[k].floor = Rounding::roundoff(Precision::float64) * error;
     checked.emplace_back(problem.size());
@@ -95,17 +100,12 @@ std::vector<GradientError> check_violations(const DualSetting& setting, Precisio
       for (const Index i : suspects[k]) checked[k][i] = true;
     }
     if (std::ranges::all_of(suspects, &std::vector<Index>::empty)) break;
-    const std::vector<double> changes = recompute(setting, problems, suspects);
+    const std::vector<double> changes =
+        recompute(setting, rows, precision == Precision::float64 ? &points : nullptr, problems, suspects);
     for (Index k = 0; k < count; ++k) errors[k].observed = std::max(errors[k].observed, changes[k]);
   }
-  for (DualProblem* problem : problems) problem->violation = problem->extremes().violation();
+  for (DualProblem* problem : problems) problem->violation = problem->sides().violation();
   return errors;
-}
-
-void recompute_gradients(const DualSetting& setting, std::span<DualProblem* const> problems) {
-  std::vector<std::vector<Index>> everything;
-  for (const DualProblem* problem : problems) everything.push_back(first_numbers(problem->size()));
-  recompute(setting, problems, everything);
 }
 
 }  // namespace gramian::detail

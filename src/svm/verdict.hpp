@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "svm/dual_problem.hpp"
+#include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
 
@@ -17,10 +18,7 @@ struct GradientError {
 
 // Recomputes each gradient that lies within the error of `precision` of a worst violator, which makes the problem's
 // `violation` that of float64.
-std::vector<GradientError> check_violations(const DualSetting& setting, backend::Precision precision,
-                                            std::span<DualProblem* const> problems);
-
-// Recomputes every gradient.
-void recompute_gradients(const DualSetting& setting, std::span<DualProblem* const> problems);
+std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows, backend::Points& points,
+                                            backend::Precision precision, std::span<DualProblem* const> problems);
 
 }  // namespace gramian::detail

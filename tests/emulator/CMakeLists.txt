@@ -1,6 +1,6 @@
 find_package(Boost REQUIRED COMPONENTS context)
 
-add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp fibers.cpp memory.cpp streams.cpp)
+add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp cusparse.cpp fibers.cpp memory.cpp streams.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 target_include_directories(gramian_emulated_runtime PUBLIC .)
 target_include_directories(gramian_emulated_runtime SYSTEM PUBLIC ${toolkit_headers} ${toolkit_headers}/cccl)

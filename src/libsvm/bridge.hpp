@@ -1,0 +1,65 @@
+// LIBSVM's training and prediction, in its own order and signs, on our engines.
+#pragma once
+
+#include <gramian/libsvm.h>
+
+#include <gramian/context.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "svm/libsvm_model.hpp"
+
+namespace gramian::libsvm {
+
+using detail::LibsvmModel;
+using Rows = std::span<svm_node* const>;
+
+// Through the caller's print function.
+void say(const std::string& text);
+
+// On the device that GRAMIAN_DEVICE names, or else on `auto`.
+Context open_context(Index memory = 0);
+detail::IndexedRows copy_nodes(Rows rows);
+
+// The labels as whole numbers, in LIBSVM's order, and the rows of each.
+struct Classes {
+  explicit Classes(std::span<const double> y);
+
+  std::vector<int> labels;
+  std::vector<std::vector<Index>> members;
+};
+
+struct Trained {
+  // Without its vectors.
+  LibsvmModel model;
+  // The row of each.
+  std::vector<Index> rows;
+};
+
+Trained train(Rows x, std::span<const double> y, const svm_parameter& parameter);
+std::vector<double> cross_validate(Rows x, std::span<const double> y, const svm_parameter& parameter, Index folds);
+
+class Predictor {
+ public:
+  explicit Predictor(LibsvmModel model);
+
+  [[nodiscard]] Index outputs() const { return std::ssize(head_.rho); }
+  void decision_values(svm_node* row, std::span<double> values) const;
+  // Row after row.
+  [[nodiscard]] std::vector<double> decision_values(Rows rows) const;
+  // With room for `probabilities`, a calibrated model writes them there, and a classifier gives its likeliest class.
+  [[nodiscard]] double answer(std::span<const double> values, double* probabilities = nullptr) const;
+
+ private:
+  void to_libsvm_signs(std::span<double> values) const;
+
+  // All but the vectors and their coefficients.
+  LibsvmModel head_;
+  std::vector<double> sigmoids_;
+  // Its classes are in LIBSVM's order. A single class has none.
+  std::optional<Model> model_;
+  detail::IndexMap columns_;
+};
+
+}  // namespace gramian::libsvm

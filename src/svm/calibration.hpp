@@ -1,0 +1,23 @@
+// From decision values to probabilities.
+#pragma once
+
+#include <gramian/views.hpp>
+#include <span>
+
+namespace gramian::detail {
+
+// P(the pair's second class) = 1 / (1 + exp(−slope · f − offset))
+struct Calibration {
+  double slope = 0;
+  double offset = 0;
+};
+
+// By maximum likelihood, on targets drawn in from 0 and 1 (Platt 1999). `y` is −1 or 1.
+Calibration calibrate(std::span<const double> f, std::span<const double> y, std::span<const double> weights);
+
+// The probabilities that agree best with those of each pair (Wu, Lin and Weng 2004, their second method).
+// `sigmoids` has a slope and an offset for each pair. Needs: classes² numbers of scratch.
+void couple(std::span<const double> f, std::span<const double> sigmoids, std::span<double> scratch,
+            std::span<double> shares);
+
+}  // namespace gramian::detail

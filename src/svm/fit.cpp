@@ -1,0 +1,222 @@
+// Fitting an SVM: its problems, the folds that calibrate them, and the model and the summary that they add up to.
+#include "svm/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "basis/specification.hpp"
+#include "data/folds.hpp"
+#include "support/text.hpp"
+#include "svm/calibration.hpp"
+#include "svm/dual_solver.hpp"
+#include "svm/hulls.hpp"
+#include "svm/machine.hpp"
+
+namespace gramian::detail {
+namespace {
+
+constexpr Index calibration_folds = 5;
+
+// A step of the interior point costs rows · terms², and it takes some thirty, however the data are scaled.
+KernelRows::Use choose_use(const Training& training, const SvmSettings& settings, const Outputs& outputs) {
+  const double terms = count_terms(settings.basis, training.schema);
+  double rows = 0;
+  double squares = 0;
+  for (Index o = 0; o < outputs.count(); ++o) {
+    rows += static_cast<double>(outputs.rows_of(o));
+    squares += std::pow(outputs.rows_of(o), 2);
+  }
+  const bool repays = terms <= 128 || (terms <= 5000 && 2 * terms <= squares / rows);
+  const bool streams =
+      settings.solver == SvmSolver::interior_point ||
+      (settings.solver == SvmSolver::automatic && std::holds_alternative<Linear>(settings.kernel) && repays);
+  return {settings.form == Form::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
+          (settings.probability ? 4 : 1) * (streams ? 30 * rows * terms : squares), streams};
+}
+
+RowCoefficients coefficients_of(const Model& model, Index output) {
+  const auto [vectors, values] = model.dual(output);
+  RowCoefficients earlier{{}, {values.begin(), values.end()}};
+  for (const Index vector : vectors) earlier.rows.push_back(model.support_rows()[vector]);
+  return earlier;
+}
+
+class Fitter {
+ public:
+  Fitter(Training& training, const SvmSettings& settings) : settings_(settings), set_up_(training, settings) {
+    if (settings.start && settings.start->outputs() != outputs_.count()) {
+      fail("{}: the model to start from has {}, and this fit has {}", training.kind,
+           counted(settings.start->outputs(), "output"), outputs_.count());
+    }
+    if (settings.probability)
+      fold_of_ = deal_folds(outputs_.members(), training.x.values.rows(), calibration_folds, training.runtime.seed());
+  }
+
+  Fit<SvmSummary> fit() && {
+    ProblemList list{{},
+                     [&](Index k) { return pose(jobs_[k]); },
+                     [&](Index k, const DualProblem& problem) { take(jobs_[k], problem); }};
+    for (Index output = 0; output < outputs_.count(); ++output) {
+      for (Index fold = has_folds(output) ? 0 : whole; fold <= whole; ++fold) {
+        jobs_.push_back({output, fold});
+        list.sizes.push_back(formulation_.variables(outputs_.rows_of(output)));
+      }
+    }
+    Training& training = set_up_.training;
+    solve_duals(set_up_.dual_setting(settings_, watch_stage(training.control, "solving")), set_up_.rows, list);
+    if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&
+        std::holds_alternative<Linear>(settings_.kernel)) {
+      summary_.closest_points = closest_points(training, set_up_.rows, is_plain(settings_.basis), learnt_.dual);
+    }
+    Model model = make_kernel_model(training, set_up_.rows, std::move(learnt_), settings_.tol);
+    finish_summary(model);
+    return {std::move(model), std::move(summary_)};
+  }
+
+ private:
+  // An output's folds come before its whole problem.
+  static constexpr Index whole = calibration_folds;
+  struct Job {
+    Index output;
+    Index fold;
+  };
+
+  // A class with fewer rows than folds is calibrated on the fit itself.
+  [[nodiscard]] bool has_folds(Index output) const {
+    const auto [a, b] = outputs_.classes_of(output);
+    return settings_.probability &&
+           std::min(std::ssize(outputs_.members()[a]), std::ssize(outputs_.members()[b])) >= calibration_folds;
+  }
+
+  [[nodiscard]] DualProblem pose(Job job) const {
+    const Examples all = outputs_.examples(job.output);
+    Examples kept;
+    std::vector<Index> held_out;
+    for (Index k = 0; k < std::ssize(all.rows) && job.fold != whole; ++k) {
+      if (fold_of_[all.rows[k]] == job.fold) {
+        held_out.push_back(all.rows[k]);
+        continue;
+      }
+      kept.rows.push_back(all.rows[k]);
+      kept.y.push_back(all.y[k]);
+      kept.weights.push_back(all.weights[k]);
+    }
+    DualProblem problem = formulation_.pose(job.fold == whole ? all : kept);
+    problem.held_out = std::move(held_out);
+    if (settings_.start) formulation_.start_from(coefficients_of(*settings_.start, job.output), problem);
+    return problem;
+  }
+
+  void take(Job job, const DualProblem& problem) {
+    const Solution solution = formulation_.read(problem);
+    if (solution.stop != Stop::converged && solution.summary.kkt_violation >= worst_violation_) {
+      std::tie(stop_, worst_violation_) = std::pair{solution.stop, solution.summary.kkt_violation};
+    }
+    if (job.fold != whole) {
+      unseen_.resize(fold_of_.size());
+      for (Index k = 0; k < std::ssize(problem.held_out); ++k) unseen_[problem.held_out[k]] = solution.held_out[k];
+      return;
+    }
+    set_up_.require_separation(settings_, job.output, solution);
+    learnt_.add(solution.dual.rows, solution.dual.values, solution.intercept, solution.plane);
+    if (settings_.probability) add_calibration(job.output, solution);
+    summary_.problems.push_back(solution.summary);
+    gap_ += solution.gap;
+  }
+
+  // On little data the folds can come out reversed, since leaving a row out tips the balance against its class.
+  void add_calibration(Index output, const Solution& solution) {
+    Examples examples = outputs_.examples(output);
+    std::ranges::transform(examples.rows, examples.weights.begin(), [&](Index row) { return outputs_.weight(row); });
+    Calibration found;
+    if (has_folds(output)) {
+      std::vector<double> f(examples.rows.size());
+      std::ranges::transform(examples.rows, f.begin(), [&](Index row) { return unseen_[row]; });
+      found = calibrate(f, examples.y, examples.weights);
+    } else {
+      found = calibrate(solution.fitted, examples.y, examples.weights);
+    }
+    if (found.slope < 0) found = calibrate(std::vector(examples.y.size(), 0.0), examples.y, examples.weights);
+    learnt_.sigmoids.insert(learnt_.sigmoids.end(), {found.slope, found.offset});
+  }
+
+  void finish_summary(const Model& model) {
+    Training& training = set_up_.training;
+    if (summary_.problems.size() == 1) static_cast<DualSummary&>(summary_) = summary_.problems[0];
+    double most_cost = 0;
+    for (const DualSummary& problem : summary_.problems) {
+      most_cost = std::max(most_cost, problem.cost.value_or(0));
+      if (summary_.problems.size() == 1) break;
+      summary_.objective += problem.objective;
+      summary_.bounded_vectors += problem.bounded_vectors;
+      summary_.iterations += problem.iterations;
+      summary_.kkt_violation = std::max(summary_.kkt_violation, problem.kkt_violation);
+    }
+    if (set_up_.rows.has_gamma()) summary_.gamma = set_up_.rows.kernel.gamma;
+    summary_.support_vectors = std::ssize(model.support_rows());
+    summary_.duality_gap = std::isinf(gap_) ? 1 : gap_ > 0 ? gap_ / std::abs(gap_ - summary_.objective) : 0;
+    summary_.converged = stop_ == Stop::converged;
+    if (!summary_.converged) training.warnings.push_back(describe_stop(stop_, worst_violation_, settings_.tol));
+    if (most_cost * settings_.tol > 0.5) {
+      training.warnings.push_back(
+          fmt::format("at nu {:g} the margin is within tol of 0, so the answer means little; raise nu, or lower tol",
+                      settings_.nu));
+    }
+    training.describe(summary_, set_up_.rows.device, set_up_.rows.streams ? "interior-point" : "decomposition");
+  }
+
+  const SvmSettings& settings_;
+  const SvmSetUp set_up_;
+  const Outputs& outputs_ = set_up_.outputs;
+  const Formulation formulation_{settings_, set_up_.rows.kernel.gain};
+  std::vector<Job> jobs_;
+  std::vector<Index> fold_of_;
+  // For each row of the output in hand, f by the fold that left it out.
+  std::vector<double> unseen_;
+
+  Learnt learnt_;
+  SvmSummary summary_;
+  double gap_ = 0;
+  Stop stop_ = Stop::converged;
+  double worst_violation_ = 0;
+};
+
+[[noreturn]] void refuse_margin(const std::string& cause) {
+  fail("hard-margin: {}, so no margin separates them; fit svc, which allows errors", cause);
+}
+
+}  // namespace
+
+SvmSetUp::SvmSetUp(Training& data, const SvmSettings& settings)
+    : training(data),
+      outputs(data, settings),
+      rows(data, settings.basis, settings.scale, settings.kernel, choose_use(data, settings, outputs)) {
+  if (settings.form != Form::hard_margin) return;
+  if (const auto twins = find_twins(training, outputs.members())) {
+    refuse_margin(
+        fmt::format("rows {} and {} are equal, and of different classes", twins->first + 1, twins->second + 1));
+  }
+}
+
+DualSetting SvmSetUp::dual_setting(const SvmSettings& settings, backend::Watch watch) const {
+  return {training.runtime,        rows.device,    settings.tol,    settings.max_seconds,
+          settings.max_iterations, training.clock, std::move(watch)};
+}
+
+void SvmSetUp::require_separation(const SvmSettings& settings, Index output, const Solution& solution) const {
+  if (settings.form != Form::hard_margin) return;
+  const bool cut_short = solution.stop == Stop::max_seconds || solution.stop == Stop::max_iterations;
+  if (solution.stop != Stop::hulls_meet && (cut_short || solution.summary.kkt_violation < 1)) return;
+  refuse_margin(fmt::format("the convex hulls of {} overlap or touch, to within {:g} of the data's radius",
+                            outputs.name(output), least_separation));
+}
+
+Fit<SvmSummary> fit_svm(Context& context, const SvmSettings& settings, const Features& x, const Targets& y,
+                        const Control& control) {
+  settings.check_all();
+  Training training(context, settings.kind(), x, y, control,
+                    settings.form == Form::one_class ? Training::Needs::rows : Training::Needs::targets);
+  return Fitter(training, settings).fit();
+}
+
+}  // namespace gramian::detail

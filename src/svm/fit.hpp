@@ -1,0 +1,25 @@
+#pragma once
+
+#include "svm/formulation.hpp"
+#include "svm/kernel_rows.hpp"
+#include "svm/outputs.hpp"
+
+namespace gramian::detail {
+
+// What an SVM is before it is solved.
+struct SvmSetUp {
+  SvmSetUp(Training& data, const SvmSettings& settings);
+
+  Training& training;
+  Outputs outputs;
+  KernelRows rows;
+
+  [[nodiscard]] DualSetting dual_setting(const SvmSettings& settings, backend::Watch watch) const;
+  // Throws an Error for a hard margin that does not separate its classes.
+  void require_separation(const SvmSettings& settings, Index output, const Solution& solution) const;
+};
+
+Fit<SvmSummary> fit_svm(Context& context, const SvmSettings& settings, const Features& x, const Targets& y,
+                        const Control& control);
+
+}  // namespace gramian::detail

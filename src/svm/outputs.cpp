@@ -1,0 +1,125 @@
+#include "svm/outputs.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace gramian::detail {
+namespace {
+
+Index find_class(const Training& training, const std::string& label) {
+  const Schema& schema = training.schema;
+  const Index classes = std::ssize(schema.classes);
+  Index found = std::ranges::find(schema.classes, label) - schema.classes.begin();
+  if (const auto value = parse<double>(label); found == classes && value && !schema.text_classes) {
+    found = std::ranges::find(schema.class_values, *value) - schema.class_values.begin();
+  }
+  if (found == classes)
+    found = std::ranges::find(schema.classes, lower_case(label), lower_case) - schema.classes.begin();
+  if (found == classes) {
+    fail("{}: a weight is given for class {}, and the classes are {}", training.kind, quote(label),
+         listed(schema.classes));
+  }
+  return found;
+}
+
+}  // namespace
+
+Outputs::Outputs(Training& training, const SvmSettings& settings)
+    : training_(training), weights_(training.host_weights()) {
+  if (settings.separates_classes()) {
+    divide_into_classes(training, settings.class_weights);
+    if (settings.form == Form::nu_svc) require_feasible(settings.nu);
+    return;
+  }
+  if (settings.regresses()) {
+    training.require_one_target();
+    static_cast<void>(training.target_statistics());
+    targets_ = host_copy(training.runtime, training.y.values);
+  } else {
+    training.schema.classes = {"-1", "1"};
+    training.schema.class_values = {-1, 1};
+    training.schema.layout.scores_target = !training.y.text;
+  }
+  members_.resize(1);
+  for (Index row = 0; row < std::ssize(weights_); ++row) {
+    if (weights_[row] > 0) members_[0].push_back(row);
+  }
+  class_weights_ = {1};
+  pairs_ = {{0, 0}};
+}
+
+void Outputs::divide_into_classes(Training& training, const ClassWeights& given) {
+  const std::vector<Index> class_of = training.find_classes();
+  Schema& schema = training.schema;
+  const Index classes = std::ssize(schema.classes);
+  members_.resize(classes);
+  std::vector<double> totals(classes);
+  for (Index row = 0; row < std::ssize(weights_); ++row) {
+    if (weights_[row] == 0) continue;
+    members_[class_of[row]].push_back(row);
+    totals[class_of[row]] += weights_[row];
+  }
+  for (const double total : totals) {
+    class_weights_.push_back(given.balanced ? training.total_weight() / (static_cast<double>(classes) * total) : 1);
+  }
+  for (const auto& [label, weight] : given.by_label) class_weights_[find_class(training, label)] *= weight;
+
+  for (Index c = classes - 1; c >= 0; --c) {
+    if (class_weights_[c] > 0) continue;
+    for (const Index row : members_[c]) weights_[row] = 0;
+    training.rows -= std::ssize(members_[c]);
+    const auto drop = [c](auto&... lists) { (lists.erase(lists.begin() + c), ...); };
+    drop(members_, class_weights_, schema.classes, schema.class_values);
+  }
+  if (members_.size() < 2)
+    fail("{}: it takes two classes or more, and the class weights leave {}", training.kind, members_.size());
+  for (Index a = 0; a < std::ssize(members_); ++a) {
+    for (Index b = a + 1; b < std::ssize(members_); ++b) pairs_.emplace_back(a, b);
+  }
+}
+
+// The lightest class beside the heaviest sets the limit.
+void Outputs::require_feasible(double nu) const {
+  std::vector<double> totals(members_.size());
+  for (Index c = 0; c < std::ssize(members_); ++c) {
+    for (const Index row : members_[c]) totals[c] += class_weights_[c] * weights_[row];
+  }
+  const auto [light, heavy] = std::ranges::minmax_element(totals);
+  const double most = 2 * *light / (*light + *heavy);
+  if (nu <= most * (1 + 1e-12)) return;
+  const auto describe = [&](auto total) {
+    const Index c = total - totals.begin();
+    const bool plain = *total == static_cast<double>(members_[c].size());
+    return fmt::format("{} ({})", quote(training_.schema.classes[c]),
+                       plain ? counted(std::ssize(members_[c]), "row") : fmt::format("weight {:g}", *total));
+  };
+  fail("nu-svc: nu {:g} is infeasible for classes {} and {}; the most is {:.6g}, or 1 with --class-weight balanced", nu,
+       describe(light), describe(heavy), most);
+}
+
+Index Outputs::rows_of(Index output) const {
+  const auto [a, b] = pairs_[output];
+  return std::ssize(members_[a]) + (a == b ? 0 : std::ssize(members_[b]));
+}
+
+Examples Outputs::examples(Index output) const {
+  const auto [a, b] = pairs_[output];
+  const std::span negatives = a == b ? std::span<const Index>{} : members_[a];
+  Examples examples{std::vector<Index>(rows_of(output)), {}, {}};
+  std::ranges::merge(negatives, members_[b], examples.rows.begin());
+  for (auto next = negatives.begin(); const Index row : examples.rows) {
+    const bool negative = next != negatives.end() && *next == row;
+    if (negative) ++next;
+    examples.y.push_back(!targets_.empty() ? targets_[row] : negative ? -1 : 1);
+    examples.weights.push_back(weights_[row] * class_weights_[negative ? a : b]);
+  }
+  return examples;
+}
+
+std::string Outputs::name(Index output) const {
+  const std::vector<std::string>& classes = training_.schema.classes;
+  return fmt::format("classes {} and {}", quote(classes[pairs_[output].first]), quote(classes[pairs_[output].second]));
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/training.hpp"
+#include "svm/formulation.hpp"
+
+namespace gramian::detail {
+
+// What an SVM has to learn: an output for each pair of classes, or one for all the rows.
+class Outputs {
+ public:
+  // It sets the schema's classes, and refuses a ν that some pair cannot meet.
+  Outputs(Training& training, const SvmSettings& settings);
+
+  [[nodiscard]] Index count() const { return std::ssize(pairs_); }
+  [[nodiscard]] Index rows_of(Index output) const;
+  [[nodiscard]] Examples examples(Index output) const;
+  // "classes "a" and "b""
+  [[nodiscard]] std::string name(Index output) const;
+
+  // The row's own weight, without its class's. It is 0 for a row that takes no part.
+  [[nodiscard]] double weight(Index row) const { return weights_[row]; }
+  // The rows of each class, or all of them as one.
+  [[nodiscard]] const std::vector<std::vector<Index>>& members() const { return members_; }
+  [[nodiscard]] std::pair<Index, Index> classes_of(Index output) const { return pairs_[output]; }
+
+ private:
+  void divide_into_classes(Training& training, const ClassWeights& given);
+  void require_feasible(double nu) const;
+
+  const Training& training_;
+  std::vector<double> weights_;
+  std::vector<double> targets_;
+  std::vector<std::vector<Index>> members_;
+  std::vector<double> class_weights_;
+  // Without classes, the one pair is {0, 0}.
+  std::vector<std::pair<Index, Index>> pairs_;
+};
+
+}  // namespace gramian::detail
