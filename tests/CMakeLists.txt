@@ -16,23 +16,9 @@ function(gramian_test_program name)
                        PROPERTIES ENVIRONMENT ${test_environment})
 endfunction()
 
-gramian_test_program(gramian_tests
-  basis/basis_test.cpp
-  basis/matrices_test.cpp
-  data/array_test.cpp
-  data/read_test.cpp
-  kernels/dual_batch_test.cpp
-  kernels/gram_test.cpp
-  kernels/points_test.cpp
-  linear/accumulator_test.cpp
-  linear/least_squares_test.cpp
-  linear/statistics_test.cpp
-  model/model_test.cpp
-  runtime/context_test.cpp
-  support/devices.cpp
-  support/peers.cpp
-  svm/libsvm_test.cpp
-  svm/svc_test.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/(emulator|service|c_api)_test.cpp$")
+gramian_test_program(gramian_tests ${test_sources})
 target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
 target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
 
@@ -42,13 +28,12 @@ target_link_libraries(gramian_service_test PRIVATE gramian ${CMAKE_DL_LIBS})
 add_custom_target(gramian_fixtures ALL
   ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/share/fixtures)
 
-foreach(example first arrays)
-  add_executable(example_${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)
-  target_link_libraries(example_${example} PRIVATE gramian::gramian)
-  add_test(NAME example.${example} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/v1)
+# Folders that add tests of their own.
+foreach(folder examples python tests/fuzz)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/tests.cmake)
+    include(${PROJECT_SOURCE_DIR}/${folder}/tests.cmake)
+  endif()
 endforeach()
-set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "svc on cpu: converged.*\nrose\n")
-set_tests_properties(example.arrays PROPERTIES PASS_REGULAR_EXPRESSION "x1.2 has the coefficient 1\nf.3. = 10\n")
 
 add_test(NAME layering COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
 add_test(NAME cli COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)

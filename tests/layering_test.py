@@ -21,6 +21,7 @@ ALLOWED = {
     "src/svm": ENGINE | {"linear", "svm"},
     "src/model": ENGINE | {"linear", "svm", "model"},
     "src/libsvm": ENGINE | {"svm", "model", "libsvm"},
+    "src/tune": ENGINE | {"linear", "svm", "model", "tune"},
     "src/cli": {"support", "cli"},
 }
 

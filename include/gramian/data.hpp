@@ -42,6 +42,8 @@ class GRAMIAN_API Features {
   [[nodiscard]] std::span<const std::string> levels(Index column) const;
   /// Empty where the columns have no names. A model then calls them x1, x2, ...
   [[nodiscard]] std::span<const std::string> names() const noexcept;
+  /// How many of the file's rows were left out, under Missing::drop.
+  [[nodiscard]] Index dropped_rows() const noexcept;
   /// What the reader skipped or assumed, for features that came from a file.
   [[nodiscard]] std::span<const std::string> warnings() const noexcept;
 
@@ -85,6 +87,9 @@ struct Data {
 
 enum class Format { csv, libsvm, npy };
 
+/// What an empty, NA or NaN cell in a table does.
+enum class Missing { error, drop, mean };
+
 struct ReadOptions {
   /// By default a name that ends in .csv or .tsv is a table, .npy is a NumPy array, and any other is LIBSVM text.
   std::optional<Format> format = {};
@@ -99,6 +104,9 @@ struct ReadOptions {
   /// A .npy file, or a value a line. With a target file, no column is the target.
   std::filesystem::path target_file = {};
   std::filesystem::path weights_file = {};
+  Missing missing = Missing::error;
+  /// Of a text file, by iconv's name. By default, UTF-8.
+  std::string encoding = {};
   /// 0 takes all that OpenMP offers.
   int threads = 0;
 };

@@ -14,4 +14,5 @@
 #include <gramian/predict.hpp>
 #include <gramian/summary.hpp>
 #include <gramian/svm.hpp>
+#include <gramian/tune.hpp>
 #include <gramian/views.hpp>

@@ -75,6 +75,13 @@ Format to_format(const std::string& text) {
   fail<OptionError>("--format must be csv, libsvm or npy; got {}", quote(text));
 }
 
+Missing to_missing(const std::string& text) {
+  if (lower_case(text) == "error") return Missing::error;
+  if (lower_case(text) == "drop") return Missing::drop;
+  if (lower_case(text) == "mean") return Missing::mean;
+  fail<OptionError>("--missing must be error, drop or mean; got {}", quote(text));
+}
+
 Scale to_scale(const std::string& text) {
   if (lower_case(text) == "none") return Scale::none;
   if (lower_case(text) == "standard") return Scale::standard;
@@ -116,6 +123,8 @@ void add_job_options(CLI::App& app, Job& job) {
   app.add_flag_function(
       "--header,!--no-header", [&job](std::int64_t given) { job.read.header = given > 0; },
       "Whether a table has a header (yes, if there are words above its numbers)");
+  add_text(app, "--encoding", "NAME", job.read.encoding, "Of a text file, such as windows-1252 or utf-16 (utf-8)");
+  add_parsed(app, "--missing", "error|drop|mean", job.read.missing, to_missing, "What an empty, NA or NaN cell does (error)");
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 

@@ -32,9 +32,6 @@ struct ModelArguments {
   std::vector<std::string> given;
 };
 
-using ModelOptions =
-    std::variant<LeastSquares, KernelRidge, Svc, NuSvc, HardMargin, Svr, NuSvr, OneClass, Logistic, Lda>;
-
 inline constexpr std::string_view all_kinds =
     "least-squares, kernel-ridge, svc, nu-svc, hard-margin, svr, nu-svr, one-class, logistic, lda";
 

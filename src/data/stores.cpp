@@ -166,6 +166,7 @@ Features Features::with_category(Index column, std::vector<std::string> levels) 
 Index Features::rows() const noexcept { return store_->values.rows(); }
 Index Features::columns() const noexcept { return store_->values.columns(); }
 MatrixView Features::values() const { return on_host(store_->values); }
+Index Features::dropped_rows() const noexcept { return store_->dropped_rows; }
 const SparseMatrix* Features::sparse() const noexcept { return store_->values.sparse; }
 std::span<const std::string> Features::names() const noexcept { return store_->names; }
 std::span<const std::string> Features::warnings() const noexcept { return store_->warnings; }

@@ -73,6 +73,7 @@ struct FeatureStore {
   std::vector<Unseen> unseen = {};
   // Features that were left out, as they are 0 in every row. They still count in the rules for γ.
   Index zero_columns = 0;
+  Index dropped_rows = 0;
 
   // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
   [[nodiscard]] std::string place(Index row) const;
