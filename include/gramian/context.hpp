@@ -66,6 +66,10 @@ struct Progress {
   std::string_view stage;
   /// From 0 to 1 within the stage. For an iterative solver it is an estimate.
   double fraction = 0;
+  /// After each round of an SVM's solver: the sum of the objectives of the problems in hand, in the solver's own
+  /// scaling, and the largest violation among those that it is working on.
+  std::optional<double> objective = {};
+  std::optional<double> violation = {};
 };
 
 /// The optional last argument of the calls that can take long.

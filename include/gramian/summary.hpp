@@ -3,6 +3,7 @@
 #include <gramian/model.hpp>
 #include <gramian/views.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace gramian {
@@ -20,6 +21,8 @@ struct Summary {
   std::vector<std::string> warnings;
   /// From data in host memory to a model in host memory.
   double seconds = 0;
+  /// The same, by phase, in their order. The names may change.
+  std::vector<std::pair<std::string, double>> phases = {};
 };
 
 template <class KindSummary>

@@ -23,6 +23,7 @@ struct RoundReport {
   Index iterations = 0;  // SMO steps
   Index moved = 0;       // variables whose β changed
   double travel = 0;     // the sum of the squares of those changes
+  double fall = 0;       // of the objective
 };
 
 // One variable, as the rules see it.

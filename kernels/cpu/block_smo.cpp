@@ -70,6 +70,7 @@ class Block {
       bar(j, falls);
       i = apply(i, j, step.length);
     }
+    for (Index t = 0; t < std::ssize(variables_); ++t) variables_[t].gradient = gradient_[t];
     return steps;
   }
 

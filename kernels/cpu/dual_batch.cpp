@@ -119,6 +119,7 @@ class CpuBatch final : public DualBatch {
       (step == 0 ? problem.unmoved : problem.moved).push_back(positions[a]);
       if (step != 0) problem.steps.push_back(step);
       report.travel += step * step;
+      report.fall -= step * (scratch.block[a].gradient + variables.gradient[positions[a]]) / 2;
     }
     report.moved = std::ssize(problem.moved);
   }

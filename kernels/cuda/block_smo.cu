@@ -29,6 +29,7 @@ struct SmoShared {
   Reduction<std::uint64_t, Greatest> falling[2];
   Reduction<std::uint64_t, Greatest> partner;
   Reduction<double, Sum> travel;
+  Reduction<double, Sum> fall;
   Ranking ranking;
 
   __device__ Variable operator[](int t) const { return {beta[t], gradient[t], lower[t], upper[t]}; }
@@ -130,6 +131,7 @@ __global__ void __launch_bounds__(most_threads) solve_sets(BatchView batch, cons
 
   int moved = 0;
   double travel = 0;
+  double fall = 0;
   for (int first = 0; first < size; first += threads()) {
     const int t = first + thread();
     const Index v = t < size ? slice.first + set[t] : 0;
@@ -142,16 +144,19 @@ __global__ void __launch_bounds__(most_threads) solve_sets(BatchView batch, cons
       batch.steps[place] = step;
       batch.beta[v] = block.beta[t];
       travel += step * step;
+      fall -= step * (block.gradient[t] + batch.gradient[v]) / 2;
     }
     moved += block.ranking.total();
     __syncthreads();
   }
   block.travel.offer(travel);
+  block.fall.offer(fall);
   __syncthreads();
   if (thread() != 0) return;
   RoundReport& report = batch.reports[blockIdx.x];
   report.iterations = iterations;
   report.moved = moved;
+  report.fall = block.fall.result();
   report.travel = block.travel.result();
 }
 

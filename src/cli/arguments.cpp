@@ -124,7 +124,8 @@ void add_job_options(CLI::App& app, Job& job) {
       "--header,!--no-header", [&job](std::int64_t given) { job.read.header = given > 0; },
       "Whether a table has a header (yes, if there are words above its numbers)");
   add_text(app, "--encoding", "NAME", job.read.encoding, "Of a text file, such as windows-1252 or utf-16 (utf-8)");
-  add_parsed(app, "--missing", "error|drop|mean", job.read.missing, to_missing, "What an empty, NA or NaN cell does (error)");
+  add_parsed(app, "--missing", "error|drop|mean", job.read.missing, to_missing,
+             "What an empty, NA or NaN cell does (error)");
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 

@@ -130,6 +130,8 @@ void Training::describe(Summary& summary, const backend::Backend& device, std::s
   summary.rows = rows;
   summary.features = x.values.columns();
   summary.warnings = warnings;
+  clock.lap("model");
+  summary.phases = clock.phases();
   summary.seconds = clock.seconds();
 }
 

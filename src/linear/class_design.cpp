@@ -48,6 +48,7 @@ std::vector<double> ClassDesign::sizes() const {
 // More than two classes get a score each. Only their differences matter, so they are made to sum to 0.
 Fit<ClassifierSummary> ClassDesign::finish(const Dense& weights, ClassifierSummary summary,
                                            std::string_view solver) const {
+  training_.clock.lap("solve");
   std::vector<std::vector<DoubleDouble>> outputs;
   if (weights.columns > 1) outputs.emplace_back(weights.rows);
   for (Index k = 0; k < weights.columns; ++k) outputs.push_back(widen(weights.column(k)));

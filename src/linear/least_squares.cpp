@@ -36,7 +36,9 @@ Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, cons
     scales.push_back({map, mean_square * training.total_weight()});
   }
   const detail::LinearProblem problem = make_problem(training, basis, options.ridge, training.y.values, targets);
+  training.clock.lap("set-up");
   Fit result = regress(problem, options, training.schema, scales, training.warnings);
+  training.clock.lap("solve");
   training.describe(result.summary, problem.device, std::string(result.summary.solver));
   return result;
 }

@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -99,6 +100,13 @@ void require_memory(double bytes, std::string_view what) {
   if (const auto free = static_cast<double>(available_memory()); bytes > free) {
     fail("{} would need {} of memory, and {} is free", what, in_bytes(bytes), in_bytes(free));
   }
+}
+
+void Stopwatch::lap(std::string_view phase) const {
+  auto found = std::ranges::find_if(phases_, [&](const auto& each) { return each.first == phase; });
+  if (found == phases_.end()) found = phases_.emplace(found, phase, 0);
+  const double now = seconds();
+  found->second += now - std::exchange(last_lap_, now);
 }
 
 backend::Watch watch_stage(const Control& control, std::string_view stage) {

@@ -1,6 +1,8 @@
 // What stands behind a Context.
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <gramian/context.hpp>
 #include <memory>
@@ -26,6 +28,8 @@ class Runtime {
 
  private:
   Resources resources_;
+  // Threads and CUDA do not survive a fork.
+  pid_t process_ = getpid();
   bool automatic_ = false;
   bool tried_gpu_ = false;
   std::unique_ptr<backend::Backend> cpu_;
@@ -48,9 +52,14 @@ backend::Watch watch_stage(const Control& control, std::string_view stage);
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  // Gives a phase the time since the last lap.
+  void lap(std::string_view phase) const;
+  [[nodiscard]] const std::vector<std::pair<std::string, double>>& phases() const { return phases_; }
 
  private:
   using Clock = std::chrono::steady_clock;
+  mutable std::vector<std::pair<std::string, double>> phases_;
+  mutable double last_lap_ = 0;
   Clock::time_point start_ = Clock::now();
 };
 

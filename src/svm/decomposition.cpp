@@ -27,6 +27,7 @@ class Descent {
       double norm = 0;
       for (const Index row : problem->rows) norm += rows.norms[row] / static_cast<double>(problem->size());
       entries_.push_back({ActiveSet(*problem), Rounding::roundoff(precision) * rounding.value_error(norm, norm)});
+      objective_ += problem->objective();
       total_size_ += static_cast<double>(problem->size());
     }
   }
@@ -92,8 +93,11 @@ class Descent {
       std::vector<Index> still_live;
       double variables = 0;
       double idle = 0;
+      double violation = 0;
       for (Index k = 0; k < std::ssize(live); ++k) {
         Entry& entry = *entries[live[k]];
+        violation = std::max(violation, reports[k].violation);
+        objective_ -= reports[k].fall;
         if (!record(entry, reports[k])) continue;
         still_live.push_back(live[k]);
         variables += static_cast<double>(entry.active.size());
@@ -102,7 +106,7 @@ class Descent {
       }
       live = std::move(still_live);
       restart = idle >= 0.25 * variables && wasted >= batch->restart_cost() * variables;
-      setting_.watch.reached(std::lround(1000 * progress_ / total_size_), 1000);
+      setting_.report(progress_ / total_size_, objective_, violation);
     }
     batch->store();
     return gather(entries, live);
@@ -132,6 +136,7 @@ class Descent {
   std::vector<Entry> entries_;
   double total_size_ = 0;
   double progress_ = 0;
+  double objective_ = 0;
 };
 
 }  // namespace

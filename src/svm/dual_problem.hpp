@@ -93,10 +93,15 @@ struct DualSetting {
   std::optional<double> max_seconds;
   std::optional<Index> max_iterations;
   const Stopwatch& clock;
-  // Its fraction is the solver's to report, so the device's operations get only its stop token.
-  backend::Watch watch;
+  std::stop_token stop;
+  // Hears of each round.
+  std::function<void(const Progress&)> on_round;
 
-  [[nodiscard]] backend::Watch quiet() const { return {watch.stop}; }
+  void report(double fraction, double objective, double violation) const {
+    quiet().check();
+    if (on_round) on_round({"solving", fraction, objective, violation});
+  }
+  [[nodiscard]] backend::Watch quiet() const { return {stop}; }
   [[nodiscard]] bool is_late() const { return max_seconds && clock.seconds() >= *max_seconds; }
 };
 

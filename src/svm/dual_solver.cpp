@@ -109,8 +109,11 @@ class Solver {
     while (!open.empty()) {
       for (DualProblem* problem : open)
         problem->goal = goals[misses[problem]] * problem->allowed_violation(setting_.tol);
+      setting_.clock.lap("set-up");
       descend(setting_, rows_, points(precision), precision, open);
+      setting_.clock.lap(precision == Precision::float32 ? "descent in float32" : "descent in float64");
       const std::vector<GradientError> errors = check_violations(setting_, rows_, points(precision), precision, open);
+      setting_.clock.lap("check");
       Problems again;
       for (Index k = 0; k < std::ssize(open); ++k) {
         DualProblem& problem = *open[k];
@@ -162,10 +165,10 @@ void solve_duals(const DualSetting& setting, const KernelRows& rows, const Probl
   Index end = rows.streams ? count : 0;
   double shown = 0;
   DualSetting wave_setting = setting;
-  wave_setting.watch.on_fraction = [&](double fraction) {
-    const double done = static_cast<double>(first) + (fraction * static_cast<double>(end - first));
-    shown = std::max(shown, done / static_cast<double>(count));
-    if (setting.watch.on_fraction) setting.watch.on_fraction(shown);
+  wave_setting.on_round = [&](Progress round) {
+    const double done = static_cast<double>(first) + (round.fraction * static_cast<double>(end - first));
+    round.fraction = shown = std::clamp(done / static_cast<double>(count), shown, 1.0);
+    if (setting.on_round) setting.on_round(round);
   };
   if (rows.streams)
     return solve_by_interior_point(wave_setting, rows.basis ? &rows.basis->plan : nullptr, rows.x, problems);
@@ -173,7 +176,7 @@ void solve_duals(const DualSetting& setting, const KernelRows& rows, const Probl
   for (; first < count; first = end) {
     std::vector<DualProblem> wave;
     for (const Index size = solver.wave_size(std::span(problems.sizes).subspan(first)); end < first + size; ++end) {
-      setting.watch.check();
+      setting.quiet().check();
       wave.push_back(problems.make(end));
     }
     solver.solve(wave);

@@ -63,7 +63,7 @@ class Fitter {
       }
     }
     Training& training = set_up_.training;
-    solve_duals(set_up_.dual_setting(settings_, watch_stage(training.control, "solving")), set_up_.rows, list);
+    solve_duals(set_up_.dual_setting(settings_), set_up_.rows, list);
     if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&
         std::holds_alternative<Linear>(settings_.kernel)) {
       summary_.closest_points = closest_points(training, set_up_.rows, is_plain(settings_.basis), learnt_.dual);
@@ -89,19 +89,12 @@ class Fitter {
   }
 
   [[nodiscard]] DualProblem pose(Job job) const {
-    const Examples all = outputs_.examples(job.output);
-    Examples kept;
+    const auto is_held_out = [&](Index row) { return job.fold != whole && fold_of_[row] == job.fold; };
+    Examples examples = outputs_.examples(job.output);
     std::vector<Index> held_out;
-    for (Index k = 0; k < std::ssize(all.rows) && job.fold != whole; ++k) {
-      if (fold_of_[all.rows[k]] == job.fold) {
-        held_out.push_back(all.rows[k]);
-        continue;
-      }
-      kept.rows.push_back(all.rows[k]);
-      kept.y.push_back(all.y[k]);
-      kept.weights.push_back(all.weights[k]);
-    }
-    DualProblem problem = formulation_.pose(job.fold == whole ? all : kept);
+    std::ranges::copy_if(examples.rows, std::back_inserter(held_out), is_held_out);
+    if (job.fold != whole) examples.leave_out(fold_of_, job.fold);
+    DualProblem problem = formulation_.pose(examples);
     problem.held_out = std::move(held_out);
     if (settings_.start) formulation_.start_from(coefficients_of(*settings_.start, job.output), problem);
     return problem;
@@ -198,9 +191,9 @@ SvmSetUp::SvmSetUp(Training& data, const SvmSettings& settings)
   }
 }
 
-DualSetting SvmSetUp::dual_setting(const SvmSettings& settings, backend::Watch watch) const {
-  return {training.runtime,        rows.device,    settings.tol,    settings.max_seconds,
-          settings.max_iterations, training.clock, std::move(watch)};
+DualSetting SvmSetUp::dual_setting(const SvmSettings& settings) const {
+  return {training.runtime,        rows.device,    settings.tol,          settings.max_seconds,
+          settings.max_iterations, training.clock, training.control.stop, training.control.on_progress};
 }
 
 void SvmSetUp::require_separation(const SvmSettings& settings, Index output, const Solution& solution) const {

@@ -14,7 +14,7 @@ struct SvmSetUp {
   Outputs outputs;
   KernelRows rows;
 
-  [[nodiscard]] DualSetting dual_setting(const SvmSettings& settings, backend::Watch watch) const;
+  [[nodiscard]] DualSetting dual_setting(const SvmSettings& settings) const;
   // Throws an Error for a hard margin that does not separate its classes.
   void require_separation(const SvmSettings& settings, Index output, const Solution& solution) const;
 };

@@ -42,6 +42,17 @@ void meet_sums(DualProblem& problem, PerSide wanted) {
 
 }  // namespace
 
+void Examples::leave_out(std::span<const Index> fold_of, Index fold) {
+  Index kept = 0;
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    std::tie(rows[kept], y[kept], weights[kept]) = std::tuple{rows[k], y[k], weights[k]};
+    kept += fold_of[rows[kept]] != fold ? 1 : 0;
+  }
+  rows.resize(kept);
+  y.resize(kept);
+  weights.resize(kept);
+}
+
 DualProblem Formulation::pose(const Examples& examples) const {
   const Form form = settings.form;
   const double cost = settings.cost * gain;

@@ -13,6 +13,8 @@ struct Examples {
   std::vector<double> y;
   // Positive.
   std::vector<double> weights;
+
+  void leave_out(std::span<const Index> fold_of, Index fold);
 };
 
 // One output of a model: f(x) = intercept + Σ coefficients · K(row, x).

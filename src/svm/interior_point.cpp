@@ -52,8 +52,8 @@ class InteriorPoint {
     start();
   }
 
-  // Calls report(share) as it goes.
-  void run(const std::function<void(double)>& report) {
+  // This is problem k of so many.
+  void run(double k, double count) {
     const double first_gap = mean_product(0);
     Index last_gain = 0;
     for (Index& steps = problem_.iterations; problem_.stop == Stop::not_yet;) {
@@ -64,7 +64,8 @@ class InteriorPoint {
       if (gap < least_gap_ / 2) std::tie(least_gap_, last_gain) = std::pair{gap, steps};
       if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) problem_.stop = Stop::rounding;
       judge();
-      report(std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0));
+      setting_.report((k + std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0)) / count, problem_.objective(),
+                      problem_.violation);
     }
   }
 
@@ -291,9 +292,9 @@ void solve_by_interior_point(const DualSetting& setting, const backend::BasisPla
     {
       const bool sums_to_zero = std::ranges::min(problem.lower) < 0;
       const LinearRows phi(setting, basis, x, rows, sums_to_zero);
-      InteriorPoint(setting, problem, phi).run([&](double share) {
-        setting.watch.reached(std::lround(100 * (static_cast<double>(k) + share)), 100 * count);
-      });
+      setting.clock.lap("set-up");
+      InteriorPoint(setting, problem, phi).run(static_cast<double>(k), static_cast<double>(count));
+      setting.clock.lap("interior point");
       problem.plane_offset = -dot(problem.plane, phi.centre());
     }
     if (!problem.held_out.empty()) {

@@ -99,6 +99,7 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
     }
   }
 
+  training.clock.lap("solve");
   KernelRidgeSummary summary;
   std::vector<double> fitted(count);
   const backend::KernelSum check{dual.points, dual.points, dual.weights, fitted};

@@ -1,0 +1,110 @@
+#include "tune/folds.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "data/folds.hpp"
+#include "support/text.hpp"
+#include "svm/active_set.hpp"
+#include "tune/metrics.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// The largest group goes first, each to the fold that has the fewest rows so far.
+std::vector<Index> deal_groups(const Search& search, std::span<const double> weights, std::uint64_t seed,
+                               Index& folds) {
+  if (search.groups.size() != weights.size())
+    fail("{} for {}", counted(std::ssize(search.groups), "group number"), counted(std::ssize(weights), "row"));
+  std::map<double, std::vector<Index>> by_number;
+  for (Index row = 0; row < std::ssize(weights); ++row) {
+    if (!std::isfinite(search.groups[row])) fail("the group of row {} is {}", row + 1, search.groups[row]);
+    if (weights[row] > 0) by_number[search.groups[row]].push_back(row);
+  }
+  std::vector<std::vector<Index>> groups;
+  groups.reserve(by_number.size());
+  for (auto& [number, rows] : by_number) groups.push_back(std::move(rows));
+  if (search.groups_are_folds) folds = std::ssize(groups);
+  if (std::ssize(groups) < std::max<Index>(folds, 2))
+    fail("there are only {}, for {} folds", counted(std::ssize(groups), "group"), std::max<Index>(folds, 2));
+  if (!search.groups_are_folds) {
+    std::mt19937_64 generator(seed);
+    for (std::size_t left = groups.size(); left > 1; --left) std::swap(groups[generator() % left], groups[left - 1]);
+    std::ranges::stable_sort(groups, std::greater{}, &std::vector<Index>::size);
+  }
+  std::vector fold_of(weights.size(), no_fold);
+  std::vector<Index> sizes(folds);
+  for (const std::vector<Index>& rows : groups) {
+    const Index fold = std::ranges::min_element(sizes) - sizes.begin();
+    sizes[fold] += std::ssize(rows);
+    for (const Index row : rows) fold_of[row] = fold;
+  }
+  return fold_of;
+}
+
+}  // namespace
+
+Folds::Folds(Training& training, const Search& search, Task task)
+    : training_(training), metric_(search.metric), weights_(training.host_weights()) {
+  training.require_one_target();
+  if (task == Task::regression) static_cast<void>(training.target_statistics());
+  y_ = host_copy(training.runtime, training.y.values);
+  const std::vector class_of = task == Task::classes ? training.find_classes() : std::vector<Index>(y_.size());
+  classes_ = task == Task::outliers ? std::vector{-1.0, 1.0} : training.schema.class_values;
+  choose_metric(task, std::ssize(classes_));
+
+  std::vector<std::vector<Index>> strata(std::max<std::size_t>(classes_.size(), 1));
+  for (Index row = 0; row < std::ssize(y_); ++row) {
+    if (weights_[row] == 0) continue;
+    if (task == Task::outliers && (training.y.text || std::abs(y_[row]) != 1))
+      fail("one-class is tuned against labels: 1 for a usual row, and -1 for an outlier");
+    strata[task == Task::outliers && y_[row] > 0 ? 1 : class_of[row]].push_back(row);
+  }
+  Index folds = search.folds;
+  if (search.groups.empty() && folds > training.rows)
+    fail("there are only {}, for {} folds", counted(training.rows, "row"), folds);
+  fold_of_ = search.groups.empty() ? deal_folds(strata, std::ssize(y_), folds, training.runtime.seed())
+                                   : deal_groups(search, weights_, training.runtime.seed(), folds);
+  held_out_.resize(folds);
+  for (Index row = 0; row < std::ssize(y_); ++row) {
+    if (fold_of_[row] != no_fold) held_out_[fold_of_[row]].push_back(row);
+  }
+  for (Index c = 0; c < std::ssize(strata) && task == Task::classes; ++c) {
+    if (std::ranges::any_of(strata[c], [&](Index row) { return fold_of_[row] != fold_of_[strata[c][0]]; })) continue;
+    keeps_every_class_ = false;
+    training.warnings.push_back(fmt::format("class {} lies in one fold, which is scored without having learnt it",
+                                            quote(training.schema.classes[c])));
+  }
+}
+
+void Folds::choose_metric(Task task, Index classes) {
+  const bool regresses = task == Task::regression;
+  if (metric_ == Metric::automatic) metric_ = regresses ? Metric::rmse : Metric::accuracy;
+  if ((metric_ >= Metric::rmse) != regresses) {
+    fail<OptionError>("the metric for {} must be {}", training_.kind,
+                      regresses ? "RMSE, MAE or R²" : "accuracy, balanced accuracy, F1 or AUC");
+  }
+  if (metric_ == Metric::auc && classes != 2)
+    fail("AUC takes two classes, and there are {}; try balanced accuracy", classes);
+}
+
+Targets Folds::training_targets(Index fold) const {
+  std::vector weights = weights_;
+  for (const Index row : held_out_[fold]) weights[row] = 0;
+  TargetStore store = training_.y;
+  store.weights = {std::move(weights), std::ssize(weights_), 1};
+  return DataAccess::adopt(std::move(store));
+}
+
+Features Folds::held_out_features(Index fold) const {
+  return DataAccess::adopt(FeatureStore{.values = copy_rows(training_.runtime, training_.x.values, held_out_[fold])});
+}
+
+double Folds::score(Index fold, const Answers& answers) const {
+  return measure(metric_, {gather(y_, held_out_[fold]), gather(weights_, held_out_[fold]), classes_},
+                 metric_ == Metric::auc ? answers.decisions : answers.predictions);
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gramian/tune.hpp>
+#include <vector>
+
+#include "data/training.hpp"
+
+namespace gramian::detail {
+
+// What a model made of the rows that a fold left out.
+struct Answers {
+  // As predict() gives them.
+  std::vector<double> predictions;
+  // f(x), for two classes.
+  std::vector<double> decisions = {};
+};
+
+// The rows, divided for cross-validation.
+class Folds {
+ public:
+  enum class Task { regression, classes, outliers };
+
+  Folds(Training& training, const Search& search, Task task);
+
+  [[nodiscard]] Index count() const { return std::ssize(held_out_); }
+  [[nodiscard]] Metric metric() const { return metric_; }
+  [[nodiscard]] const std::vector<Index>& fold_of() const { return fold_of_; }
+  [[nodiscard]] const std::vector<Index>& held_out(Index fold) const { return held_out_[fold]; }
+  // Whether no fold takes a whole class away.
+  [[nodiscard]] bool keeps_every_class() const { return keeps_every_class_; }
+
+  // The targets with a weight of 0 in the fold, so that a fit learns its scaling and basis without those rows too.
+  [[nodiscard]] Targets training_targets(Index fold) const;
+  [[nodiscard]] Features held_out_features(Index fold) const;
+  [[nodiscard]] double score(Index fold, const Answers& answers) const;
+
+ private:
+  void choose_metric(Task task, Index classes);
+
+  Training& training_;
+  Metric metric_;
+  std::vector<double> y_;
+  std::vector<double> weights_;
+  std::vector<Index> fold_of_;
+  std::vector<std::vector<Index>> held_out_;
+  std::vector<double> classes_;
+  bool keeps_every_class_ = true;
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+#include <gramian/predict.hpp>
+#include <numeric>
+
+#include "support/text.hpp"
+#include "svm/settings.hpp"
+#include "tune/metrics.hpp"
+#include "tune/scoring.hpp"
+
+namespace gramian {
+namespace detail {
+namespace {
+
+Fit<Summary> fit_any(Context& context, const ModelOptions& options, const Features& x, const Targets& y,
+                     const Control& control) {
+  return std::visit(
+      [&](const auto& own) {
+        auto [model, summary] = fit(context, own, x, y, control);
+        return Fit<Summary>{model, summary};
+      },
+      options);
+}
+
+bool is_machine(const ModelOptions& options) {
+  return std::visit([](const auto& own) { return requires { form_of(own); }; }, options);
+}
+
+Folds::Task task_of(std::string_view kind) {
+  const bool regresses = kind == "least-squares" || kind == "kernel-ridge" || kind.ends_with("svr");
+  return regresses ? Folds::Task::regression : kind == "one-class" ? Folds::Task::outliers : Folds::Task::classes;
+}
+
+class Searcher {
+ public:
+  Searcher(Context& context, const Features& x, const Targets& y, const Control& control, const Folds& folds,
+           std::span<Candidate> grid)
+      : control_(control), grid_(grid), scoring_{context, x, y, folds, {.stop = control.stop}, {}} {
+    if (control.on_progress) scoring_.control.on_progress = [this](const Progress& /*progress*/) { report(); };
+    scoring_.record = [this](Candidate& candidate, Index fold, const Answers& answers, std::string_view trouble) {
+      candidate.trial.fold_scores[fold] = scoring_.folds.score(fold, answers);
+      if (!trouble.empty()) std::tie(unconverged_, last_trouble_) = std::pair{unconverged_ + 1, trouble};
+      ++done_;
+      report();
+    };
+    for (Candidate& candidate : grid) candidate.trial.fold_scores.assign(folds.count(), NAN);
+  }
+
+  void run(std::vector<std::string>& warnings) {
+    std::vector<std::vector<Candidate*>> groups;
+    for (Candidate& candidate : grid_) {
+      const auto group =
+          std::ranges::find_if(groups, [&](const auto& members) { return can_share(*members[0], candidate); });
+      (group == groups.end() ? groups.emplace_back() : *group).push_back(&candidate);
+    }
+    for (const std::vector<Candidate*>& group : groups) score(group);
+    if (failures_ == std::ssize(grid_)) fail("no combination could be fitted: {}", last_failure_);
+    if (failures_ > 0)
+      warnings.push_back(fmt::format("{} could not be fitted: {}", counted(failures_, "combination"), last_failure_));
+    if (unconverged_ > 0)
+      warnings.push_back(fmt::format("{} of the search {}", counted(unconverged_, "fit"), last_trouble_));
+  }
+
+ private:
+  static bool has_ridge(const Candidate& candidate) {
+    const auto* options = std::get_if<LeastSquares>(&candidate.options);
+    return options != nullptr && options->ridge > 0;
+  }
+
+  // A limit on time is each fit's own.
+  static bool is_batched(const ModelOptions& options) {
+    return is_machine(options) && std::visit(
+                                      [](const auto& own) {
+                                        if constexpr (requires { own.max_seconds; }) return !own.max_seconds;
+                                        return true;
+                                      },
+                                      options);
+  }
+
+  static bool can_share(const Candidate& a, const Candidate& b) {
+    return is_batched(a.options) ? a.is_like(b, {"cost", "nu", "epsilon"})
+                                 : has_ridge(a) && has_ridge(b) && a.is_like(b, {"ridge"});
+  }
+
+  // If a group fails, its members try alone, and only those at fault go without a score.
+  void score(Candidates group) {
+    const Index before = done_;
+    try {
+      if (is_batched(group[0]->options)) return score_machines(scoring_, group);
+      if (group.size() > 1) return score_ridge_path(scoring_, group);
+      for (Index fold = 0; fold < scoring_.folds.count(); ++fold) score_alone(scoring_, *group[0], fold);
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      done_ = before;
+      if (group.size() > 1) {
+        for (Candidate* const& candidate : group) score({&candidate, 1});
+        return;
+      }
+      std::ranges::fill(group[0]->trial.fold_scores, NAN);
+      std::tie(failures_, last_failure_) = std::pair{failures_ + 1, error.what()};
+      done_ += scoring_.folds.count();
+    }
+  }
+
+  void report() {
+    shown_ =
+        std::max(shown_, static_cast<double>(done_) / static_cast<double>(std::ssize(grid_) * scoring_.folds.count()));
+    if (control_.on_progress) control_.on_progress({"searching", shown_});
+  }
+
+  const Control& control_;
+  std::span<Candidate> grid_;
+  Scoring scoring_;
+  Index done_ = 0;
+  double shown_ = 0;
+  Index failures_ = 0;
+  Index unconverged_ = 0;
+  std::string last_failure_;
+  std::string last_trouble_;
+};
+
+// A fold that does not define the score, as AUC with one class, does so for no combination, and is passed over.
+void add_up(Trial& trial) {
+  std::vector scores = trial.fold_scores;
+  std::erase_if(scores, [](double score) { return std::isnan(score); });
+  const auto count = static_cast<double>(scores.size());
+  trial.score = std::accumulate(scores.begin(), scores.end(), 0.0) / count;
+  double squares = 0;
+  for (const double score : scores) squares += std::pow(score - trial.score, 2);
+  trial.spread = std::sqrt(squares / count);
+}
+
+}  // namespace
+
+void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
+  const auto [model, summary] =
+      fit_any(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
+  std::vector values = decision_values(scoring.context, model, scoring.folds.held_out_features(fold), scoring.control);
+  const Answers answers{decide(model, values), std::move(values)};
+  scoring.record(candidate, fold, answers, summary.converged ? "" : "did not converge: " + summary.warnings.back());
+}
+
+}  // namespace detail
+
+Tuning tune(Context& context, const ModelOptions& options, const Search& search, const Features& x, const Targets& y,
+            const Control& control) {
+  if (search.folds < 2) fail<OptionError>("folds must be 2 or more; got {}", search.folds);
+  std::vector grid = detail::make_grid(options, search);
+  detail::Training training(context, detail::kind_of(options), x, y, control);
+  training.warnings.clear();  // the last fit has the reader's
+  const detail::Folds folds(training, search, detail::task_of(training.kind));
+  if (!detail::has_lists(search)) {
+    Search suggested;
+    detail::suggest_lists(training, options, suggested);
+    grid = detail::make_grid(options, suggested);
+  }
+  detail::Searcher(context, x, y, control, folds, grid).run(training.warnings);
+
+  std::vector<Trial> results;
+  Index best = -1;
+  for (detail::Candidate& candidate : grid) {
+    detail::add_up(candidate.trial);
+    const double score = results.emplace_back(candidate.trial).score;
+    if (std::isfinite(score) && (best < 0 || detail::is_better(folds.metric(), score, results[best].score)))
+      best = std::ssize(results) - 1;
+  }
+  if (best < 0) fail("the metric is not defined on any fold; use fewer folds, or another metric");
+  const double searched = training.clock.seconds();
+
+  auto [model, summary] = detail::fit_any(context, grid[best].options, x, y, control);
+  for (const std::vector<std::string>& more : {training.warnings, edge_warnings(grid, results[best])}) {
+    summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
+  }
+  summary.phases.insert(summary.phases.begin(), {"search", searched});
+  summary.seconds = training.clock.seconds();
+  return {model, grid[best].options, std::move(summary), folds.metric(), folds.count(), std::move(results), best};
+}
+
+}  // namespace gramian
