@@ -16,11 +16,13 @@ using Benchmark = benchmark::internal::Benchmark;
 inline Benchmark* in_wall_time(Benchmark* added) { return added->UseRealTime()->Unit(benchmark::kMillisecond); }
 
 struct Device {
+  using Run = void (*)(State&, Context&);
+
   std::string name;
   // How many times larger its inputs are than the CPU's.
   Index scale;
 
-  Benchmark* add(const std::string& what, void (*run)(State&, Context&)) const {
+  Benchmark* add(const std::string& what, Run run) const {
     return in_wall_time(benchmark::RegisterBenchmark((name + "/" + what).c_str(), [device = name, run](State& state) {
       Context context(device);
       run(state, context);
@@ -31,6 +33,7 @@ struct Device {
 void add_ceilings();
 void add_operations(const Device& device);
 void add_fits(const Device& device);
+void add_growth(const Device& device);
 
 // The first call goes untimed: it starts libraries and touches memory.
 template <class Work>

@@ -1,4 +1,5 @@
 // Every benchmark, on the CPU and on the first GPU. The emulator says nothing of speed, and is left out.
+// The rows named growth/ take many minutes, and run only when --benchmark_filter has that word.
 #include "bench.hpp"
 
 int main(int argc, char** argv) {
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
     const Device device{name, name == "cpu" ? 1 : 10};
     add_operations(device);
     add_fits(device);
+    if (benchmark::GetBenchmarkFilter().find("growth") != std::string::npos) add_growth(device);
   }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -1,12 +1,9 @@
-// Each hot operation of a back end, beside the machine's ceilings.
-#include <cblas.h>
-
-#include <cstring>
-
+// Each hot operation of a back end.
 #include "basis/kernel.hpp"
 #include "basis/resolved_basis.hpp"
 #include "bench.hpp"
 #include "common/rows.hpp"
+#include "linear/small_matrices.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::bench {
@@ -34,6 +31,20 @@ struct Polynomial {
   }
   [[nodiscard]] Index entries() const { return sample.rows * plan.terms(); }
 };
+
+// From the device's memory to the device's memory. The bytes are those read and written, as for a copy.
+void design_matrix(State& state, Context& context) {
+  const Polynomial problem(state, context);
+  const test::Sample& sample = problem.sample;
+  backend::Backend& device = device_of(context);
+  const auto inputs = device.data().allocate(sample.rows * sample.columns);
+  const auto terms = device.data().allocate(problem.entries());
+  device.passes().write({detail::identity_plan(sample.columns), sample.x()}, inputs->output(), {});
+  const backend::Matrix x(MatrixView::by_rows(inputs->output().data, sample.rows, sample.columns),
+                          inputs->output().on_device);
+  repeat(state, [&] { device.passes().write({problem.plan, x}, terms->output(), {}); });
+  report_bytes(state, (problem.entries() + (sample.rows * sample.columns)) * bytes_of<double>);
+}
 
 void gram_matrix(State& state, Context& context) {
   const Polynomial problem(state, context);
@@ -90,9 +101,8 @@ struct Cloud {
         points(device_of(context).points(plan, sample.x(), all, precision, {})) {}
 };
 
-template <Precision precision>
+template <Precision precision, Index sources = 512>
 void kernel_sums(State& state, Context& context) {
-  constexpr Index sources = 512;
   const Cloud cloud(state, context, precision);
   std::vector<double> sums(cloud.sample.rows);
   const backend::KernelSum job{cloud.all, std::span(cloud.all).first(sources), std::span(cloud.sample.y).first(sources),
@@ -127,38 +137,12 @@ void select_and_solve(State& state, Context& context) {
   report_bytes(state, 4 * bytes_of<double> * cloud.sample.rows);  // the variables, counted once
 }
 
-void host_sgemm(State& state) {
-  constexpr int size = 2048;
-  const std::vector<float> a(Index{size} * size, 0.5F);
-  std::vector<float> c(a.size());
-  repeat(state, [&] {
-    cblas_sgemm(CblasColMajor, CblasTrans, CblasNoTrans, size, size, size, 1, a.data(), size, a.data(), size, 0,
-                c.data(), size);
-  });
-  report_flops(state, Index{2} * size * size * size);
-}
-
-// One thread; reads and writes both count.
-void host_copy(State& state) {
-  const std::vector<char> from(Index{256} << 20, 1);
-  std::vector<char> to(from.size());
-  repeat(state, [&] {
-    std::memcpy(to.data(), from.data(), from.size());
-    benchmark::DoNotOptimize(to);
-  });
-  report_bytes(state, 2 * std::ssize(from));
-}
-
 }  // namespace
-
-void add_ceilings() {
-  in_wall_time(benchmark::RegisterBenchmark("cpu/ceiling_sgemm", host_sgemm));
-  in_wall_time(benchmark::RegisterBenchmark("cpu/ceiling_copy", host_copy));
-}
 
 void add_operations(const Device& device) {
   const Index rows = device.scale * 100'000;
   const Index points = device.scale * 20'000;
+  device.add("design_matrix", design_matrix)->Args({rows, 10, 3});
   device.add("gram_matrix", gram_matrix)->Args({rows, 10, 3})->Args({rows, 30, 1});
   device.add("qr_triangle", qr_triangle)->Args({rows, 10, 3});
   device.add("design_times_weights", design_times_weights)->Args({rows, 10, 3});
@@ -166,6 +150,8 @@ void add_operations(const Device& device) {
   device.add("cholesky", cholesky)->Arg(2000);
   device.add("kernel_sums_float32", kernel_sums<Precision::float32>)->Args({points, 16})->Args({points, 784});
   device.add("kernel_sums_float64", kernel_sums<Precision::float64>)->Args({points, 16})->Args({points, 784});
+  // So many sources that the transfers hardly count. Its ceiling is the bare product of the same shape.
+  device.add("rbf_tile", kernel_sums<Precision::float32, 4096>)->Args({device.scale * 6'000, 784});
   device.add("expansion", expansion)->Args({points / 5, 16})->Args({points / 5, 784});
   device.add("select_and_solve", select_and_solve)->Args({points, 16});
 }

@@ -2,6 +2,7 @@
 """A GPU's ceilings, and PyTorch's time on the work of gramian_bench's rows of the same names."""
 
 import itertools
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -38,37 +39,62 @@ def ceilings() -> None:
     show("ceiling_dgemm", lambda: double @ double, 2 * 8192**3, "GFLOP/s")
 
 
+def expand(x: torch.Tensor, degree: int) -> torch.Tensor:
+    """Φ's transpose. Each monomial is an earlier one times a column."""
+    rows, columns = x.shape
+    terms = [t for d in range(degree + 1) for t in itertools.combinations_with_replacement(range(columns), d)]
+    place = {term: k for k, term in enumerate(terms)}
+    inputs = x.T.contiguous()
+    phi = torch.empty(len(terms), rows, dtype=x.dtype, device=x.device)
+    phi[0] = 1
+    for term in terms[1:]:
+        torch.mul(phi[place[term[:-1]]], inputs[term[-1]], out=phi[place[term]])
+    return phi
+
+
+def design_matrix(rows: int, columns: int, degree: int) -> None:
+    x = 2 * torch.rand(rows, columns, dtype=torch.float64, device="cuda") - 1
+    moved = 8 * rows * (columns + math.comb(columns + degree, degree))
+    show(f"design_matrix/{rows}/{columns}/{degree}", lambda: expand(x, degree), moved, "GB/s")
+
+
 def least_squares(rows: int, columns: int, degree: int) -> None:
     x = 2 * torch.rand(rows, columns, dtype=torch.float64) - 1
     y = 2 * torch.rand(rows, dtype=torch.float64) - 1
-    terms = [t for d in range(degree + 1) for t in itertools.combinations_with_replacement(range(columns), d)]
-    place = {term: k for k, term in enumerate(terms)}
+    terms = math.comb(columns + degree, degree)
 
     def fit() -> object:
-        inputs = x.cuda().T.contiguous()
-        phi = torch.empty(len(terms), rows, dtype=torch.float64, device="cuda")
-        phi[0] = 1
-        for term in terms[1:]:
-            torch.mul(phi[place[term[:-1]]], inputs[term[-1]], out=phi[place[term]])
+        phi = expand(x.cuda(), degree)
         return torch.cholesky_solve((phi @ y.cuda())[:, None], torch.linalg.cholesky(phi @ phi.T)).cpu()
 
-    show(f"fit_least_squares/{rows}/{columns}/{degree}", fit, rows * len(terms) * (len(terms) + 1), "GFLOP/s")
+    show(f"fit_least_squares/{rows}/{columns}/{degree}", fit, rows * terms * (terms + 1), "GFLOP/s")
 
 
-def kernel_sums(points: int, columns: int) -> None:
+def bare_product(points: int, columns: int, sources: int) -> None:
+    """cuBLAS's rate for the product inside a kernel tile, in float32."""
+    x = 2 * torch.rand(points, columns, device="cuda") - 1
+    tile = torch.empty(points, sources, device="cuda")
+    flops = 2 * sources * points * columns
+    show(f"ceiling_rbf_tile/{points}/{columns}", lambda: torch.mm(x, x[:sources].T, out=tile), flops, "GFLOP/s")
+
+
+def kernel_sums(name: str, points: int, columns: int, sources: int) -> None:
     x = 2 * torch.rand(points, columns, device="cuda") - 1
     halves = x.square().sum(1) / 2
-    weights = torch.rand(512, device="cuda")
+    weights = torch.rand(sources, device="cuda")
 
     def sums() -> object:
-        return ((x @ x[:512].T - halves[:, None] - halves[:512]).div_(columns).exp_() @ weights).cpu()
+        return ((x @ x[:sources].T - halves[:, None] - halves[:sources]).div_(columns).exp_() @ weights).cpu()
 
-    show(f"kernel_sums_float32/{points}/{columns}", sums, 2 * 512 * points * columns, "GFLOP/s")
+    show(f"{name}/{points}/{columns}", sums, 2 * sources * points * columns, "GFLOP/s")
 
 
 if __name__ == "__main__":
     print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
     ceilings()
+    bare_product(60_000, 784, 4096)
+    design_matrix(1_000_000, 10, 3)
     least_squares(10_000_000, 10, 3)
-    kernel_sums(200_000, 16)
-    kernel_sums(200_000, 784)
+    kernel_sums("kernel_sums_float32", 200_000, 16, 512)
+    kernel_sums("kernel_sums_float32", 200_000, 784, 512)
+    kernel_sums("rbf_tile", 60_000, 784, 4096)
