@@ -13,6 +13,7 @@ add_library(gramian_cpu STATIC
   cpu/gram.cpp
   cpu/kernel_matrix.cpp
   cpu/line_cache.cpp
+  cpu/moments.cpp
   cpu/point_table.cpp
   cpu/points.cpp
   cpu/residuals.cpp

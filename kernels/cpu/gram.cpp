@@ -7,6 +7,7 @@
 #include "common/parallel.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/chunk_sums.hpp"
+#include "cpu/moments.hpp"
 #include "cpu/operations.hpp"
 
 namespace gramian::backend::cpu {
@@ -70,6 +71,8 @@ void add_to(std::vector<T>& sums, const std::vector<T>& more) {
   std::ranges::transform(sums, more, sums.begin(), std::plus{});
 }
 
+void add_dense(Dense& sum, const Dense& more) { add_to(sum.values, more.values); }
+
 // R becomes the triangle of [R; more]. The last `triangular` rows of `more` are an upper triangle, and all are used up.
 void absorb(Dense& r, double* more, int rows, int stride, int triangular) {
   const int order = blas_size(r.rows);
@@ -101,8 +104,18 @@ class HostPasses final : public GramOperations {
       cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, order, chunk.rows(), 1, chunk.terms(),
                   blas_size(chunk.stride()), 1, sum.values.data(), order);
     };
-    const auto merge = [](Dense& sum, const Dense& other) { add_to(sum.values, other.values); };
-    const Dense lower = Pass(design, resources_, Index{order} * order).sum(Dense{order, order}, watch, add, merge);
+    if (const std::optional moments = Moments::of(design)) {
+      const Design ordered{moments->plan(), design.x, design.y, design.targets, design.weights};
+      const auto add_moments = [&](DesignChunk& chunk, Dense& sum) {
+        chunk.weigh();
+        moments->add(chunk, sum);
+      };
+      const Dense zeros = moments->zeros(std::ssize(design.targets));
+      return moments->write_gram(
+          design, Pass(ordered, resources_, std::ssize(zeros.values)).sum(zeros, watch, add_moments, add_dense),
+          out.data);
+    }
+    const Dense lower = Pass(design, resources_, Index{order} * order).sum(Dense{order, order}, watch, add, add_dense);
     for (Index j = 0; j < order; ++j) {
       for (Index i = j; i < order; ++i) out.data[(j * order) + i] = out.data[(i * order) + j] = lower(i, j);
     }
@@ -118,8 +131,7 @@ class HostPasses final : public GramOperations {
                     chunk.targets() + (k * stride), 1, 1, sum.column(k).data(), 1);
       }
     };
-    const auto merge = [](Dense& sum, const Dense& other) { add_to(sum.values, other.values); };
-    return Pass(design, resources_, Index{terms} * targets).sum(Dense{terms, targets}, watch, add, merge);
+    return Pass(design, resources_, Index{terms} * targets).sum(Dense{terms, targets}, watch, add, add_dense);
   }
 
   Dense triangle(const Design& design, const Watch& watch) override {

@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include <gramian/context.hpp>
 
 #include "runtime/cuda_module.hpp"
@@ -21,7 +19,7 @@ std::string Context::device() const { return runtime_ ? runtime_->latest().name(
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> found{
       {"cpu", true,
-       fmt::format("{}, {}, {} free", counted(omp_get_max_threads(), "thread"), backend::cpu_instructions(),
+       fmt::format("{}, {}, {} free", counted(detail::threads_for(0), "thread"), backend::cpu_instructions(),
                    in_bytes(static_cast<double>(detail::available_memory())))}};
   try {
     for (DeviceInfo& gpu : detail::cuda_module().devices()) found.push_back(std::move(gpu));

@@ -3,11 +3,12 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <pthread.h>
 #include <algorithm>
-#include <fstream>
 #include <utility>
 
 #include "runtime/cuda_module.hpp"
+#include "runtime/machine.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -52,7 +53,13 @@ Runtime::Runtime(std::string_view device, Resources resources) : resources_(reso
 
 Runtime& Runtime::of(Context& context) {
   if (!context.runtime_) throw OptionError("the context has been moved from");
-  return *context.runtime_;
+  Runtime& runtime = *context.runtime_;
+  if (runtime.gpu_ && runtime.process_ != getpid()) {
+    fail(
+        "this context's GPU was started before a fork, and CUDA does not survive one; make a Context(\"cpu\") in the "
+        "child");
+  }
+  return runtime;
 }
 
 backend::Backend& Runtime::holder(bool data_on_device) {
@@ -82,17 +89,15 @@ int threads_for(int requested) {
   if (requested < 0 || requested > most_threads) {
     fail<OptionError>("threads must be from 1 to {}, or 0 for all; got {}", most_threads, requested);
   }
-  return requested > 0 ? requested : omp_get_max_threads();
+  // A child would wait for ever on the OpenMP threads that it believes it has. Ended now, they are made again on
+  // demand.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+  static const int quota = core_quota();
+  return requested > 0 ? requested : std::min(omp_get_max_threads(), quota);
 }
 
-Index available_memory() {
-  std::ifstream table("/proc/meminfo");
-  std::string key;
-  for (Index kibibytes = 0; table >> key >> kibibytes; table.ignore(16, '\n')) {
-    if (key == "MemAvailable:") return kibibytes << 10;
-  }
-  return sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
-}
+Index available_memory() { return free_memory(); }
 
 void require_memory(double bytes, std::string_view what) {
   constexpr double too_little_to_ask_about = 1 << 24;

@@ -233,28 +233,40 @@ class InteriorPoint {
   }
 
   // The model is w. Its β should give the same f to well within tol; where large terms put that beyond float64, it is
-  // enough that it gives the same w to that share.
+  // enough that it gives nearly the same w. Late steps can lose what earlier ones won, so the best answer is kept.
   void judge() {
     round_off(true);
-    const bool ending = problem_.stop != Stop::not_yet;
     const double size = length(w_);
     const bool near = problem_.constraint == Constraint::hulls && size <= least_separation * radius_;
-    if (!ending && !near && problem_.violation > problem_.allowed_violation(setting_.tol)) return;
-    f_ = phi_.evaluate(w_);
-    round_off(true);
-    const double allowed = problem_.allowed_violation(setting_.tol);
-    const double miss = mismatch();
-    const bool settled = ending || miss > std::exchange(last_miss_, miss) / 2;
-    const double share = std::clamp(setting_.tol / 100, 1e-7, 1e-5);
-    const bool agrees = miss * radius_ <= allowed / 100 || (settled && miss <= share * size);
-    if (near && miss <= least_separation * radius_) {
-      problem_.stop = Stop::hulls_meet;
-    } else if (agrees && problem_.violation <= allowed) {
-      problem_.stop = Stop::converged;
-    } else if (ending && !agrees) {
-      round_off(false);
+    if (near || problem_.violation <= problem_.allowed_violation(std::max(setting_.tol, 1e-3))) {
+      f_ = phi_.evaluate(w_);
+      round_off(true);
+      const double allowed = problem_.allowed_violation(setting_.tol);
+      const double miss = mismatch();
+      const bool exact = miss * radius_ <= allowed / 100;
+      const bool usable = exact || miss <= 1e-5 * size;
+      const double rank = std::max(problem_.violation / allowed, 1.0);
+      const bool gains = usable && (!best_ || rank < best_->rank || (rank == best_->rank && miss < best_->miss / 2));
+      if (gains) best_ = {w_, problem_.beta, problem_.gradient, problem_.violation, rank, miss};
+      if (near && miss <= least_separation * radius_) problem_.stop = Stop::hulls_meet;
+      if (best_ && best_->rank == 1 && (exact || !gains)) problem_.stop = Stop::converged;
     }
+    if (problem_.stop == Stop::not_yet || problem_.stop == Stop::hulls_meet) return;
+    if (!best_) return round_off(false);
+    std::tie(problem_.plane, problem_.beta, problem_.gradient, problem_.violation) =
+        std::tie(best_->w, best_->beta, best_->gradient, best_->violation);
+    if (best_->rank == 1) problem_.stop = Stop::converged;
   }
+
+  struct Answer {
+    std::vector<double> w;
+    std::vector<double> beta;
+    std::vector<double> gradient;
+    double violation;
+    // 1 within tol, and more beyond it.
+    double rank;
+    double miss;
+  };
 
   const DualSetting& setting_;
   DualProblem& problem_;
@@ -277,7 +289,7 @@ class InteriorPoint {
   std::vector<double> direction_;
   std::vector<double> f_change_;
   double least_gap_ = HUGE_VAL;
-  double last_miss_ = HUGE_VAL;
+  std::optional<Answer> best_;
 };
 
 }  // namespace
