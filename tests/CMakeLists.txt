@@ -12,12 +12,14 @@ function(gramian_test_program name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
   target_compile_options(${name} PRIVATE -O1)  # it halves the build
+  # g++ 12 reports the empty map in a brace-initialised Svc.
+  target_compile_options(${name} PRIVATE -Wno-maybe-uninitialized)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES ENVIRONMENT ${test_environment})
 endfunction()
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/(emulator|service|c_api)_test.cpp$")
+list(FILTER test_sources EXCLUDE REGEX "/(emulator|service)_test.cpp$")
 gramian_test_program(gramian_tests ${test_sources})
 target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
 target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
@@ -38,6 +40,9 @@ endforeach()
 add_test(NAME layering COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
 add_test(NAME cli COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
 set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_cli>;${test_environment}")
+
+add_test(NAME libsvm/exchange COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/libsvm/exchange_test.py)
+set_tests_properties(libsvm/exchange PROPERTIES ENVIRONMENT "BIN=${PROJECT_BINARY_DIR}/bin;${test_environment}")
 
 set(check Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/acceptance/check --bin ${PROJECT_BINARY_DIR}/bin --slow 10)
 add_test(NAME acceptance/cpu COMMAND ${check} --device cpu)

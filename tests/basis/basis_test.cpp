@@ -142,7 +142,7 @@ TEST_P(Bases, ScalingComesBeforeTheBasisAndNotTheFeatures) {
 TEST_P(Bases, ACallableIsFittedSavedAndServed) {
   Sample sample = noise(1025, 2);
   for (Index i = 0; i < sample.rows; ++i) sample.y[i] = 1 + (3 * std::hypot(sample.x()(i, 0), sample.x()(i, 1)));
-  const BasisFunction radius = [](auto row, auto out) { out[0] = std::hypot(row[0], row[1]); };
+  const BasisFunction radius = [](auto row, auto out) { out[0] += std::hypot(row[0], row[1]); };
   const Model model = fit(context(), LeastSquares{Callable{{"radius"}, radius}}, sample.x(), sample.y).model;
   EXPECT_NEAR(model.coefficients()[0], 3, 1e-14);
   EXPECT_THAT([&] { Model::from_bytes(model.to_bytes()); }, fails_with("callable"));

@@ -22,6 +22,21 @@ TEST_P(Matrices, TheGramMatrixIsThatOfTheDesignMatrix) {
   EXPECT_LE(distance(gram_matrix(context(), map, sample.x()), expected), 1e-10);
 }
 
+TEST(LargePolynomials, SummedAsMomentsGiveTheSameFit) {
+  Context context("cpu");
+  const Sample sample = noise(30'000, 7);
+  const Sample targets = noise(30'000, 2, 2);
+  std::vector<double> weights = uniform(sample.rows, 3);
+  for (double& weight : weights) weight = std::max(weight + 0.9, 0.0);
+  const Targets y = Targets(targets.x()).with_weights(weights);
+  const auto by_qr = fit(context, LeastSquares{.basis = "poly:3", .solver = Solver::qr}, sample.x(), y);
+  const auto by_gram = fit(context, LeastSquares{.basis = "poly:3", .solver = Solver::cholesky}, sample.x(), y);
+  EXPECT_EQ(by_gram.summary.solver, "cholesky");
+  for (Index t = 0; t < 119; ++t) {
+    EXPECT_NEAR(by_gram.summary.targets[1].estimates[t].t, by_qr.summary.targets[1].estimates[t].t, 1e-10);
+  }
+}
+
 TEST_P(Matrices, TheKernelMatrixFollowsTheFormulas) {
   Context limited = open({.memory = 256 << 10});
   for (const auto& [rows, points, columns] : {std::array{1, 1, 1}, {1025, 31, 3}, {33, 130, 140}}) {

@@ -10,6 +10,8 @@ struct Counts {
   long allocations = 0;
   long live_allocations = 0;
   long bytes_to_host = 0;
+  // A test sets this: the allocation fails, once, that is asked for when `allocations` has this value.
+  long refused_allocation = -1;
 };
 
 }  // namespace emulator

@@ -17,6 +17,12 @@ constexpr std::size_t capacity = std::size_t{4} << 30;
 
 std::size_t page() { return sysconf(_SC_PAGESIZE); }
 
+bool is_refused() {
+  if (counts().allocations != counts().refused_allocation) return false;
+  counts().refused_allocation = -1;
+  return true;
+}
+
 struct Heap {
   std::map<const std::byte*, std::unique_ptr<Guarded>> allocations;
   std::size_t used = 0;
@@ -70,7 +76,7 @@ using namespace emulator;
 
 cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
   const auto guard = lock();
-  if (size > capacity - heap().used) return cudaErrorMemoryAllocation;
+  if (is_refused() || size > capacity - heap().used) return cudaErrorMemoryAllocation;
   auto memory = std::make_unique<Guarded>(size);
   memory->allow_access(false);
   *devPtr = memory->data();
@@ -92,7 +98,7 @@ cudaError_t cudaFree(void* devPtr) {
 
 cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
   const auto guard = lock();
-  *ptr = std::malloc(size);
+  *ptr = is_refused() ? nullptr : std::malloc(size);
   if (*ptr == nullptr) return cudaErrorMemoryAllocation;
   std::memset(*ptr, 0xFF, size);
   ++counts().allocations;

@@ -82,7 +82,7 @@ void fault(const std::string& cause) {
 
 using namespace emulator;
 
-extern "C" __attribute__((visibility("default"))) const Counts* gramian_emulator_counts() { return &counts(); }
+extern "C" __attribute__((visibility("default"))) Counts* gramian_emulator_counts() { return &counts(); }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned /*flags*/) {
   const auto guard = lock();

@@ -192,7 +192,7 @@ GRAMIAN_ON_DEVICES(EmulatedRounds, "emulated");
 TEST_P(EmulatedRounds, WaitOnceForTheWholeBatchAndAllocateNothing) {
   void* module = dlopen((root() / "lib/libgramian_emulator.so").c_str(), RTLD_NOW);
   const emulator::Counts& counts =
-      *reinterpret_cast<const emulator::Counts* (*)()>(dlsym(module, "gramian_emulator_counts"))();
+      *reinterpret_cast<emulator::Counts* (*)()>(dlsym(module, "gramian_emulator_counts"))();
   const long held = counts.live_allocations;
   for (const Index columns : {6, 130}) {
     Context context = open({});

@@ -76,6 +76,14 @@ TEST_P(GramOperations, DesignGramAndTriangle) {
     passes.gram(problem.design(), {gram.data()}, {});
     EXPECT_LE(distance(gram, cross(design, design)), problem.tolerance());
 
+    backend::Design unweighted = problem.design();
+    unweighted.weights = {};
+    std::vector<double> products(Quadratic::terms);
+    for (Index i = 0; i < problem.sample.rows; ++i) {
+      for (Index t = 0; t < Quadratic::terms; ++t) products[t] += problem.row(i)[t] * problem.row(i).back();
+    }
+    EXPECT_LE(distance(passes.project(unweighted, {}).values, products), problem.tolerance());
+
     const Dense r = passes.triangle(problem.design(), {});
     EXPECT_LE(distance(cross(r, r), cross(design, design)), problem.tolerance());
     EXPECT_EQ(r.values, Dense::copy_of(r.transposed()).upper_from_lower().values);

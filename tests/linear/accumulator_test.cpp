@@ -57,5 +57,20 @@ TEST_P(Accumulating, LearntTermsMergeOnlyWithTheSameAndAFaultLosesNothing) {
   EXPECT_LE(distance(first.solve(context()).model.coefficients(), alone.solve(context()).model.coefficients()), 1e-12);
 }
 
+TEST_P(Accumulating, OtherLevelsAreRefusedAndStrayRowsRemarkedOn) {
+  const std::vector<double> codes{0, 1, 1};
+  Accumulator left({});
+  Accumulator right({});
+  left.add(context(), Features(VectorView(codes).as_column()).with_category(0, {"p", "q"}), codes);
+  right.add(context(), Features(VectorView(codes).as_column()).with_category(0, {"o", "q"}), codes);
+  EXPECT_THAT([&] { left.merge(context(), right); }, fails_with("different terms"));
+
+  Accumulator curve({.basis = "spline:3"});
+  add(curve, 0, 200);
+  sample.values[700] = 3;
+  add(curve, 200, 100);
+  EXPECT_THAT(curve.solve(context()).summary.warnings, testing::ElementsAre(testing::HasSubstr("first chunk")));
+}
+
 }  // namespace
 }  // namespace gramian::test

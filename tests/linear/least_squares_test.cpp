@@ -140,6 +140,17 @@ TEST_P(Regression, DependentTermsAreNamedAndTakeTheLeastNorm) {
   EXPECT_THAT(one_row.summary.warnings, testing::ElementsAre(testing::HasSubstr("more terms than rows")));
 }
 
+TEST_P(Regression, PowersOfAFloatColumnAreNotDependentAndARepeatedTermCountsOnce) {
+  std::vector<float> years(35);
+  std::vector<double> y(35);
+  for (int k = 0; k < 35; ++k) std::tie(years[k], y[k]) = std::pair{1990 + k, std::pow(k - 17, 3)};
+  const auto [model, summary] =
+      fit(context(), LeastSquares{{"linear", {"x1^2", "x1^3", "X1 ^ 2"}}}, VectorView(years).as_column(), y);
+  EXPECT_EQ(summary.rank, 4);
+  EXPECT_THAT(summary.warnings, testing::ElementsAre(testing::HasSubstr("a term already")));
+  EXPECT_NEAR(model.coefficients()[2], 1, 1e-13);
+}
+
 TEST_P(Regression, SeveralTargetsAreEachFittedAsAlone) {
   const Sample sample = noise(100, 2);
   const Sample targets = noise(100, 3, 2);

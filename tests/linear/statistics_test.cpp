@@ -89,6 +89,20 @@ TEST_P(AgainstPeers, SeparableClassesHaveNoFiniteLogisticAnswer) {
   }
 }
 
+TEST_P(AgainstPeers, AFarRowOnItsOwnSideLeavesLogisticRegressionAlone) {
+  std::vector<double> x = peer_answer("y");
+  std::vector<double> y = labels(2);
+  const double slope = fit(context(), Logistic{}, VectorView(x).as_column(), y).model.coefficients()[0];
+  x.push_back(0);
+  y.push_back(slope > 0 ? 1 : 0);
+  for (const double far : {1e7, 1e9, 1e11}) {
+    x.back() = far;
+    const auto [model, summary] = fit(context(), Logistic{.tol = 1e-3}, VectorView(x).as_column(), y);
+    EXPECT_TRUE(summary.converged) << far;
+    EXPECT_NEAR(model.coefficients()[0], slope, 1e-4) << far;
+  }
+}
+
 TEST_P(AgainstPeers, AWeightEqualsRepeatsOfItsRowInEveryKind) {
   Sample weighted = sample;
   weighted.y = labels(3);

@@ -84,10 +84,10 @@ TEST_P(Prediction, SavedModelsOfEveryVersionStillPredict) {
     const Data data = read_data(entry.path().parent_path() / "flowers.csv", model);
     std::ifstream file(std::filesystem::path(entry.path()).replace_extension(".expected"));
     const std::vector<double> expected{std::istream_iterator<double>(file), {}};
-    const auto answer = model.kind() == "logistic" || model.kind() == "lda" ? probabilities : decision_values;
+    const auto answer = model.has_probabilities() ? probabilities : decision_values;
     EXPECT_LE(distance(answer(context(), model, data.x, {}), expected), 1e-9) << entry.path();
   }
-  EXPECT_EQ(models, 10);
+  EXPECT_EQ(models, 16);
 }
 
 TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {
