@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "common/rows.hpp"
-#include "support/text.hpp"
+#include "data/cells.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -12,11 +12,11 @@ namespace {
 class ColumnFinder {
  public:
   explicit ColumnFinder(const FileColumns& columns) : columns_(columns) {
-    for (Index c = 0; c < std::ssize(columns.names); ++c) positions_.emplace(lower_case(columns.names[c]), c);
+    for (Index c = 0; c < std::ssize(columns.names); ++c) positions_.emplace(folded(columns.names[c]), c);
   }
 
   [[nodiscard]] Index by_name(std::string_view name) const {
-    const auto found = positions_.find(lower_case(trim(name)));
+    const auto found = positions_.find(folded(trim(name)));
     return found == positions_.end() ? no_column : found->second;
   }
 
@@ -33,7 +33,7 @@ class ColumnFinder {
 
  private:
   const FileColumns& columns_;
-  std::unordered_map<std::string, Index> positions_;
+  std::unordered_map<std::u32string, Index> positions_;
 };
 
 }  // namespace

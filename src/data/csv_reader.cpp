@@ -1,13 +1,15 @@
-// A table's cells, turned into features and targets.
+// A table, turned into features and targets. Its pieces are read in parallel, straight into the final array.
 #include <algorithm>
-#include <map>
+#include <cstring>
 #include <utility>
 
 #include "data/columns.hpp"
+#include "data/csv_piece.hpp"
 #include "data/csv_records.hpp"
-#include "data/csv_shape.hpp"
+#include "data/holes.hpp"
 #include "data/levels.hpp"
 #include "data/readers.hpp"
+#include "runtime/runtime.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -15,136 +17,156 @@ namespace {
 class TableReader {
  public:
   // `schema` is null for training data.
-  TableReader(const TextFile& file, TableShape shape, TableLayout layout, const Schema* schema)
-      : file_(file),
-        shape_(std::move(shape)),
-        schema_(schema),
-        text_target_(schema != nullptr ? schema->text_classes
-                                       : layout.target != no_column && !shape_.numeric[layout.target]) {
-    store_.layout = std::move(layout);
-    store_.warnings = shape_.warnings;
+  TableReader(const TextFile& file, const TableShape& shape, const TableLayout& layout, const ReadOptions& options,
+              const Schema* schema)
+      : plan_{file, shape, layout}, schema_(schema), threads_(options.threads), columns_(std::ssize(layout.features)) {
+    plan_.for_model = schema != nullptr;
+    plan_.allows_holes = allows_holes(options.missing, schema);
+    plan_.text_target =
+        layout.target != no_column && (schema != nullptr ? schema->text_classes : !shape.numeric[layout.target]);
+    for (Index k = 0; k < columns_; ++k) {
+      const bool is_category = schema != nullptr ? schema->categories.contains(k) : !shape.numeric[layout.features[k]];
+      plan_.category_of.push_back(is_category ? plan_.categories++ : no_column);
+    }
   }
 
   Stores read() && {
-    const TableLayout& layout = store_.layout;
-    const Index columns = std::ssize(layout.features);
-    for (Index k = 0; k < columns; ++k) {
-      const Index c = layout.features[k];
-      store_.names.push_back(shape_.names[c]);
-      const auto known =
-          schema_ != nullptr ? levels_of(schema_->categories, k, columns) : std::span<const std::string>{};
-      std::optional<LevelCoder>& coder = coders_.emplace_back();
-      if (schema_ != nullptr ? !known.empty() : !shape_.numeric[c])
-        coder.emplace(file_, shape_.names[c], known, store_.warnings);
+    std::string_view body = plan_.file.contents();
+    for (Index line = 1; line < plan_.shape.first_line; ++line) take_line(body);
+    try {
+      read_pieces(TextFile::pieces(body));
+    } catch (const OpenQuote&) {
+      // A cut may have fallen at a line break inside a cell.
+      read_pieces({&body, 1});
     }
-    for_each_record(file_, shape_.separator, [&](Index line, std::span<const std::string_view> cells) {
-      if (line >= shape_.first_line) read_row(line, cells);
-      return true;
-    });
-    marks_.judge(file_, shape_.separator, store_.warnings);
-
-    const Index rows = std::ssize(store_.lines);
-    store_.values = {std::move(values_), rows, columns};
-    store_.named = shape_.has_header;
-    store_.file = file_.name();
-    for (Index k = 0; std::optional<LevelCoder> & coder : coders_) {
-      if (coder) store_.categories[k] = std::move(*coder).finish();
-      ++k;
-    }
-    TargetStore y = std::move(targets_).finish(layout.target == no_column ? "" : shape_.names[layout.target]);
-    if (layout.weights != no_column) y.weights = {std::move(weights_), rows, 1};
-    return {std::move(store_), std::move(y)};
+    FeatureStore& x = data_.x;
+    x.layout = plan_.layout;
+    x.warnings = plan_.shape.warnings;
+    x.named = plan_.shape.has_header;
+    x.file = plan_.file.name();
+    for (const Index c : plan_.layout.features) x.names.push_back(plan_.shape.names[c]);
+    join_levels();
+    join_targets();
+    join_rows();
+    return std::move(data_);
   }
 
  private:
-  void read_row(Index line, std::span<const std::string_view> cells) {
-    const Index end = shape_.margin + shape_.width();
-    while (std::ssize(cells) > end && cells.back().empty()) cells = cells.first(cells.size() - 1);
-    if (std::ssize(cells) != end) {
-      const bool unnamed = shape_.has_header && line == shape_.first_line && std::ssize(cells) == end + 1;
-      file_.fail_at(
-          line, "the row has {}, and the table has {}{}", counted(std::ssize(cells), "cell"), end,
-          unnamed ? "; if rows start with a label, give that column a name or an empty cell in the header" : "");
+  // Each piece gets room for as many rows as it could hold. Room that is never written to costs nothing.
+  void read_pieces(std::span<const std::string_view> texts) {
+    const std::vector<Index> offsets = plan_.file.read_pieces(texts, threads_, [&](Index p, Index) {
+      return TextFile::for_each_line(texts[p], 0, [](Index, std::string_view) { return true; });
+    });
+    first_slots_ = {0};
+    for (Index p = 0; p < std::ssize(texts); ++p) {
+      const Index most = std::min(offsets[p + 1] - offsets[p], (std::ssize(texts[p]) + 1) / plan_.shape.width());
+      first_slots_.push_back(first_slots_.back() + most);
     }
-    cells = cells.subspan(shape_.margin);
-    store_.lines.push_back(line);
-    for (auto next = coders_.begin(); const Index c : store_.layout.features) {
-      std::optional<LevelCoder>& coder = *next++;
-      if (coder) require_present(line, c, cells[c]);
-      values_.push_back(coder ? static_cast<double>(coder->code(line, cells[c])) : number(line, c, cells[c]));
+    require_memory(sizeof(double) * static_cast<double>(first_slots_.back() * columns_),
+                   fmt::format("{}: its numbers", plan_.file.name()));
+    data_.x.values = Numbers::zeros(first_slots_.back(), columns_, data_.cells);
+    pieces_.assign(texts.size(), {});
+    plan_.file.read_pieces(texts, threads_, [&](Index p, Index) {
+      pieces_[p] = read_piece(plan_, texts[p], plan_.shape.first_line - 1 + offsets[p], cells_of(p));
+      return Index{0};
+    });
+  }
+
+  // Turns each piece's own numbers for its texts into the table's codes.
+  void join_levels() {
+    for (Index k = 0; k < columns_; ++k) {
+      if (plan_.category_of[k] == no_column) continue;
+      LevelCoder coder(
+          plan_.file, data_.x.names[k],
+          schema_ != nullptr ? levels_of(schema_->categories, k, columns_) : std::span<const std::string>{},
+          data_.x.warnings);
+      for (Index p = 0; p < std::ssize(pieces_); ++p) {
+        std::vector<double> codes;
+        for (const auto& [text, line] : pieces_[p].levels[plan_.category_of[k]].all())
+          codes.push_back(static_cast<double>(coder.code(line, text)));
+        for (Index row = 0; row < std::ssize(pieces_[p].lines); ++row) {
+          double& cell = cells_of(p)[(row * columns_) + k];
+          if (!std::isnan(cell)) cell = codes[static_cast<Index>(cell)];
+        }
+      }
+      data_.x.categories[k] = std::move(coder).finish();
     }
-    if (const Index c = store_.layout.weights; c != no_column) {
-      if (weights_.emplace_back(number(line, c, cells[c])) < 0) {
-        file_.fail_at(line, "the weight {} in column {} is negative", cells[c], quote(shape_.names[c]));
+  }
+
+  void join_targets() {
+    TargetStore& y = data_.y;
+    if (plan_.text_target) {
+      LabelReader labels(plan_.file, schema_, data_.x.warnings);
+      for (const TablePiece& piece : pieces_) {
+        for (Index row = 0; const double number : piece.targets) {
+          labels.add(piece.lines[row++],
+                     std::isnan(number) ? std::string_view{} : piece.labels.all()[static_cast<Index>(number)].text);
+        }
+      }
+      y = std::move(labels).finish();
+    } else {
+      y.values = joined_column(&TablePiece::targets);
+      for (TablePiece& piece : pieces_) {
+        if (std::ssize(y.spellings) <= max_classes) y.spellings.merge(piece.spellings);
       }
     }
-    if (const Index c = store_.layout.target; c != no_column) read_target(line, c, cells[c]);
+    if (plan_.layout.target != no_column) y.name = plan_.shape.names[plan_.layout.target];
+    if (plan_.layout.weights != no_column) y.weights = joined_column(&TablePiece::weights);
   }
 
-  void read_target(Index line, Index column, std::string_view cell) {
-    if (schema_ != nullptr && is_missing(cell)) {
-      store_.warnings.push_back(
-          file_.at(line, "the target {} has no value, so nothing is scored", quote(shape_.names[column])));
-      store_.layout.target = no_column;
-      targets_ = {};
-    } else if (text_target_) {
-      read_label(line, column, cell);
-    } else {
-      targets_.add_number(number(line, column, cell), cell);
+  // Closes the gaps that empty lines left between the pieces.
+  void join_rows() {
+    FeatureStore& x = data_.x;
+    DecimalMarks marks;
+    Index rows = 0;
+    Index continued_lines = 0;
+    for (Index p = 0; const TablePiece& piece : pieces_) {
+      double* place = data_.cells + (rows * columns_);
+      const double* found = cells_of(p++);
+      if (place != found) std::memmove(place, found, piece.lines.size() * columns_ * sizeof(double));
+      rows += std::ssize(piece.lines);
+      continued_lines += piece.continued_lines;
+      marks.merge(piece.marks);
+    }
+    marks.judge(plan_.file, plan_.shape.separator, x.warnings);
+    if (rows == 0) fail("{}: there are no rows", x.file);
+    x.values = {x.values.slice(0, rows), x.values.owner};
+    x.lines = joined(&TablePiece::lines);
+    const Index empty = x.lines.back() + 1 - x.lines.front() - rows - continued_lines;
+    if (plan_.for_model && empty > 0) {
+      x.warnings.push_back(
+          fmt::format("{}: no prediction for {} among the rows", x.file, counted(empty, "empty line")));
     }
   }
 
-  void require_present(Index line, Index column, std::string_view cell) const {
-    if (!is_missing(cell)) return;
-    file_.fail_at(line, "column {} {}", quote(shape_.names[column]),
-                  cell.empty() ? "is empty" : fmt::format("has no value ({})", cell));
-  }
-
-  double number(Index line, Index column, std::string_view cell) {
-    const std::optional<double> value = cell_number(cell);
-    if (!value) {
-      require_present(line, column, cell);
-      file_.fail_at(line, "column {} holds {}, which is not a finite number{}", quote(shape_.names[column]),
-                    quote(cell), advice(column, cell));
+  // It frees the parts as it goes.
+  template <class T>
+  std::vector<T> joined(std::vector<T> TablePiece::* part) {
+    std::vector<T> all;
+    all.reserve(first_slots_.back());
+    for (TablePiece& piece : pieces_) {
+      const std::vector<T> some = std::move(piece.*part);
+      all.insert(all.end(), some.begin(), some.end());
     }
-    marks_.see(line, cell);
-    return *value;
+    return all;
   }
 
-  [[nodiscard]] std::string_view advice(Index column, std::string_view cell) const {
-    if (column == store_.layout.target && schema_ == nullptr) {
-      return ", though most of the column is; labels must be all numbers, or mostly words";
-    }
-    const bool has_digit = cell.find_first_of("0123456789") != std::string_view::npos;
-    return has_digit ? "; write it with no unit or thousands mark" : "";
+  Numbers joined_column(std::vector<double> TablePiece::* part) {
+    std::vector<double> all = joined(part);
+    const Index rows = std::ssize(all);
+    return {std::move(all), rows, 1};
   }
 
-  void read_label(Index line, Index column, std::string_view cell) {
-    if (!targets_.add_label(cell)) return;
-    require_present(line, column, cell);
-    require_plain_text(file_, line, "label", cell);
-    if (schema_ != nullptr) {
-      if (std::ranges::count(schema_->classes, cell) > 0 || std::exchange(met_unknown_label_, true)) return;
-      store_.warnings.push_back(file_.at(line, "the model has no class {}, so such rows count as wrong", quote(cell)));
-    } else if (const auto [other, is_new] = labels_.try_emplace(lower_case(cell), cell); !is_new) {
-      store_.warnings.push_back(file_.at(line, "the labels {} and {} differ only in case, and are two classes",
-                                         quote(other->second), quote(cell)));
-    }
-  }
+  [[nodiscard]] double* cells_of(Index piece) const { return data_.cells + (first_slots_[piece] * columns_); }
 
-  const TextFile& file_;
-  TableShape shape_;
+  TablePlan plan_;
   const Schema* schema_;
-  bool text_target_;
-  FeatureStore store_;
-  std::vector<double> values_;
-  std::vector<double> weights_;
-  // One for each feature that is a category.
-  std::vector<std::optional<LevelCoder>> coders_;
-  TargetBuilder targets_;
-  DecimalMarks marks_;
-  std::map<std::string, std::string> labels_;
-  bool met_unknown_label_ = false;
+  int threads_;
+  Index columns_;
+  Stores data_;
+  std::vector<TablePiece> pieces_;
+  // The row of the array at which each piece starts.
+  std::vector<Index> first_slots_;
 };
 
 }  // namespace
@@ -160,8 +182,13 @@ Stores read_table(const TextFile& file, const ReadOptions& options, const Schema
   TableLayout layout = schema == nullptr  ? choose_columns(columns, options, !options.target_file.empty())
                        : shape.has_header ? match_by_name(columns, *schema, shape.warnings)
                                           : match_by_position(columns, *schema);
-  if (schema != nullptr && !schema->layout.scores_target) layout.target = no_column;
-  return TableReader(file, std::move(shape), std::move(layout), schema).read();
+  if (schema != nullptr && (!schema->layout.scores_target || !options.target_file.empty())) layout.target = no_column;
+  if (schema == nullptr && options.missing != Missing::error) {
+    std::vector<Index> used = layout.features;
+    if (layout.target != no_column) used.push_back(layout.target);
+    judge_late_columns(file, used, shape);
+  }
+  return TableReader(file, shape, layout, options, schema).read();
 }
 
 }  // namespace gramian::detail

@@ -1,10 +1,8 @@
 // A table's records and cells, with no opinion on what they mean.
 #pragma once
 
-#include <functional>
-#include <optional>
+#include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,42 +10,50 @@
 
 namespace gramian::detail {
 
-// Calls use(first line, trimmed cells) for each record that has a cell with something in it, until that returns false.
-void for_each_record(const TextFile& file, char separator,
-                     const std::function<bool(Index, std::span<const std::string_view>)>& use);
-
-// Empty, NA, NaN and the like.
-bool is_missing(std::string_view cell);
-
-// A finite number, with a decimal point or a decimal comma.
-std::optional<double> cell_number(std::string_view cell);
-
-// A label or a level must be UTF-8, on one line.
-void require_plain_text(const TextFile& file, Index line, std::string_view noun, std::string_view cell);
-
-// "1,234" is either a thousand and more, or one and a bit. This watches a file's numbers for the evidence.
-class DecimalMarks {
+// The text ended inside a quoted cell.
+class OpenQuote : public Error {
  public:
-  void see(Index line, std::string_view number) {
-    point_.see(line, number);
-    comma_.see(line, number);
+  using Error::Error;
+};
+
+// Goes through the records that have a cell with something in it.
+class Records {
+ public:
+  // `text` is the part of the file that follows `offset` lines.
+  Records(const TextFile& file, char separator, std::string_view text, Index offset);
+  Records(const TextFile& file, char separator) : Records(file, separator, file.contents(), 0) {}
+  Records(const Records&) = delete;
+  Records& operator=(const Records&) = delete;
+  ~Records();
+
+  bool next();
+
+  [[nodiscard]] Index line() const { return line_; }
+  // A later one, if a cell holds line breaks.
+  [[nodiscard]] Index last_line() const { return last_line_; }
+  // They are trimmed, and last until next().
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
+  // Without the empty ones at the end.
+  [[nodiscard]] std::span<const std::string_view> filled_cells() const {
+    std::span<const std::string_view> some = cells_;
+    while (some.back().empty()) some = some.first(some.size() - 1);
+    return some;
   }
 
-  // Throws, or adds a warning, where the file leaves doubt.
-  void judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const;
-
  private:
-  struct Mark {
-    char symbol;
-    // Where it was first seen.
-    Index line = 0;
-    std::string cell = {};
-    bool surely_decimal = false;
+  class Parser;
 
-    void see(Index at, std::string_view number);
-  };
-  Mark point_{'.'};
-  Mark comma_{','};
+  // Cuts a line where it lies. It gives up at quotes that do more than wrap a cell.
+  bool split(std::string_view text);
+  void parse_quotes(std::string_view text);
+
+  const TextFile& file_;
+  char separator_;
+  std::string_view rest_;
+  Index line_ = 0;
+  Index last_line_;
+  std::vector<std::string_view> cells_;
+  std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace gramian::detail

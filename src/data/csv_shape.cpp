@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "data/cells.hpp"
 #include "data/csv_records.hpp"
 #include "data/schema.hpp"
 
@@ -39,12 +40,11 @@ struct Sample {
 Sample take_sample(const TextFile& file, char separator) {
   Sample sample{separator, {}};
   std::map<Index, Index> sizes;
-  for_each_record(file, separator, [&](Index line, std::span<const std::string_view> cells) {
-    while (cells.back().empty()) cells = cells.first(cells.size() - 1);
-    sample.records.push_back({line, {cells.begin(), cells.end()}});
+  for (Records records(file, separator); std::ssize(sample.records) < sample_size && records.next();) {
+    const std::span cells = records.filled_cells();
+    sample.records.push_back({records.line(), {cells.begin(), cells.end()}});
     ++sizes[std::ssize(cells)];
-    return std::ssize(sample.records) < sample_size;
-  });
+  }
   for (const auto& [size, votes] : sizes) {
     if (votes >= sample.votes) std::tie(sample.width, sample.votes) = std::pair{size, votes};
   }
@@ -99,10 +99,9 @@ Index leading_empties(const Record& record) {
 }
 
 bool holds_all(const Record& record, const std::vector<std::string>& names) {
-  std::set<std::string> cells;
-  for (const std::string& cell : record.cells) cells.insert(lower_case(cell));
-  return !names.empty() &&
-         std::ranges::all_of(names, [&](const auto& name) { return cells.contains(lower_case(name)); });
+  std::set<std::u32string> cells;
+  for (const std::string& cell : record.cells) cells.insert(folded(cell));
+  return !names.empty() && std::ranges::all_of(names, [&](const auto& name) { return cells.contains(folded(name)); });
 }
 
 // Numbers that rise in even steps, as years, wavelengths and pandas' default names do.
@@ -232,13 +231,13 @@ class HeaderSearch {
 };
 
 void read_header(const TextFile& file, const Record& header, TableShape& shape) {
-  std::set<std::string> seen;
+  std::set<std::u32string> seen;
   for (const std::string& cell : std::span(header.cells).subspan(shape.margin)) {
     // NumPy writes its header as a comment.
-    std::string name = shape.names.empty() && cell.starts_with("# ") ? cell.substr(2) : cell;
+    std::string name = with_plain_spaces(shape.names.empty() && cell.starts_with("# ") ? cell.substr(2) : cell);
     if (name.empty()) name = default_name(shape.width());
-    if (!is_utf8(name)) file.fail_at(header.line, "the name {} is not UTF-8; save the file as UTF-8", quote(name));
-    if (!seen.insert(lower_case(name)).second) file.fail_at(header.line, "two columns are named {}", quote(name));
+    require_utf8(file, header.line, "name", name);
+    if (!seen.insert(folded(name)).second) file.fail_at(header.line, "two columns are named {}", quote(name));
     shape.names.push_back(std::move(name));
   }
 }
@@ -276,7 +275,29 @@ TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
     }
   }
   shape.numeric.erase(shape.numeric.begin(), shape.numeric.begin() + shape.margin);
+  shape.blank.assign(shape.width(), true);
+  for (const Record& row : records) {
+    const Index end = row.line < shape.first_line ? 0 : std::min(shape.width(), row.size() - shape.margin);
+    for (Index c = 0; c < end; ++c) shape.blank[c] = shape.blank[c] && is_missing(row.cells[shape.margin + c]);
+  }
   return shape;
+}
+
+void judge_late_columns(const TextFile& file, std::vector<Index> columns, TableShape& shape) {
+  // As in the sample, one stray word does not make a category.
+  constexpr Index enough = 5;
+  std::erase_if(columns, [&](Index c) { return !shape.blank[c]; });
+  std::vector<Index> numbers(shape.width());
+  std::vector<Index> words(shape.width());
+  for (Records records(file, shape.separator); !columns.empty() && records.next();) {
+    if (records.line() < shape.first_line || std::ssize(records.cells()) < shape.margin + shape.width()) continue;
+    for (const Index c : columns) {
+      const std::string_view cell = records.cells()[shape.margin + c];
+      if (!is_missing(cell)) ++(cell_number(cell) ? numbers : words)[c];
+      shape.numeric[c] = numbers[c] >= words[c];
+    }
+    std::erase_if(columns, [&](Index c) { return numbers[c] + words[c] >= enough; });
+  }
 }
 
 }  // namespace gramian::detail

@@ -20,6 +20,8 @@ struct TableShape {
   std::vector<std::string> names;
   // Whether most of a column's cells are numbers.
   std::vector<bool> numeric;
+  // Whether it has nothing but holes in those first records, which leaves that open.
+  std::vector<bool> blank;
   std::vector<std::string> warnings;
 
   [[nodiscard]] Index width() const { return std::ssize(names); }
@@ -35,5 +37,8 @@ struct ShapeHints {
 };
 
 TableShape find_shape(const TextFile& file, const ShapeHints& hints);
+
+// Reads on, to tell whether those of `columns` that start blank hold numbers or words.
+void judge_late_columns(const TextFile& file, std::vector<Index> columns, TableShape& shape);
 
 }  // namespace gramian::detail

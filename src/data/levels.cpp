@@ -1,9 +1,9 @@
 #include "data/levels.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "common/rows.hpp"
-#include "data/csv_records.hpp"
+#include "data/cells.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -35,6 +35,27 @@ void judge(FeatureStore& x, Index column, const std::vector<std::string>& levels
 
 }  // namespace
 
+const std::string* LookAlikes::add(const std::string& text) {
+  std::u32string letters = folded(text);
+  while (letters.size() > 1 && letters.ends_with(U'.')) letters.pop_back();
+  if (const auto [other, is_new] = by_letters_.try_emplace(letters, text); !is_new) return &other->second;
+
+  constexpr char32_t accented = 0x80;
+  std::u32string outline;
+  bool has_marks = false;
+  for (const char32_t c : letters) {
+    const bool is_mark = !outline.empty() && c >= 0x300 && c < 0x370;
+    if (is_mark) outline.pop_back();
+    outline += std::min(c, accented);
+    has_marks |= is_mark;
+  }
+  if (outline.find(accented) == std::u32string::npos) return nullptr;
+  (has_marks ? decomposed_ : composed_).try_emplace(outline, text);
+  const auto& others = has_marks ? composed_ : decomposed_;
+  const auto other = others.find(outline);
+  return other == others.end() ? nullptr : &other->second;
+}
+
 LevelCoder::LevelCoder(const TextFile& file, std::string column, std::span<const std::string> known,
                        std::vector<std::string>& warnings)
     : file_(file),
@@ -44,7 +65,7 @@ LevelCoder::LevelCoder(const TextFile& file, std::string column, std::span<const
       levels_(known.begin(), known.end()) {
   for (Index k = 0; k < std::ssize(known); ++k) {
     by_spelling_.emplace(known[k], k);
-    by_lower_case_.emplace(lower_case(known[k]), k);
+    by_folded_.emplace(folded(known[k]), k);
   }
 }
 
@@ -52,34 +73,61 @@ Index LevelCoder::code(Index line, std::string_view cell) {
   const auto [spelled, new_spelling] = by_spelling_.try_emplace(std::string(cell));
   if (!new_spelling) return spelled->second;
   require_plain_text(file_, line, "category", cell);
-  const auto [level, new_level] = by_lower_case_.try_emplace(lower_case(cell), std::ssize(levels_));
+  const auto [level, new_level] = by_folded_.try_emplace(folded(cell), std::ssize(levels_));
   if (new_level && closed_) {
     file_.fail_at(line, "column {} holds {}, which the fit never saw; it saw {}", quote(column_), quote(cell),
                   listed(levels_));
   }
-  if (new_level) levels_.emplace_back(cell);
-  // Once for a column is enough.
-  if (!new_level && !closed_ && by_spelling_.size() == levels_.size() + 1) {
-    warnings_.push_back(file_.at(line, "{} and {} in column {} differ only in case, and are one category",
+  // One warning of each kind is enough for a column.
+  const std::string plain = with_plain_spaces(cell);
+  if (new_level) {
+    levels_.push_back(plain);
+    const std::string* other = std::ssize(levels_) <= most_levels ? look_alikes_.add(plain) : nullptr;
+    if (other != nullptr && !std::exchange(met_look_alike_, true)) {
+      warnings_.push_back(file_.at(line, "{} and {} in column {} look alike, and are two categories", quote(*other),
+                                   quote(plain), quote(column_)));
+    }
+  } else if (!closed_ && plain != levels_[level->second] && !std::exchange(met_other_spelling_, true)) {
+    warnings_.push_back(file_.at(line, "{} and {} in column {} differ only in case or width, and are one category",
                                  quote(levels_[level->second]), quote(cell), quote(column_)));
   }
   return spelled->second = level->second;
 }
 
-void settle_levels(FeatureStore& x, const MatrixView& weights) {
-  if (x.categories.empty()) return;
+void LabelReader::add(Index line, std::string_view cell) {
+  if (is_missing(cell)) {
+    targets_.add_number(hole, {});
+    return;
+  }
+  const std::string label = with_plain_spaces(cell);
+  if (!targets_.add_label(label)) return;
+  require_plain_text(file_, line, "label", label);
+  if (warned_) return;
+  if (schema_ != nullptr) {
+    warned_ = std::ranges::count(schema_->classes, label) == 0;
+    if (warned_)
+      warnings_.push_back(file_.at(line, "the model has no class {}, so such rows count as wrong", quote(label)));
+  } else if (const std::string* other = look_alikes_.add(label)) {
+    warned_ = true;
+    warnings_.push_back(file_.at(line, "the labels {} and {} {}, and are two classes", quote(*other), quote(label),
+                                 lower_case(*other) == lower_case(label) ? "differ only in case" : "look alike"));
+  }
+}
+
+void settle_levels(Stores& data) {
+  FeatureStore& x = data.x;
+  const MatrixView& weights = data.y.weights;
   const Index rows = x.values.rows();
   const Index columns = x.values.columns();
-  std::vector<double> values(rows * columns);
-  for (Index row = 0; row < rows; ++row) copy_row(x.values, row, &values[row * columns]);
   for (auto& [column, levels] : x.categories) {
-    std::map<std::string, Index> present;
+    std::map<std::u32string, Index> present;
     std::vector<bool> seen(levels.size());
     for (Index row = 0; row < rows; ++row) {
+      if (std::isnan(x.values(row, column))) continue;
       const auto code = static_cast<Index>(x.values(row, column));
       if (seen[code] || (weights.columns() > 0 && weights(row, 0) == 0)) continue;
       seen[code] = true;
-      present.emplace(lower_case(levels[code]), code);
+      present.emplace(folded(levels[code]), code);
     }
     if (present.empty()) continue;  // the fit refuses weights that are all 0
     std::vector<double> new_code(levels.size());
@@ -88,12 +136,13 @@ void settle_levels(FeatureStore& x, const MatrixView& weights) {
       new_code[code] = static_cast<double>(sorted.size());
       sorted.push_back(levels[code]);
     }
-    for (Index k = column; k < rows * columns; k += columns) values[k] = new_code[static_cast<Index>(values[k])];
+    for (Index k = column; k < rows * columns; k += columns) {
+      if (!std::isnan(data.cells[k])) data.cells[k] = new_code[static_cast<Index>(data.cells[k])];
+    }
     levels = std::move(sorted);
     // Weighted rows may each stand for many, as in a table of counts.
     judge(x, column, levels, weights.columns() > 0 ? std::max(rows, 2 * std::ssize(levels)) : rows);
   }
-  x.values = {std::move(values), rows, columns};
 }
 
 }  // namespace gramian::detail

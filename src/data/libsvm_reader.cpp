@@ -66,7 +66,7 @@ class PieceReader {
 }  // namespace
 
 Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema) {
-  const std::vector<std::string_view> texts = file.pieces();
+  const std::vector<std::string_view> texts = TextFile::pieces(file.contents());
   std::vector<IndexedRows> pieces(texts.size());
   std::vector<std::vector<Label>> labels(texts.size());
   const std::vector<Index> offsets = file.read_pieces(texts, options.threads, [&](Index p, Index offset) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <gramian/data.hpp>
 
+#include "data/holes.hpp"
 #include "data/levels.hpp"
 #include "data/model_body.hpp"
 #include "data/readers.hpp"
@@ -37,19 +38,21 @@ Data read(const path& file, ReadOptions options, const detail::Schema* schema) {
   if (format == Format::libsvm && lower_case(options.target) == "none") options.target.clear();
   check(options, file, format);
   options.threads = detail::threads_for(options.threads);
-  auto [x, y] = format == Format::npy   ? detail::read_npy(file, options, schema)
-                : format == Format::csv ? detail::read_table(detail::TextFile(file), options, schema)
-                                        : detail::read_libsvm(detail::TextFile(file), options, schema);
-  if (!options.target_file.empty()) {
-    const detail::Numbers weights = y.weights;
-    y = detail::read_column(options.target_file, ColumnRole::targets, x.values.rows());
-    y.weights = weights;
+  detail::Stores data = format == Format::npy ? detail::read_npy(file, options, schema)
+                        : format == Format::csv
+                            ? detail::read_table(detail::TextFile(file, options.encoding), options, schema)
+                            : detail::read_libsvm(detail::TextFile(file, options.encoding), options, schema);
+  // Rows are dropped only once every file's values stand beside them.
+  if (!options.target_file.empty()) detail::read_column(ColumnRole::targets, options, schema, data);
+  if (!options.weights_file.empty()) detail::read_column(ColumnRole::weights, options, schema, data);
+  if (schema != nullptr) {
+    detail::treat_holes_for(*schema, data, options.missing);
+  } else {
+    detail::drop_holes(data, options.missing);
+    detail::settle_levels(data);
+    if (options.missing == Missing::mean) detail::fill_holes(data);
   }
-  if (!options.weights_file.empty()) {
-    y.weights = detail::read_column(options.weights_file, ColumnRole::weights, x.values.rows()).values;
-  }
-  if (schema == nullptr) detail::settle_levels(x, y.weights);
-  return {detail::DataAccess::adopt(std::move(x)), detail::DataAccess::adopt(std::move(y))};
+  return {detail::DataAccess::adopt(std::move(data.x)), detail::DataAccess::adopt(std::move(data.y))};
 }
 
 }  // namespace
@@ -61,6 +64,8 @@ Data read_data(const path& path, const Model& model, const ReadOptions& options)
               {.format = options.format,
                .header = options.header,
                .target_file = options.target_file,
+               .missing = options.missing,
+               .encoding = options.encoding,
                .threads = options.threads},
               &detail::ModelBody::of(model).schema);
 }

@@ -18,7 +18,7 @@ Numbers map_npy(const std::filesystem::path& path);
 
 enum class ColumnRole { targets, weights };
 
-// A file of one column, which must have a value for each of `rows`.
-TargetStore read_column(const std::filesystem::path& path, ColumnRole role, Index rows);
+// Reads the file of targets or of weights that the options name into `data`. It must have a value for each row.
+void read_column(ColumnRole role, const ReadOptions& options, const Schema* schema, Stores& data);
 
 }  // namespace gramian::detail

@@ -1,10 +1,11 @@
 #include "data/schema.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "common/rows.hpp"
-#include "support/text.hpp"
+#include "data/cells.hpp"
 
 namespace gramian::detail {
 
@@ -23,6 +24,7 @@ Schema Schema::of(const FeatureStore& x, const TargetStore& y) {
   for (Index c = std::ssize(x.names); c < columns; ++c) schema.features.push_back(default_name(c));
   schema.named = x.named;
   schema.categories = x.categories;
+  schema.fills = x.fills;
   schema.target = y.name;
   schema.layout = x.layout;
   if (x.layout.width == 0) schema.layout = {columns, first_numbers(columns)};
@@ -37,7 +39,7 @@ void Schema::require_match(const FeatureStore& x) const {
     fail("the model has {}, and x has {}; {}", counted(std::ssize(features), "feature"), x.values.columns(), advice);
   }
   for (Index c = 0; named && x.named && c < std::ssize(features); ++c) {
-    if (lower_case(x.names[c]) != lower_case(features[c])) {
+    if (x.names[c] != features[c] && folded(x.names[c]) != folded(features[c])) {
       fail("the model has {} where x has {}; {}", quote(features[c]), quote(x.names[c]), advice);
     }
   }
@@ -58,6 +60,7 @@ void Schema::save(Archive& archive) const {
     archive.put_texts(fmt::format("levels.{}", column), levels);
   }
   archive.put("categories", columns);
+  if (!fills.empty()) archive.put("fills", fills);
   archive.put_text("table.indexed", layout.indexed ? "true" : "false");
   archive.put("table.dropped", layout.dropped);
   archive.put_text("table.scores_target", layout.scores_target ? "true" : "false");
@@ -80,6 +83,11 @@ Schema Schema::load(Archive& archive) {
   for (const Index column : archive.take_integers("categories", Archive::any_size, 0, count - 1)) {
     schema.categories[column] = archive.texts(fmt::format("levels.{}", column));
     if (schema.categories[column].empty()) damaged("levels");
+  }
+  if (archive.has_array("fills")) schema.fills = archive.take_reals("fills", count);
+  for (const auto& [column, levels] : schema.categories) {
+    const double code = schema.fills.empty() ? 0 : schema.fills[column];
+    if (code < 0 || code >= static_cast<double>(levels.size()) || code != std::floor(code)) damaged("fills");
   }
   TableLayout& layout = schema.layout;
   layout.indexed = archive.text("table.indexed") == "true";

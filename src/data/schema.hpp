@@ -22,6 +22,8 @@ struct Schema {
   // What predict() returns for each class.
   std::vector<double> class_values;
   bool text_classes = false;
+  // For each feature's holes, or empty if the fit filled none.
+  std::vector<double> fills = {};
 
   // All but the classes.
   static Schema of(const FeatureStore& x, const TargetStore& y);

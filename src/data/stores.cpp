@@ -72,7 +72,7 @@ Targets DataAccess::adopt(TargetStore store) {
 
 void TargetBuilder::add_number(double value, std::string_view spelling) {
   values_.push_back(value);
-  if (std::ssize(store_.spellings) < max_classes) store_.spellings.try_emplace(value, spelling);
+  if (!std::isnan(value) && std::ssize(store_.spellings) < max_classes) store_.spellings.try_emplace(value, spelling);
 }
 
 bool TargetBuilder::add_label(std::string_view label) {
@@ -92,7 +92,7 @@ TargetStore TargetBuilder::finish(std::string name) && {
       sorted_place[seen] = static_cast<double>(store_.spellings.size());
       store_.spellings.emplace(sorted_place[seen], label);
     }
-    for (double& value : values_) value = sorted_place[static_cast<Index>(value)];
+    for (double& value : values_) value = std::isnan(value) ? value : sorted_place[static_cast<Index>(value)];
   }
   const Index rows = size();
   store_.values = {std::move(values_), rows, 1};

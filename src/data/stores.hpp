@@ -74,6 +74,8 @@ struct FeatureStore {
   // Features that were left out, as they are 0 in every row. They still count in the rules for γ.
   Index zero_columns = 0;
   Index dropped_rows = 0;
+  // Under Missing::mean, what fills each feature's holes: its mean, or the code of its commonest level.
+  std::vector<double> fills = {};
 
   // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
   [[nodiscard]] std::string place(Index row) const;
@@ -94,6 +96,8 @@ struct TargetStore {
 struct Stores {
   FeatureStore x;
   TargetStore y;
+  // The same as x.values, by rows, where the reader made them itself. Otherwise null.
+  double* cells = nullptr;
 };
 
 // All pairs of 1,000 classes are half a million problems. More is nearly always a continuous target.

@@ -1,21 +1,52 @@
 #include "data/text_file.hpp"
 
+#include <iconv.h>
+
+#include <cstdint>
+#include <memory>
+
 #include "common/parallel.hpp"
 
 namespace gramian::detail {
+namespace {
 
-TextFile::TextFile(const std::filesystem::path& path) : name_(file_name(path)), file_(map_file(path)) {
+MappedFile decode(const std::string& name, std::string_view bytes, const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    fail<OptionError>("the encoding {} is unknown; iconv -l lists them, such as windows-1252", quote(encoding));
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  // The pages that are never written to cost nothing.
+  std::size_t room = 4 * bytes.size();
+  const std::shared_ptr<char[]> text(new char[room]);
+  char* in = const_cast<char*>(bytes.data());
+  std::size_t left = bytes.size();
+  char* out = text.get();
+  iconv(opened, &in, &left, &out, &room);
+  iconv(opened, nullptr, nullptr, &out, &room);  // some encodings hold their last letter back
+  const std::string_view done(text.get(), out);
+  if (left == 0) return {done, text};
+  const Index lines = TextFile::for_each_line(done, 0, [](Index, std::string_view) { return true; });
+  const bool new_line = done.empty() || done.ends_with('\n') || done.ends_with('\r');
+  fail("{}:{}: this is not {} text; check --encoding", name, lines + (new_line ? 1 : 0), encoding);
+}
+
+}  // namespace
+
+TextFile::TextFile(const std::filesystem::path& path, const std::string& encoding)
+    : name_(file_name(path)), file_(map_file(path)) {
+  if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
   std::string_view& text = file_.contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
   if (text.substr(0, 1 << 16).find('\0') != std::string_view::npos) {
-    fail("{}: not UTF-8 text: it is binary, compressed or UTF-16; save it as UTF-8", name_);
+    fail("{}: not UTF-8 text: it is binary, compressed or UTF-16, which --encoding utf-16 reads", name_);
   }
 }
 
-std::vector<std::string_view> TextFile::pieces() const {
+std::vector<std::string_view> TextFile::pieces(std::string_view text) {
   std::vector<std::string_view> all;
-  for (std::string_view rest = contents(); !rest.empty(); rest.remove_prefix(all.back().size())) {
+  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(all.back().size())) {
     std::string_view after = rest.substr(std::min<std::size_t>(rest.size(), 1 << 20));
     take_line(after);
     all.push_back(rest.substr(0, rest.size() - after.size()));

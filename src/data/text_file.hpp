@@ -15,7 +15,8 @@ namespace gramian::detail {
 
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
+  // `encoding` is iconv's name for it, or empty for UTF-8.
+  TextFile(const std::filesystem::path& path, const std::string& encoding);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view contents() const { return file_.contents; }
@@ -31,7 +32,7 @@ class TextFile {
   }
 
   // Runs of whole lines, of about a megabyte each.
-  [[nodiscard]] std::vector<std::string_view> pieces() const;
+  [[nodiscard]] static std::vector<std::string_view> pieces(std::string_view text);
   // Calls read(piece, 0) for each, in parallel, which returns its number of lines. The first that throws an Error is
   // read again with the number of lines before it, so that the message is right. Returns those numbers.
   std::vector<Index> read_pieces(std::span<const std::string_view> pieces, int threads,

@@ -7,10 +7,18 @@
 
 namespace gramian {
 
+// Beside the blanks of ASCII: the no-break, thin, zero-width and ideographic spaces that pasted text brings with it.
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  constexpr std::array<std::string_view, 10> blanks{" ",      "\t",     "\r",     "\n",     "\u00A0",
+                                                    "\u2009", "\u200B", "\u202F", "\u3000", "\uFEFF"};
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view blank : blanks) {
+      if (text.starts_with(blank)) text.remove_prefix(blank.size());
+      if (text.ends_with(blank)) text.remove_suffix(blank.size());
+    }
+  }
+  return text;
 }
 
 // A window at a time, so that looking for the end that a file does not use stays cheap.
