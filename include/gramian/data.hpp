@@ -42,7 +42,7 @@ class GRAMIAN_API Features {
   [[nodiscard]] std::span<const std::string> levels(Index column) const;
   /// Empty where the columns have no names. A model then calls them x1, x2, ...
   [[nodiscard]] std::span<const std::string> names() const noexcept;
-  /// How many of the file's rows were left out, under Missing::drop.
+  /// How many of the file's rows were left out for their holes.
   [[nodiscard]] Index dropped_rows() const noexcept;
   /// What the reader skipped or assumed, for features that came from a file.
   [[nodiscard]] std::span<const std::string> warnings() const noexcept;
@@ -87,7 +87,9 @@ struct Data {
 
 enum class Format { csv, libsvm, npy };
 
-/// What an empty, NA or NaN cell in a table does.
+/// What a hole does: an empty, NA or NaN cell in a table or in a file of targets or weights, or a NaN in an array.
+/// `drop` leaves its row out. `mean` fills it with the column's weighted mean or commonest level, which a model keeps
+/// for the files that it reads; a row with no target or no weight is still left out.
 enum class Missing { error, drop, mean };
 
 struct ReadOptions {
@@ -105,7 +107,7 @@ struct ReadOptions {
   std::filesystem::path target_file = {};
   std::filesystem::path weights_file = {};
   Missing missing = Missing::error;
-  /// Of a text file, by iconv's name. By default, UTF-8.
+  /// Of every text file that is read, by iconv's name. By default, UTF-8.
   std::string encoding = {};
   /// 0 takes all that OpenMP offers.
   int threads = 0;
@@ -116,7 +118,8 @@ struct ReadOptions {
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Reads data for `model` to predict: its features, in its order, and its target. `y` is empty if the file has none.
-/// Of the options, only `format`, `header`, `target_file` and `threads` apply.
+/// `target`, `drop` and the weights do not apply. Holes are filled if the fit filled them, and are otherwise an Error;
+/// only Missing::drop leaves rows out.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, const ReadOptions& options = {});
 
 }  // namespace gramian

@@ -97,13 +97,16 @@ void require_plain_text(const TextFile& file, Index line, std::string_view noun,
   require_utf8(file, line, noun, cell);
 }
 
-std::optional<double> DecimalMarks::read_unusual(Index line, std::string_view cell) {
-  const std::optional<double> number = cell_number(cell);
-  if (number) {
-    point_.see(line, cell);
-    comma_.see(line, cell);
+double DecimalMarks::read_other(Index line, std::string_view cell) {
+  if (const std::optional<double> plain = parse<double>(cell); plain && std::isfinite(*plain)) {
+    if (!point_.surely_decimal) point_.see(line, cell);
+    return *plain;
   }
-  return number;
+  const std::optional<double> number = cell_number(cell);
+  if (!number) return hole;
+  point_.see(line, cell);
+  comma_.see(line, cell);
+  return *number;
 }
 
 void DecimalMarks::merge(const DecimalMarks& later) {

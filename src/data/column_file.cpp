@@ -109,10 +109,10 @@ class ColumnReader {
 
   double number(const Line& line) {
     if (is_missing(line.text)) return hole;
-    const std::optional<double> value = marks_.read(line.number, line.text);
-    if (!value) file_.fail_at(line.number, "{} is not a finite number", quote(line.text));
-    if (role_ == ColumnRole::weights && *value < 0) file_.fail_at(line.number, "the weight {} is negative", line.text);
-    return *value;
+    const double value = marks_.read(line.number, line.text);
+    if (std::isnan(value)) file_.fail_at(line.number, "{} is not a finite number", quote(line.text));
+    if (role_ == ColumnRole::weights && value < 0) file_.fail_at(line.number, "the weight {} is negative", line.text);
+    return value;
   }
 
   [[noreturn]] void refuse_cells(const Line& line) const {

@@ -1,5 +1,7 @@
 #include "data/csv_piece.hpp"
 
+#include <algorithm>
+
 #include "data/csv_records.hpp"
 
 namespace gramian::detail {
@@ -54,12 +56,14 @@ class PieceReader {
   }
 
   double number(Index column) {
-    if (const std::optional<double> value = piece_.marks.read(line_, cells_[column])) return *value;
+    const double value = piece_.marks.read(line_, cells_[column]);
+    if (!std::isnan(value)) return value;
     return is_missing(cells_[column]) ? allowed_hole(column) : refuse_word(column);
   }
 
   double text(Index column, PieceTexts& texts) const {
-    return is_missing(cells_[column]) ? allowed_hole(column) : static_cast<double>(texts.number(line_, cells_[column]));
+    const double value = texts.number(line_, cells_[column]);
+    return std::isnan(value) ? allowed_hole(column) : value;
   }
 
   [[nodiscard]] double allowed_hole(Index column) const {
@@ -82,7 +86,8 @@ class PieceReader {
       advice = ", though most of the column is; labels must be all numbers, or mostly words";
     } else if (cell.find_first_of("0123456789") != std::string_view::npos) {
       advice = "; write it with no unit or thousands mark";
-    } else if (line_ == plan_.shape.first_line && plan_.shape.has_header) {
+    } else if (line_ == plan_.shape.first_line &&
+               std::ranges::none_of(cells_, [](auto each) { return cell_number(each).has_value(); })) {
       advice = "; if this is a row of units, delete it";
     }
     plan_.file.fail_at(line_, "column {} holds {}, which is not a finite number{}", name(column), quote(cell), advice);
@@ -100,10 +105,11 @@ class PieceReader {
 
 }  // namespace
 
-Index PieceTexts::number(Index line, std::string_view cell) {
+double PieceTexts::number(Index line, std::string_view cell) {
   if (const auto found = numbers_.find(cell); found != numbers_.end()) return found->second;
-  all_.push_back({std::string(cell), line});
-  return numbers_.emplace(cell, std::ssize(all_) - 1).first->second;
+  if (is_missing(cell)) return hole;
+  const Text& added = all_.emplace_back(Text{std::string(cell), line});
+  return numbers_[added.text] = static_cast<double>(all_.size() - 1);
 }
 
 TablePiece read_piece(const TablePlan& plan, std::string_view text, Index offset, double* cells) {

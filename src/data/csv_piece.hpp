@@ -33,15 +33,22 @@ class PieceTexts {
     Index first_line;
   };
 
-  Index number(Index line, std::string_view cell);
+  // NaN for a hole.
+  double number(Index line, std::string_view cell);
   [[nodiscard]] const std::vector<Text>& all() const { return all_; }
 
  private:
-  struct Hash : std::hash<std::string_view> {
+  // FNV-1a, which for a few letters is quicker than std::hash.
+  struct Hash {
     using is_transparent = void;
+    std::size_t operator()(std::string_view text) const noexcept {
+      std::size_t hash = 0xCBF29CE484222325;
+      for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001B3;
+      return hash;
+    }
   };
   std::vector<Text> all_;
-  std::unordered_map<std::string, Index, Hash, std::equal_to<>> numbers_;
+  std::unordered_map<std::string, double, Hash, std::equal_to<>> numbers_;
 };
 
 // All that a piece holds beside its features. A text, there or here, is given as its number in the piece.

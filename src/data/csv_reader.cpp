@@ -1,6 +1,9 @@
 // A table, turned into features and targets. Its pieces are read in parallel, straight into the final array.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "data/columns.hpp"
@@ -13,6 +16,15 @@
 
 namespace gramian::detail {
 namespace {
+
+// Faulting a large array in by small pages takes nearly as long as parsing its numbers. This is only advice.
+void prefer_large_pages(std::span<double> array) {
+  constexpr std::size_t large_page = 2 << 20;
+  void* start = array.data();
+  std::size_t size = array.size_bytes();
+  if (std::align(large_page, large_page, start, size) != nullptr)
+    madvise(start, size - (size % large_page), MADV_HUGEPAGE);
+}
 
 class TableReader {
  public:
@@ -65,6 +77,7 @@ class TableReader {
     require_memory(sizeof(double) * static_cast<double>(first_slots_.back() * columns_),
                    fmt::format("{}: its numbers", plan_.file.name()));
     data_.x.values = Numbers::zeros(first_slots_.back(), columns_, data_.cells);
+    prefer_large_pages({data_.cells, static_cast<std::size_t>(first_slots_.back() * columns_)});
     pieces_.assign(texts.size(), {});
     plan_.file.read_pieces(texts, threads_, [&](Index p, Index) {
       pieces_[p] = read_piece(plan_, texts[p], plan_.shape.first_line - 1 + offsets[p], cells_of(p));

@@ -3,6 +3,9 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <new>
 #include <string>
 #include <utility>
@@ -14,6 +17,25 @@ namespace {
 std::string_view trimmed(std::string_view cell) {
   const auto is_ink = [](unsigned char c) { return c > ' ' && c < 0x80; };
   return cell.empty() || (is_ink(cell.front()) && is_ink(cell.back())) ? cell : trim(cell);
+}
+
+// Calls use(place) wherever `symbol` is. It looks at eight bytes at once: cells are too short to repay a memchr each.
+template <class Use>
+void for_each_place(std::string_view text, char symbol, const Use& use) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  constexpr std::uint64_t low_bits = 0x7F * ones;
+  std::uint64_t word = 0;
+  for (; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    word ^= ones * static_cast<unsigned char>(symbol);
+    // The top bit of each byte that is now 0.
+    for (std::uint64_t hits = ~(((word & low_bits) + low_bits) | word | low_bits); hits != 0; hits &= hits - 1)
+      use(&text[std::countr_zero(hits) / 8]);
+  }
+  for (const char& c : text) {
+    if (c == symbol) use(&c);
+  }
 }
 
 }  // namespace
@@ -90,11 +112,18 @@ bool Records::next() {
 }
 
 bool Records::split(std::string_view text) {
-  cells_.clear();
-  for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
-    end = text.find(separator_, begin);
-    cells_.push_back(trimmed(text.substr(begin, end - begin)));
-  }
+  std::size_t count = 0;
+  const char* begin = text.data();
+  const auto add = [&](const char* end) {
+    if (count == cells_.size()) cells_.emplace_back();
+    cells_[count++] = trimmed({begin, end});
+  };
+  for_each_place(text, separator_, [&](const char* place) {
+    add(place);
+    begin = place + 1;
+  });
+  add(text.data() + text.size());
+  cells_.resize(count);
   if (text.find('"') == std::string_view::npos) return true;
   for (std::string_view& cell : cells_) {
     if (!cell.starts_with('"')) continue;

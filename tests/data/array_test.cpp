@@ -1,17 +1,8 @@
 // .npy files, and targets and weights in files of their own.
-#include "support/devices.hpp"
-#include "support/scratch.hpp"
+#include "reading.hpp"
 
 namespace gramian::test {
 namespace {
-
-template <class T>
-std::string npy(const std::string& type, const std::string& order, const std::string& shape, std::vector<T> values) {
-  std::string header = "{'descr': '" + type + "', 'fortran_order': " + order + ", 'shape': (" + shape + "), }";
-  header.resize(117, ' ');
-  return std::string("\x93NUMPY\1\0\x76\0", 10) + header + "\n" +
-         std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
-}
 
 TEST(Arrays, EachTypeAndOrderReadsTheSame) {
   const Scratch scratch;

@@ -1,42 +1,7 @@
-#include "support/devices.hpp"
-#include "support/scratch.hpp"
+#include "reading.hpp"
 
 namespace gramian::test {
 namespace {
-
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-// Row after row, each ending in its target if there is one.
-std::vector<double> numbers(const Data& data) {
-  std::vector<double> all;
-  for (Index i = 0; i < data.x.rows(); ++i) {
-    for (Index c = 0; c < data.x.columns(); ++c) all.push_back(data.x.values()(i, c));
-    if (data.y.size() > 0) all.push_back(data.y.values()[i]);
-  }
-  return all;
-}
-
-class Reading : public testing::Test {
- protected:
-  Data table(std::string_view text, const ReadOptions& options = {}) {
-    return read_data(scratch_.write("t.csv", text), options);
-  }
-  Data table(std::string_view text, const Model& model) { return read_data(scratch_.write("t.csv", text), model); }
-  Data libsvm(std::string_view text) { return read_data(scratch_.write("t.txt", text)); }
-  Data libsvm(std::string_view text, const Model& model) { return read_data(scratch_.write("t.txt", text), model); }
-  auto reading(std::string_view text) {
-    return [this, text] { table(text); };
-  }
-  static Model classifier(const Data& data) {
-    Context context("cpu");
-    return fit(context, Svc{}, data.x, data.y).model;
-  }
-
- private:
-  Scratch scratch_;
-};
 
 TEST_F(Reading, TablesAsPeopleSaveThem) {
   for (const std::string_view text : {
@@ -54,6 +19,7 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
            "2024\na,b,y\n1.5,2,3\n4,-5,6\n",
            "a,b,y,\n1.5,2,3,\n4,-5,6,\n",
            ",a,b,y\n,1.5,2,3\n,4,-5,6\n",
+           "a\u00A0,\u200Bb,y\n1.5\u00A0,2,3\n4,\u22125,6\n",
            "# a,b,y\n1.5,2,3\n4,-5,6\n",
        }) {
     SCOPED_TRACE(text);
@@ -103,6 +69,40 @@ TEST_F(Reading, TextColumnsAreCategories) {
   EXPECT_THAT(data.x.warnings(), ElementsAre(HasSubstr("differ only in case")));
   EXPECT_THAT(numbers(table("town\nOSLO\n", classifier(data))), ElementsAre(1));
   EXPECT_THAT([&] { table("town\nRome\n", classifier(data)); }, fails_with(":2:", "\"Rome\"", "never saw"));
+}
+
+TEST_F(Reading, TextsThatLookTheSameAreJoinedOrRemarkedOn) {
+  const Data spaced = table("town,y\nLe Mans,a b\nLe\u00A0Mans\u00A0,a\u00A0b\nOslo,c\n");
+  EXPECT_THAT(numbers(spaced), ElementsAre(0, 0, 0, 0, 1, 1));
+  EXPECT_THAT(spaced.x.warnings(), IsEmpty());
+  EXPECT_THAT(table("Größe,y\nÉvry,1\névry,2\nOslo,3\nＯslo,4\n", {.target = "y"}).x.levels(0),
+              ElementsAre("Oslo", "Évry"));
+  EXPECT_THAT(table("Höhe,a\n1,2\n", {.target = "HÖHE"}).x.names(), ElementsAre("a"));
+  EXPECT_THAT(table("a,y\nOslo,1\nOslo.,2\n").x.warnings(), ElementsAre(HasSubstr("look alike")));
+  EXPECT_THAT(table("a,y\n1,caf\u00E9\n2,cafe\u0301\n").x.warnings(), ElementsAre(HasSubstr("look alike")));
+  EXPECT_THAT(table("a,y\n1,да\n2,не\n").x.warnings(), IsEmpty());
+}
+
+TEST_F(Reading, ThousandsMayBeGroupedByNoBreakSpaces) {
+  EXPECT_THAT(numbers(table("a;y\n1\u00A0234,5;1\u202F000\u202F000\n")), ElementsAre(1234.5, 1e6));
+  EXPECT_THAT(reading("a;y\n1;2\n1\u00A023;2\n3;4\n"), fails_with(":3:", "not a finite number"));
+}
+
+TEST_F(Reading, QuotesHoldSeparatorsAndQuotes) {
+  const Data data = table("a,y\n\"x,\"\"y\"\"\",1\n5\" nail,2\n \"\"\"\" ,3\n");
+  EXPECT_THAT(data.x.levels(0), ElementsAre("\"", "5\" nail", "x,\"y\""));
+}
+
+TEST_F(Reading, AnotherEncodingIsNamed) {
+  EXPECT_THAT(table("gr\366\337e,y\n1,2\n", {.encoding = "windows-1252"}).x.names(), ElementsAre("größe"));
+  const std::string_view wide("\377\376a\0,\0y\0\n\0001\0,\0002\0", 16);
+  const Data data = table(wide, {.encoding = "utf-16"});
+  EXPECT_THAT(numbers(data), ElementsAre(1, 2));
+  EXPECT_THAT(table(wide, {.encoding = "UTF-16LE"}).x.names(), ElementsAre("a"));
+  EXPECT_THAT(numbers(table(wide, classifier(table("a,y\n1,2\n3,4\n")), {.encoding = "utf-16"})), ElementsAre(1, 2));
+  EXPECT_THAT(reading("a,y\n1,\351\n"), fails_with(":2:", "--encoding"));
+  EXPECT_THAT([&] { table("a,y\n1,2\n\351,3\n", {.encoding = "ascii"}); }, fails_with("t.csv:3:", "not ascii"));
+  EXPECT_THAT([&] { table("a,y\n1,2\n", {.encoding = "runes"}); }, fails_with<OptionError>("\"runes\""));
 }
 
 TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
@@ -156,6 +156,7 @@ TEST_F(Reading, LibsvmTextInItsDialects) {
        {"+1 1:0.5 3:2\n-1\n", "# made today\n1\tqid:3  3:2e0 1:+.5 # 2:9\r\n\r\n-1 2:0"}) {
     EXPECT_THAT(numbers(libsvm(text)), ElementsAre(0.5, 0, 2, 1, 0, 0, 0, -1));
   }
+  EXPECT_THAT(libsvm("1 2000000000000:1\n").x.names(), ElementsAre("x2000000000000"));
   EXPECT_THAT(libsvm("1 0:1 2:1\n").x.names(), ElementsAre("x0", "x1", "x2"));
   EXPECT_THAT(classifier(libsvm("10 1:1\n+9 1:2\n9.0 1:3\n")).classes(), ElementsAre("+9", "10"));
 }
@@ -163,7 +164,6 @@ TEST_F(Reading, LibsvmTextInItsDialects) {
 TEST_F(Reading, BadLibsvmTextNamesTheLineAndTheCause) {
   EXPECT_THAT([&] { libsvm("1 1:1\n\n1 2:1 2:3\n"); }, fails_with("t.txt:3:", "twice"));
   EXPECT_THAT([&] { libsvm("a,b,y\n"); }, fails_with(":1:", "--format csv"));
-  EXPECT_THAT([&] { libsvm("1 2000000000000:1\n"); }, fails_with("memory"));
 }
 
 TEST_F(Reading, LibsvmTextTakesItsModelsWidth) {
