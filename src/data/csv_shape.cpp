@@ -63,7 +63,7 @@ Sample choose_separator(const TextFile& file) {
       continue;  // under the wrong separator, good quotes can look unclosed
     }
   }
-  Sample commas = take_sample(file, ',');
+  const Sample commas = take_sample(file, ',');
   return words && (commas.width < 2 || !commas.has_numbers()) ? *words : commas;
 }
 
