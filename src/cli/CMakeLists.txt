@@ -1,3 +1,27 @@
-add_executable(gramian_cli arguments.cpp kinds.cpp main.cpp report.cpp terminal.cpp)
+option(GRAMIAN_PLOT "Build gramian-plot, which draws the pictures, if PLplot is found" ${PROJECT_IS_TOP_LEVEL})
+
+add_library(gramian_figure STATIC figure.cpp)
+target_link_libraries(gramian_figure PUBLIC gramian_support PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(gramian_cli
+  arguments.cpp commands.cpp equation.cpp fitting.cpp kinds.cpp main.cpp model_facts.cpp outcome.cpp
+  picture_boundary.cpp picture_search.cpp pictures.cpp plotter.cpp report.cpp report_use.cpp scores.cpp search.cpp
+  terminal.cpp using.cpp wording.cpp)
 set_target_properties(gramian_cli PROPERTIES OUTPUT_NAME gramian)
-target_link_libraries(gramian_cli PRIVATE gramian gramian_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(gramian_cli PRIVATE gramian gramian_figure CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(GRAMIAN_PLOT)
+  find_path(GRAMIAN_plplot_INCLUDE plplot.h PATH_SUFFIXES plplot)
+  find_library(GRAMIAN_plplot_LIBRARY plplot)
+endif()
+if(GRAMIAN_PLOT AND GRAMIAN_plplot_INCLUDE AND GRAMIAN_plplot_LIBRARY)
+  add_executable(gramian-plot plot_main.cpp)
+  target_include_directories(gramian-plot SYSTEM PRIVATE ${GRAMIAN_plplot_INCLUDE})
+  target_link_libraries(gramian-plot PRIVATE gramian_figure ${GRAMIAN_plplot_LIBRARY})
+  # gramian looks for it in its own folder.
+  add_dependencies(gramian_cli gramian-plot)
+  include(GNUInstallDirs)
+  install(TARGETS gramian-plot)
+elseif(GRAMIAN_PLOT)
+  message(STATUS "gramian: building without pictures, which need PLplot (libplplot-dev and plplot-driver-cairo)")
+endif()

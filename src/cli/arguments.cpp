@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/figure.hpp"
+#include "cli/search.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
@@ -13,7 +15,10 @@ constexpr const char* examples = R"(Examples:
   gramian fit svc train.txt --cost 10 --gamma 0.05 -o svm.model
   gramian fit least-squares homes.csv --target price --basis poly:2 -o price.model
   gramian fit logistic mail.csv --scale standard --feature 'log1p(length)' --ridge 1 -o mail.model
+  gramian tune svc mail.csv --scale standard --cost 1,10,100 --gamma 0.01,0.1 -o mail.model
   gramian predict svm.model test.txt -o labels.txt
+  gramian inspect price.model homes.csv
+  gramian plot price.model homes.csv -o price.png
 
 Exit status: 0 done; 1 the data, the problem or the machine is at fault; 2 the call is;
 3 the model was written, but the solver stopped short of --tol.)";
@@ -108,10 +113,11 @@ void heading(CLI::App& app, const std::string& name) { app.option_defaults()->gr
 
 // It ends under the heading for data.
 void add_job_options(CLI::App& app, Job& job) {
+  const std::string& command = app.get_name();
   app.add_option("DATA", job.data, "A table (.csv, .tsv), a .npy array or LIBSVM text; - is standard input")
-      ->required()
+      ->required(command != "inspect")
       ->type_name("");
-  app.add_flag("--json", job.json, "Print the summary as one JSON object");
+  if (command != "plot") app.add_flag("--json", job.json, "Print the summary as one JSON object");
   heading(app, "Machine");
   add_text(app, "--device", "NAME", job.device,
            "auto, cpu, cuda or cuda:N (auto: a GPU, for work that repays starting it)");
@@ -185,8 +191,88 @@ void add_fit_options(CLI::App& app, Job& job, ModelArguments& model) {
                     "SVMs: the same, after so many steps on one problem");
 }
 
+Metric to_metric(const std::string& text) {
+  std::string name = lower_case(trim(text));
+  std::ranges::replace(name, '_', '-');
+  const auto* found = std::ranges::find(metric_names, name == "r-squared" ? "r2" : name);
+  if (found == metric_names.end())
+    fail<OptionError>("--metric must be one of {}; got {}", fmt::join(metric_names, ", "), quote(text));
+  return static_cast<Metric>(found - metric_names.begin());
+}
+
+// Turns an option of `fit` into a list. `single` takes the first value, so that the options are whole without a search.
+template <class T, class Single, class Parse>
+void accept_list(CLI::App& app, const std::string& name, std::vector<T>& values, Single& single, Parse convert) {
+  CLI::Option* plain = app.get_option(name);
+  const std::string help = plain->get_description();
+  app.remove_option(plain);
+  const auto take = [&values, &single, name, convert](const std::string& text) {
+    if constexpr (std::is_same_v<Single, Gamma>) {
+      if (text.find(',') == std::string::npos && std::holds_alternative<GammaRule>(single = to_gamma(text))) return;
+    }
+    for (const std::string& item : CLI::detail::split(text, ',')) values.push_back(convert(name, item));
+    single = values.at(0);
+  };
+  app.add_option_function<std::string>(name, take, help)->type_name("A,B,...");
+}
+
+void add_tune_options(CLI::App& app, TuneCommand& command, ModelArguments& model) {
+  add_fit_options(app, command.job, model);
+  Search& search = command.search;
+  heading(app, "Lists: every combination is tried; with none, a range that suits the data");
+  accept_list(app, "--cost", search.cost, model.cost, to_number<double>);
+  accept_list(app, "--gamma", search.gamma, model.shape.gamma, to_number<double>);
+  accept_list(app, "--nu", search.nu, model.nu, to_number<double>);
+  accept_list(app, "--epsilon", search.epsilon, model.epsilon, to_number<double>);
+  accept_list(app, "--degree", search.degree, model.shape.degree, to_number<int>);
+  accept_list(app, "--ridge", search.ridge, model.ridge, to_number<double>);
+  accept_list(app, "--basis", search.basis, model.basis.parts,
+              [](std::string_view, const std::string& text) { return std::string(trim(text)); });
+
+  heading(app, "Cross-validation");
+  CLI::Option* folds = add_number<Index>(app, "--folds", search.folds, "How many; stratified, and drawn by --seed (5)");
+  add_parsed(app, "--metric", "NAME", search.metric, to_metric,
+             "accuracy, balanced-accuracy, f1, auc, rmse, mae or r2 (accuracy, or rmse)");
+  CLI::Option* groups =
+      add_text(app, "--groups", "COLUMN", command.group_column, "Rows with the same value in it stay in one fold");
+  add_text(app, "--fold-column", "COLUMN", command.group_column, "Each of its values is a fold")
+      ->excludes(groups, folds);
+  add_text(app, "--plot", "FILE", command.plot, "Draw the scores, as .svg or .png");
+}
+
+void finish(const CLI::App& app, FitCommand& command, ModelArguments& model) {
+  for (const CLI::Option* option : app.parse_order()) model.given.push_back(option->get_name());
+  command.options = choose_options(model, command.warnings);
+}
+
+void finish_search(const CLI::App& app, TuneCommand& command, ModelArguments& model) {
+  finish(app, command, model);
+  Search& search = command.search;
+  check_search(model, search);
+  // One basis is a setting, like the kernel, and leaves the range to be chosen.
+  if (search.basis.size() == 1) search.basis.clear();
+  search.groups_are_folds = app.count("--fold-column") > 0;
+  if (app.count("--plot") > 0) check_picture_name(command.plot);
+}
+
+void add_model(CLI::App& app, std::string& model) {
+  app.add_option("MODEL", model, "A file that fit or tune saved")->required()->type_name("");
+}
+
+void check_level(double level) {
+  if (!(level > 0 && level < 1)) fail<OptionError>("--interval must lie between 0 and 1, as 0.95 does; got {}", level);
+}
+
+void add_plot_options(CLI::App& app, PlotCommand& command) {
+  add_model(app, command.model);
+  add_text(app, "-o,--output", "FILE", command.job.output, "Where to write the picture, as .svg or .png")->required();
+  add_text(app, "--title", "TEXT", command.title, "Above the picture (the kind of model)");
+  add_number<double>(app, "--interval", command.interval, "least-squares: the level of the curve's band (0.95)");
+  add_job_options(app, command.job);
+}
+
 void add_predict_options(CLI::App& app, PredictCommand& command) {
-  app.add_option("MODEL", command.model, "A file that fit saved")->required()->type_name("");
+  add_model(app, command.model);
   add_text(app, "-o,--output", "FILE", command.job.output, "Where to write the lines (standard output)");
   CLI::Option* decision =
       app.add_flag("--decision", command.decision, "Write f(x), one for each pair of classes, not the label");
@@ -195,6 +281,24 @@ void add_predict_options(CLI::App& app, PredictCommand& command) {
                      "least-squares: write value,lower,upper at this level, such as 0.95")
       ->excludes(decision, probability->excludes(decision));
   add_job_options(app, command.job);
+}
+
+// It gives the answer to --help and --version.
+std::optional<std::string> parse_or_answer(CLI::App& app, int argc, const char* const* argv) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return app.help();
+  } catch (const CLI::CallForVersion& version) {
+    return fmt::format("{}\n", version.what());
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    // CLI11 would list an unknown option's value too, and backwards.
+    const auto unknown = app.remaining(true);
+    const std::string cause = unknown.empty() ? error.what() : quote(unknown[0]) + " is not an option or command here";
+    fail<OptionError>("{}; see gramian {}--help", cause, chosen.empty() ? "" : chosen[0]->get_name() + " ");
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -210,38 +314,45 @@ Command parse_arguments(int argc, const char* const* argv) {
   ModelArguments model;
   add_fit_options(fit, fit_command.job, model);
 
+  TuneCommand tune_command;
+  CLI::App& tune = *app.add_subcommand("tune", "Choose options by cross-validation, and save the best model");
+  add_tune_options(tune, tune_command, model);
+
   PredictCommand predict_command;
   CLI::App& predict = *app.add_subcommand("predict", "Write a model's prediction for each row of DATA");
   add_predict_options(predict, predict_command);
+
+  InspectCommand inspect_command;
+  CLI::App& inspect = *app.add_subcommand("inspect", "Show a model's equation, and how it does on DATA");
+  add_model(inspect, inspect_command.model);
+  add_job_options(inspect, inspect_command.job);
+
+  PlotCommand plot_command;
+  CLI::App& plot = *app.add_subcommand("plot", "Draw a model with DATA");
+  add_plot_options(plot, plot_command);
 
   DevicesCommand devices_command;
   CLI::App& devices = *app.add_subcommand("devices", "List the devices, or say why there is no GPU");
   devices.add_flag("--json", devices_command.json, "Print one JSON object");
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::CallForHelp&) {
-    return PrintCommand{app.help()};
-  } catch (const CLI::CallForVersion& version) {
-    return PrintCommand{fmt::format("{}\n", version.what())};
-  } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    // CLI11 would list an unknown option's value too, and backwards.
-    const auto unknown = app.remaining(true);
-    const std::string cause = unknown.empty() ? error.what() : quote(unknown[0]) + " is not an option or command here";
-    fail<OptionError>("{}; see gramian {}--help", cause, chosen.empty() ? "" : chosen[0]->get_name() + " ");
-  }
+  if (const auto text = parse_or_answer(app, argc, argv)) return PrintCommand{*text};
+  check_level(predict_command.interval.value_or(plot_command.interval));
   if (fit.parsed()) {
-    for (const CLI::Option* option : fit.parse_order()) model.given.push_back(option->get_name());
-    fit_command.options = choose_options(model, fit_command.warnings);
+    finish(fit, fit_command, model);
     return fit_command;
   }
-  if (const double level = predict_command.interval.value_or(0.5); !(level > 0 && level < 1)) {
-    fail<OptionError>("--interval must lie between 0 and 1, as 0.95 does; got {}", level);
+  if (tune.parsed()) {
+    finish_search(tune, tune_command, model);
+    return tune_command;
+  }
+  if (plot.parsed()) {
+    check_picture_name(plot_command.job.output);
+    return plot_command;
   }
   if (predict.parsed()) return predict_command;
+  if (inspect.parsed()) return inspect_command;
   if (devices.parsed()) return devices_command;
-  fail<OptionError>("give a command: fit, predict or devices; see gramian --help");
+  fail<OptionError>("give a command: fit, tune, predict, inspect, plot or devices; see gramian --help");
 }
 
 }  // namespace gramian::cli

@@ -10,7 +10,7 @@
 
 namespace gramian::cli {
 
-// What `fit` and `predict` share.
+// What the commands that read data share.
 struct Job {
   std::string data;
   ReadOptions read;
@@ -27,12 +27,33 @@ struct FitCommand {
   std::vector<std::string> warnings;
 };
 
+struct TuneCommand : FitCommand {
+  Search search;
+  // The column that gives Search::groups.
+  std::string group_column;
+  // Where to draw the scores.
+  std::string plot;
+};
+
 struct PredictCommand {
   Job job;
   std::string model;
   bool decision = false;
   bool probability = false;
   std::optional<double> interval;
+};
+
+// Its data are optional.
+struct InspectCommand {
+  Job job;
+  std::string model;
+};
+
+struct PlotCommand {
+  Job job;
+  std::string model;
+  double interval = 0.95;
+  std::optional<std::string> title;
 };
 
 struct DevicesCommand {
@@ -44,7 +65,8 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<FitCommand, PredictCommand, DevicesCommand, PrintCommand>;
+using Command =
+    std::variant<FitCommand, TuneCommand, PredictCommand, InspectCommand, PlotCommand, DevicesCommand, PrintCommand>;
 
 // Throws an OptionError for a wrong call.
 Command parse_arguments(int argc, const char* const* argv);

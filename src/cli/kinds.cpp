@@ -144,4 +144,23 @@ ModelOptions choose_options(const ModelArguments& arguments, std::vector<std::st
   return options;
 }
 
+void check_search(const ModelArguments& arguments, const Search& search) {
+  if (search.folds < 2) fail<OptionError>("--folds must be 2 or more; got {}", search.folds);
+  ModelArguments trial = arguments;
+  std::vector<std::string> repeated_warnings;
+  const auto check = [&](const auto& values, auto& option) {
+    for (const auto& value : values) {
+      option = value;
+      static_cast<void>(choose_options(trial, repeated_warnings));
+    }
+  };
+  check(search.cost, trial.cost);
+  check(search.gamma, trial.shape.gamma);
+  check(search.nu, trial.nu);
+  check(search.epsilon, trial.epsilon);
+  check(search.degree, trial.shape.degree);
+  check(search.ridge, trial.ridge);
+  check(search.basis, trial.basis.parts);
+}
+
 }  // namespace gramian::cli

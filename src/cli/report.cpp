@@ -1,69 +1,45 @@
 #include "cli/report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-#include <nlohmann/json.hpp>
 
-#include "support/text.hpp"
+#include "cli/json.hpp"
+#include "cli/search.hpp"
+#include "cli/wording.hpp"
 
 namespace gramian::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// A readable report lists no more terms or classes than this.
-constexpr std::size_t most_listed = 12;
-
-template <class T>
-Json list(std::span<const T> items) {
-  return std::vector<T>(items.begin(), items.end());
+Json common_keys(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fit") {
+  return {{"kind", summary.kind},
+          {"device", summary.device},
+          {"solver", summary.solver},
+          {"rows", summary.rows},
+          {"features", summary.features},
+          {"categories", categories(model)},
+          {"dropped_rows", reading.dropped_rows},
+          {"converged", summary.converged},
+          {"warnings", summary.warnings},
+          {"seconds", {{"read", reading.seconds}, {work, summary.seconds}}}};
 }
 
-// Numbers that are not finite become null, and file names that are not UTF-8 lose those bytes.
-std::string dump(const Json& object) { return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
-
-Json common_keys(const Summary& summary, double read_seconds) {
-  return {{"kind", summary.kind},         {"device", summary.device},
-          {"solver", summary.solver},     {"rows", summary.rows},
-          {"features", summary.features}, {"converged", summary.converged},
-          {"warnings", summary.warnings}, {"seconds", {{"read", read_seconds}, {"fit", summary.seconds}}}};
+std::string heading(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fitted") {
+  return fmt::format("{} on {}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
+                     counted(summary.rows, "row"), counted(summary.features, "feature"), reading.seconds, work,
+                     summary.seconds) +
+         category_line(model) +
+         (reading.dropped_rows > 0 ? line("dropped", "{} with missing cells", counted(reading.dropped_rows, "row"))
+                                   : "");
 }
 
-// Users' text as it is, unless a terminal would obey some of it.
-std::string shown(const std::string& text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return c < ' '; }) ? quote(text) : text;
-}
-
-template <class... Args>
-std::string line(std::string_view name, fmt::format_string<Args...> format, Args&&... args) {
-  return fmt::format("  {:<16} {}\n", name, fmt::format(format, std::forward<Args>(args)...));
-}
-
-std::string heading(const Summary& summary, double read_seconds) {
-  return fmt::format("{} on {}: {}, {}; read in {:.3f} s, fitted in {:.3f} s\n", summary.kind, summary.device,
-                     counted(summary.rows, "row"), counted(summary.features, "feature"), read_seconds, summary.seconds);
-}
-
-std::string and_more(std::size_t count, std::size_t most) {
-  return count > most ? fmt::format("  ... and {} more; --json lists them all\n", count - most) : "";
-}
-
-std::string equation(const Model& model) {
+std::string coefficient_lines(const Model& model) {
   std::string text = "\n";
   text += line("intercept", "{: .10g}", model.intercept());
   const std::size_t count = model.terms().size();
   for (std::size_t t = 0; t < std::min(count, most_listed); ++t)
     text += line(shown(model.terms()[t]), "{: .10g}", model.coefficients()[t]);
   return text + and_more(count, most_listed);
-}
-
-std::string class_line(const Model& model) {
-  std::string classes;
-  for (const std::string& name : model.classes().first(std::min(model.classes().size(), most_listed))) {
-    classes += (classes.empty() ? "" : ", ") + shown(name);
-  }
-  if (model.classes().size() > most_listed) classes += fmt::format(", ... ({} in all)", model.classes().size());
-  return line("classes", "{}", classes);
 }
 
 std::string estimate_table(const Model& model, const LeastSquaresSummary& summary) {
@@ -94,12 +70,38 @@ void add_estimates(Json& object, const LeastSquaresSummary& summary) {
   add("confidence_interval", [](const Estimate& estimate) { return std::pair{estimate.lower, estimate.upper}; });
 }
 
+Json option_keys(const Trial& trial) {
+  Json object = Json::object();
+  for (const auto& [name, value] : trial.options)
+    std::visit([&, key = name](const auto& v) { object[key] = v; }, value);
+  if (object.contains("degree")) object["degree"] = object["degree"].get<int>();
+  return object;
+}
+
+std::string trial_table(const Tuning& tuning) {
+  const std::vector options = searched_options(tuning);
+  std::vector<std::vector<std::string>> rows{options};
+  rows[0].insert(rows[0].end(), {std::string(name_of(tuning.metric)), "spread"});
+  for (const Trial& trial : tuning.results) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const std::string& option : options) row.push_back(shown(setting(trial, option)));
+    if (std::isnan(trial.score)) {
+      row.emplace_back("failed");
+    } else {
+      row.push_back(fmt::format(fmt::runtime(is_loss(tuning.metric) ? "{:#.6g}" : "{:.4f}"), trial.score));
+      row.push_back(fmt::format(fmt::runtime(is_loss(tuning.metric) ? "± {:#.4g}" : "± {:.4f}"), trial.spread));
+    }
+  }
+  rows[tuning.best + 1].emplace_back("best");
+  return table(rows, 0);
+}
+
 }  // namespace
 
-std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, bool json) {
+std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, bool json) {
   const auto& [model, summary] = fit;
   if (json) {
-    Json object = common_keys(summary, read_seconds);
+    Json object = common_keys(model, summary, reading);
     object.update({{"terms", list(model.terms())},
                    {"coefficients", list(model.coefficients())},
                    {"intercept", model.intercept()},
@@ -114,7 +116,7 @@ std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, boo
     add_estimates(object, summary);
     return dump(object);
   }
-  return heading(summary, read_seconds) +
+  return heading(model, summary, reading) +
          line("R²", "{:.6g}{}", summary.r_squared,
               summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
          line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
@@ -124,11 +126,11 @@ std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, boo
          estimate_table(model, summary);
 }
 
-std::string report(const Fit<KernelRidgeSummary>& fit, double read_seconds, bool json) {
+std::string report(const Fit<KernelRidgeSummary>& fit, const Reading& reading, bool json) {
   const auto& [model, summary] = fit;
   const bool linear = !model.terms().empty();
   if (json) {
-    Json object = common_keys(summary, read_seconds);
+    Json object = common_keys(model, summary, reading);
     object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
     if (summary.gamma) object["gamma"] = *summary.gamma;
     if (linear)
@@ -137,14 +139,14 @@ std::string report(const Fit<KernelRidgeSummary>& fit, double read_seconds, bool
                      {"intercept", model.intercept()}});
     return dump(object);
   }
-  return heading(summary, read_seconds) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
-         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? equation(model) : "");
+  return heading(model, summary, reading) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
+         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? coefficient_lines(model) : "");
 }
 
-std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool json) {
+std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bool json) {
   const auto& [model, summary] = fit;
   if (json) {
-    Json object = common_keys(summary, read_seconds);
+    Json object = common_keys(model, summary, reading);
     object.update({{"classes", list(model.classes())}, {"rank", summary.rank}, {"terms", list(model.terms())}});
     if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
     if (model.outputs() == 1)
@@ -155,21 +157,21 @@ std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool 
     }
     return dump(object);
   }
-  std::string text =
-      heading(summary, read_seconds) + class_line(model) + line("solver", "{}, rank {}", summary.solver, summary.rank);
+  std::string text = heading(model, summary, reading) + list_line("classes", model.classes()) +
+                     line("solver", "{}, rank {}", summary.solver, summary.rank);
   if (summary.objective) {
     text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
             line("objective", "{:.10g}", *summary.objective);
   }
-  return model.outputs() == 1 ? text + equation(model) : text;
+  return model.outputs() == 1 ? text + coefficient_lines(model) : text;
 }
 
-std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
+std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json) {
   const auto& [model, summary] = fit;
   const bool one_problem = model.outputs() == 1;
   const bool has_classes = !model.classes().empty() && model.kind() != "one-class";
   if (json) {
-    Json object = common_keys(summary, read_seconds);
+    Json object = common_keys(model, summary, reading);
     if (!model.classes().empty()) object["classes"] = list(model.classes());
     if (!summary.closest_points.empty()) object["closest_points"] = summary.closest_points;
     if (summary.cost) object["cost"] = *summary.cost;
@@ -188,7 +190,7 @@ std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
     }
     return dump(object);
   }
-  std::string text = heading(summary, read_seconds) + (has_classes ? class_line(model) : "") +
+  std::string text = heading(model, summary, reading) + (has_classes ? list_line("classes", model.classes()) : "") +
                      line("converged", "{}: KKT violation {:.3g} after {} of {}", summary.converged ? "yes" : "no",
                           summary.kkt_violation, counted(summary.iterations, "step"), summary.solver) +
                      line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
@@ -200,26 +202,36 @@ std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json) {
   for (std::size_t c = 0; c < summary.closest_points.size() && model.terms().size() <= most_listed; ++c) {
     text += line("nearest of " + shown(model.classes()[c]), "({:.6g})", fmt::join(summary.closest_points[c], ", "));
   }
-  if (one_problem && !model.terms().empty()) text += equation(model);
+  if (one_problem && !model.terms().empty()) text += coefficient_lines(model);
   return text;
 }
 
-std::string report(const PredictSummary& summary, bool json) {
+std::string report(const Tuning& tuning, const Reading& reading, bool json) {
+  const Model& model = tuning.model;
+  const Trial& best = tuning.results[tuning.best];
   if (json) {
-    Json object{{"rows", summary.rows},
-                {"device", summary.device},
-                {"warnings", summary.warnings},
-                {"seconds", {{"read", summary.read_seconds}, {"predict", summary.predict_seconds}}}};
-    if (summary.score) object[summary.classifier ? "accuracy" : "rmse"] = *summary.score;
+    Json object = common_keys(model, tuning.summary, reading, "tune");
+    if (!model.classes().empty()) object["classes"] = list(model.classes());
+    object.update({{"metric", name_of(tuning.metric)},
+                   {"folds", tuning.folds},
+                   {"best", option_keys(best)},
+                   {"score", best.score},
+                   {"spread", best.spread}});
+    for (const Trial& trial : tuning.results) {
+      Json entry = option_keys(trial);
+      entry.update({{"score", trial.score}, {"spread", trial.spread}, {"fold_scores", trial.fold_scores}});
+      object["results"].push_back(std::move(entry));
+    }
     return dump(object);
   }
-  std::string text = fmt::format("predicted {} on {} in {:.3f} s", counted(summary.rows, "row"), summary.device,
-                                 summary.predict_seconds);
-  if (summary.score) {
-    text += summary.classifier ? fmt::format(": accuracy {:.2f}%", 100 * *summary.score)
-                               : fmt::format(": RMSE {:.6g}", *summary.score);
+  std::string options;
+  for (const std::string& option : searched_options(tuning)) {
+    options += fmt::format("--{} {} ", option, shown(setting(best, option)));
   }
-  return text + "\n";
+  return heading(model, tuning.summary, reading, "tuned") + list_line("classes", model.classes()) + "\n" +
+         trial_table(tuning) + "\n" + line("best", "{}(refitted to all the rows)", options) +
+         line(name_of(tuning.metric), "{:.6g} ± {:.2g} over {}", best.score, best.spread,
+              counted(tuning.folds, "fold"));
 }
 
 std::string report(const std::vector<DeviceInfo>& devices, bool json) {

@@ -2,27 +2,39 @@
 #pragma once
 
 #include <gramian/gramian.hpp>
-#include <optional>
 #include <string>
+
+#include "cli/outcome.hpp"
+#include "cli/scores.hpp"
 
 namespace gramian::cli {
 
-std::string report(const Fit<LeastSquaresSummary>& fit, double read_seconds, bool json);
-std::string report(const Fit<KernelRidgeSummary>& fit, double read_seconds, bool json);
-std::string report(const Fit<ClassifierSummary>& fit, double read_seconds, bool json);
-std::string report(const Fit<SvmSummary>& fit, double read_seconds, bool json);
+// What reading the data came to, beyond what the model and its summary tell.
+struct Reading {
+  double seconds = 0;
+  Index dropped_rows = 0;
+};
+
+std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, bool json);
+std::string report(const Fit<KernelRidgeSummary>& fit, const Reading& reading, bool json);
+std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bool json);
+std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json);
+std::string report(const Tuning& tuning, const Reading& reading, bool json);
 
 struct PredictSummary {
   Index rows = 0;
   std::string device;
   double read_seconds = 0;
   double predict_seconds = 0;
-  bool classifier = false;
-  std::optional<double> score;
+  Scores scores;
   std::vector<std::string> warnings;
 };
 
-std::string report(const PredictSummary& summary, bool json);
+std::string report(const Model& model, const PredictSummary& summary, bool json);
+// For `inspect`, without data and with.
+std::string report(const Model& model, bool json);
+std::string report(const Outcome& outcome, bool json);
+
 std::string report(const std::vector<DeviceInfo>& devices, bool json);
 
 }  // namespace gramian::cli

@@ -1,0 +1,101 @@
+// The commands that make a model: `fit` and `tune`.
+#include "cli/commands.hpp"
+#include "cli/pictures.hpp"
+#include "cli/plotter.hpp"
+#include "cli/report.hpp"
+#include "cli/terminal.hpp"
+#include "support/text.hpp"
+
+namespace gramian::cli {
+namespace {
+
+// For a fit that turns out long.
+template <class Options>
+std::string advice_for(const Options& options, const Data& data) {
+  if constexpr (requires { options.kernel; }) {
+    const bool exact = std::holds_alternative<Rbf>(options.kernel) ||
+                       std::holds_alternative<Laplacian>(options.kernel) ||
+                       std::holds_alternative<Poly>(options.kernel);
+    if (exact && data.x.rows() >= 20'000)
+      return "this exact fit is long; --basis nystrom:1000 approximates it in a time that grows only as the rows do";
+  }
+  return {};
+}
+
+// For a Fit or a Tuning.
+template <class Result>
+Status save_and_report(const FitCommand& command, Result& result, const Reading& reading) {
+  const Job& job = command.job;
+  write_output(job.output, [&] { result.model.save(job.output); });
+  auto& warnings = result.summary.warnings;
+  warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
+  warn(warnings);
+  print(report(result, reading, job.json));
+  return result.summary.converged ? done : not_converged;
+}
+
+// The column of groups is no feature. A second reading, with it as the target, turns its numbers or words into codes.
+Data read_with_groups(const TuneCommand& command, std::vector<double>& groups) {
+  const Job& job = command.job;
+  if (command.group_column.empty()) return read_data(job.data, job.read);
+  std::error_code absent;
+  if (job.data == "-" || std::filesystem::is_other(job.data, absent)) {
+    fail<OptionError>("--groups and --fold-column read the data twice, so they need a file, and not a pipe");
+  }
+  ReadOptions options = job.read;
+  options.drop.push_back(command.group_column);
+  Data data = read_data(job.data, options);
+
+  options = job.read;
+  options.target = command.group_column;
+  options.target_file.clear();
+  const Targets column = read_data(job.data, options).y;
+  if (column.size() != data.x.rows()) {
+    fail("{}: column {} gives {} for {}; every row needs a group and a target", job.data, quote(command.group_column),
+         counted(column.size(), "group"), counted(data.x.rows(), "row"));
+  }
+  const VectorView values = column.values();
+  for (Index row = 0; row < values.size(); ++row) groups.push_back(values[row]);
+  return data;
+}
+
+}  // namespace
+
+Status run(const FitCommand& command) {
+  const Job& job = command.job;
+  Context context(job.device, job.resources);
+  check_output("-o", job.output, job);
+  double read_seconds = 0;
+  const Data data = timed(read_seconds, [&] { return read_data(job.data, job.read); });
+  return std::visit(
+      [&](const auto& options) {
+        auto result = fit(context, options, data.x, data.y, ProgressBar().control(advice_for(options, data)));
+        return save_and_report(command, result, {read_seconds, data.x.dropped_rows()});
+      },
+      command.options);
+}
+
+Status run(const TuneCommand& command) {
+  const Job& job = command.job;
+  Context context(job.device, job.resources);
+  check_output("-o", job.output, job);
+  // Before the search, which may be long.
+  std::optional<Plotter> plotter;
+  if (!command.plot.empty()) {
+    using std::filesystem::absolute;
+    if (weakly_canonical(absolute(command.plot)) == weakly_canonical(absolute(job.output))) {
+      fail<OptionError>("--plot and -o both name {}", job.output);
+    }
+    check_output("--plot", command.plot, job);
+    plotter.emplace();
+  }
+  Search search = command.search;
+  double read_seconds = 0;
+  const Data data = timed(read_seconds, [&] { return read_with_groups(command, search.groups); });
+  Tuning tuning = tune(context, command.options, search, data.x, data.y, ProgressBar().control());
+  // First, since an error must leave the model's file as it was.
+  if (plotter) plotter->draw(search_picture(tuning), command.plot);
+  return save_and_report(command, tuning, {read_seconds, data.x.dropped_rows()});
+}
+
+}  // namespace gramian::cli
