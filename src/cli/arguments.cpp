@@ -240,15 +240,14 @@ void add_tune_options(CLI::App& app, TuneCommand& command, ModelArguments& model
   add_text(app, "--plot", "FILE", command.plot, "Draw the scores, as .svg or .png");
 }
 
-void finish(const CLI::App& app, FitCommand& command, ModelArguments& model) {
+void note_given(const CLI::App& app, ModelArguments& model) {
   for (const CLI::Option* option : app.parse_order()) model.given.push_back(option->get_name());
-  command.options = choose_options(model, command.warnings);
 }
 
 void finish_search(const CLI::App& app, TuneCommand& command, ModelArguments& model) {
-  finish(app, command, model);
+  note_given(app, model);
   Search& search = command.search;
-  check_search(model, search);
+  command.options = choose_options(model, search, command.warnings);
   // One basis is a setting, like the kernel, and leaves the range to be chosen.
   if (search.basis.size() == 1) search.basis.clear();
   search.groups_are_folds = app.count("--fold-column") > 0;
@@ -338,7 +337,8 @@ Command parse_arguments(int argc, const char* const* argv) {
   if (const auto text = parse_or_answer(app, argc, argv)) return PrintCommand{*text};
   check_level(predict_command.interval.value_or(plot_command.interval));
   if (fit.parsed()) {
-    finish(fit, fit_command, model);
+    note_given(fit, model);
+    fit_command.options = choose_options(model, fit_command.warnings);
     return fit_command;
   }
   if (tune.parsed()) {

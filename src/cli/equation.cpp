@@ -44,7 +44,8 @@ std::string left_side(const Model& model, const ModelFacts& facts, Index output)
 }
 
 std::string kernel_formula(const ModelFacts& facts) {
-  const std::string product = fmt::format("{:.6g} · ⟨x, z⟩ + {:.6g}", facts.gamma, facts.coef0);
+  const std::string product =
+      fmt::format("{:.6g} · ⟨x, z⟩ {} {:.6g}", facts.gamma, facts.coef0 < 0 ? '-' : '+', std::abs(facts.coef0));
   if (facts.kernel == "rbf") return fmt::format("exp(-{:.6g} · ‖x - z‖²)", facts.gamma);
   if (facts.kernel == "laplacian") return fmt::format("exp(-{:.6g} · ‖x - z‖₁)", facts.gamma);
   if (facts.kernel == "poly") return fmt::format("({})^{}", product, facts.degree);

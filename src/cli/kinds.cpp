@@ -35,6 +35,24 @@ bool is_among(std::string_view kind, std::string_view kinds) {
          fmt::format(" {},", kinds).find(fmt::format(" {},", kind)) != std::string::npos;
 }
 
+bool has_family(const std::string& basis, std::string_view family) {
+  return lower_case(basis).find(family) != std::string::npos;
+}
+bool approximates_kernel(const std::string& basis) {
+  return has_family(basis, "nystrom") || has_family(basis, "random-fourier");
+}
+bool has_width(const std::string& basis) { return has_family(basis, "gaussian") || has_family(basis, "sigmoid"); }
+
+// Its place in Kernel, for the kinds that have one.
+std::optional<std::size_t> kernel_of(const ModelOptions& options) {
+  return std::visit(
+      [](const auto& own) -> std::optional<std::size_t> {
+        if constexpr (requires { own.kernel; }) return own.kernel.index();
+        return std::nullopt;
+      },
+      options);
+}
+
 class Chooser {
  public:
   Chooser(const ModelArguments& arguments, std::vector<std::string>& warnings) : in_(arguments), warnings_(warnings) {}
@@ -68,9 +86,6 @@ class Chooser {
 
  private:
   [[nodiscard]] bool was_given(std::string_view option) const { return std::ranges::count(in_.given, option) > 0; }
-  [[nodiscard]] bool basis_has(std::string_view family) const {
-    return lower_case(in_.basis.parts).find(family) != std::string::npos;
-  }
 
   // `names` are in the order of their enumeration.
   [[nodiscard]] int find_solver(const std::vector<std::string_view>& names) const {
@@ -93,18 +108,16 @@ class Chooser {
 
   // The kernel is used once: a basis that approximates one takes it, and the model on those terms is linear.
   Kernel share_kernel(Basis& basis, bool has_kernel) {
-    const bool approximates = basis_has("nystrom") || basis_has("random-fourier");
-    if (approximates) {
+    if (approximates_kernel(basis.parts)) {
       const bool about_the_model = has_kernel && lower_case(in_.kernel) == "linear";
       basis.kernel = named_kernel(about_the_model ? "rbf" : lower_case(in_.kernel));
       return Linear{};
     }
     if (has_kernel)
       return named_kernel(kind_ == "hard-margin" && !was_given("--kernel") ? "linear" : lower_case(in_.kernel));
-    const bool has_width = basis_has("gaussian") || basis_has("sigmoid");
     basis.kernel = Rbf{in_.shape.gamma};
     for (const std::string_view option : {"--kernel", "--gamma", "--degree", "--coef0", "--kernel-scale"}) {
-      if (!was_given(option) || (has_width && option == "--gamma")) continue;
+      if (!was_given(option) || (has_width(basis.parts) && option == "--gamma")) continue;
       fail<OptionError>(
           "{} is an option of the SVMs, kernel-ridge and the bases nystrom and random-fourier, and not of {}{}", option,
           kind_, option == "--degree" ? "; a polynomial is --basis poly:D" : "");
@@ -144,23 +157,36 @@ ModelOptions choose_options(const ModelArguments& arguments, std::vector<std::st
   return options;
 }
 
-void check_search(const ModelArguments& arguments, const Search& search) {
+ModelOptions choose_options(ModelArguments arguments, const Search& search, std::vector<std::string>& warnings) {
   if (search.folds < 2) fail<OptionError>("--folds must be 2 or more; got {}", search.folds);
-  ModelArguments trial = arguments;
+  // The kernel's options are judged by the basis that has most use for them.
+  const auto use = [](const std::string& basis) { return approximates_kernel(basis) ? 2 : has_width(basis) ? 1 : 0; };
+  if (!search.basis.empty()) arguments.basis.parts = std::ranges::max(search.basis, {}, use);
+  ModelOptions options = choose_options(arguments, warnings);
+
   std::vector<std::string> repeated_warnings;
   const auto check = [&](const auto& values, auto& option) {
     for (const auto& value : values) {
       option = value;
-      static_cast<void>(choose_options(trial, repeated_warnings));
+      static_cast<void>(choose_options(arguments, repeated_warnings));
     }
   };
-  check(search.cost, trial.cost);
-  check(search.gamma, trial.shape.gamma);
-  check(search.nu, trial.nu);
-  check(search.epsilon, trial.epsilon);
-  check(search.degree, trial.shape.degree);
-  check(search.ridge, trial.ridge);
-  check(search.basis, trial.basis.parts);
+  check(search.cost, arguments.cost);
+  check(search.gamma, arguments.shape.gamma);
+  check(search.nu, arguments.nu);
+  check(search.epsilon, arguments.epsilon);
+  check(search.degree, arguments.shape.degree);
+  check(search.ridge, arguments.ridge);
+  for (const std::string& basis : search.basis) {
+    LeastSquares{.basis = {basis, arguments.basis.features}}.check();
+    arguments.basis.parts = basis;
+    // The model has one kernel for the whole search, and a basis that approximates one leaves it linear.
+    if (kernel_of(options) && kernel_of(options) != kernel_of(choose_options(arguments, repeated_warnings))) {
+      fail<OptionError>("--basis cannot list {} beside one that takes over the kernel; search them apart",
+                        quote(basis));
+    }
+  }
+  return options;
 }
 
 }  // namespace gramian::cli

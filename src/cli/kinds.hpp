@@ -38,7 +38,7 @@ inline constexpr std::string_view all_kinds =
 // Throws an OptionError for an option that is wrong, or that the kind does not have.
 ModelOptions choose_options(const ModelArguments& arguments, std::vector<std::string>& warnings);
 
-// The same checks for every value in the lists, before any file is read.
-void check_search(const ModelArguments& arguments, const Search& search);
+// The same for a search. It checks every value in the lists, before any file is read.
+ModelOptions choose_options(ModelArguments arguments, const Search& search, std::vector<std::string>& warnings);
 
 }  // namespace gramian::cli

@@ -12,7 +12,7 @@ namespace {
 void square_up(Axis& x, Axis& y) {
   const double across = (x.to - x.from) / frame_width;
   const double up = (y.to - y.from) / frame_height;
-  if (across > 3 * up || up > 3 * across) return;
+  if (across > 2 * up || up > 2 * across) return;
   Axis& axis = across < up ? x : y;
   const double more = std::abs(across - up) * (across < up ? frame_width : frame_height) / 2;
   axis.from -= more;

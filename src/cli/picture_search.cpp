@@ -62,6 +62,7 @@ double merit(const Tuning& tuning, double score) {
 
 // A cell's shade goes by its rank: by value, one hopeless corner would make all the good ones look alike.
 Figure heat_map(const Tuning& tuning, const Dimension& across, const Dimension& up, bool has_more) {
+  constexpr Colour darkest = 0x08519C;
   std::vector<double> scores(across.size() * up.size(), NAN);
   for (const Trial& trial : tuning.results) {
     double& cell = scores[(across.place(trial) * up.size()) + up.place(trial)];
@@ -78,11 +79,13 @@ Figure heat_map(const Tuning& tuning, const Dimension& across, const Dimension& 
     }
     return layer;
   };
+  // One point draws nothing, and gives the legend its entry.
+  figure.layers.push_back({Shape::area, darkest, "darker is better", {0}, {0}});
   for (Index k = 0; const double score : scores) {
     const auto worse = std::ranges::count_if(scores, [&](double s) { return merit(tuning, s) < merit(tuning, score); });
     const double rank = static_cast<double>(worse) / static_cast<double>(scores.size() - 1);
     Layer area = cell(k++, up.size(), Shape::area);
-    area.colour = std::isnan(score) ? 0xDDDDDD : blend(0xF4F9FD, 0x08519C, rank);
+    area.colour = std::isnan(score) ? 0xDDDDDD : blend(0xF4F9FD, darkest, rank);
     figure.layers.push_back(area);
     if (across.size() > 14 || up.size() > 24) continue;
     const std::string text = std::isnan(score) ? "failed" : fmt::format("{:.{}g}", score, across.size() > 9 ? 3 : 4);

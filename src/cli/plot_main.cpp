@@ -138,7 +138,7 @@ std::vector<std::pair<double, std::string>> ticks(const Axis& axis, bool across)
   const double first = std::ceil(axis.from / step);
   for (int k = 0; k < 10 && (first + k) * step <= axis.to; ++k) {
     const double value = (first + k) * step;
-    const int digits = std::max(6, static_cast<int>(std::log10(size / step)) + 2);
+    const int digits = std::max(10, static_cast<int>(std::log10(size / step)) + 2);
     found.emplace_back(value, fmt::format("{:.{}g}", value, digits));
   }
   return found;
@@ -151,13 +151,15 @@ void put_frame(const Figure& figure) {
     pljoin(x, 0, x, -5);
     put_text(x, -17, 0.5, text, 0.9);
   }
+  double widest = 0;
   for (const auto& [value, text] : ticks(figure.y, false)) {
+    widest = std::max(widest, 7.5 * static_cast<double>(text.size()));
     const double y = pixel(figure.y, frame_height, value);
     pljoin(0, y, -5, y);
     put_text(-9, y, 1, text, text.size() > 8 ? 0.75 : 0.9);
   }
   put_text(frame_width / 2, -44, 0.5, literal(figure.x.label, 60));
-  put_text(14 - left, frame_height / 2, 0.5, literal(figure.y.label, 45), 1, true);
+  put_text(std::max(12 - left, -28 - widest), frame_height / 2, 0.5, literal(figure.y.label, 45), 1, true);
   put_text(0, frame_height + 22, 0, literal(figure.title, 75), 1.1);
 }
 

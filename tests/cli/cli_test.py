@@ -1,32 +1,55 @@
-"""What the acceptance cases cannot see: signals, terminals and help. GRAMIAN names the program."""
+"""What the acceptance cases cannot see: signals, terminals, help, reports and pictures. GRAMIAN names the program."""
 
 import json
 import os
 import pty
 import random
+import shutil
 import signal
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
 GRAMIAN = os.environ["GRAMIAN"]
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples/data"
 
 
-class CommandLine(unittest.TestCase):
+class InFolder(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copytree(EXAMPLES, self.folder, dirs_exist_ok=True)
         (self.folder / "line.csv").write_text('"size ""net"" \\",y\n1,3\n2,5\n3,7\n')
 
     def run_gramian(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         return subprocess.run([GRAMIAN, *arguments], cwd=self.folder, text=True, check=False, **options)
 
+    def succeed(self, command, *more):
+        result = self.run_gramian(*command.split(), *more)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stdout
+
+    def report(self, command):
+        return json.loads(self.succeed(command, "--json"))
+
+    def refuse(self, command, status, cause, **options):
+        result = self.run_gramian(*command.split(), **options)
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(cause, result.stderr)
+
+    def write(self, name, *rows):
+        (self.folder / name).write_text("".join(f"{row}\n" for row in rows))
+
+
+class CommandLine(InFolder):
     def test_ctrl_c_ends_a_fit_that_shows_its_progress(self):
         generator = random.Random(1)
         rows = (f"{generator.choice('01')} 1:{generator.random()} 2:{generator.random()}\n" for _ in range(20000))
         (self.folder / "noise.txt").write_text("".join(rows))
         (self.folder / "m").write_text("yesterday's model")
+        before = set(self.folder.iterdir())
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         with subprocess.Popen(
@@ -44,7 +67,7 @@ class CommandLine(unittest.TestCase):
             self.assertEqual(child.wait(), -signal.SIGINT)
         self.assertIn(b"solving [", shown)
         self.assertEqual((self.folder / "m").read_text(), "yesterday's model")
-        self.assertEqual({path.name for path in self.folder.iterdir()}, {"line.csv", "noise.txt", "m"})
+        self.assertEqual(set(self.folder.iterdir()), before)
 
     def test_a_summary_is_readable_and_names_stay_text_in_json(self):
         plain = self.run_gramian("fit", "least-squares", "line.csv", "-o", "m")
@@ -54,10 +77,16 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(report["terms"], ['size "net" \\'])
 
     def test_help_covers_each_command(self):
-        for arguments, wanted in ([], "predict"), (["fit"], "--max-seconds"), (["predict"], "--decision"):
-            result = self.run_gramian(*arguments, "--help")
-            self.assertEqual(result.returncode, 0)
-            self.assertIn(wanted, result.stdout)
+        wanted = {
+            "fit": "--max-seconds",
+            "tune": "--folds",
+            "predict": "--decision",
+            "inspect": "[DATA]",
+            "plot": ".svg",
+        }
+        for command, text in wanted.items():
+            self.assertIn(f"\n  {command} ", self.succeed("--help"))
+            self.assertIn(text, self.succeed(command, "--help"))
 
     def test_devices_lists_a_gpu_or_the_reason(self):
         cpu, gpu, *_ = json.loads(self.run_gramian("devices", "--json").stdout)["devices"]
@@ -99,6 +128,165 @@ class CommandLine(unittest.TestCase):
             result = self.run_gramian("predict", "m", "line.csv", stdout=full)
         self.assertEqual(result.returncode, 1)
         self.assertIn("No space left", result.stderr)
+
+
+class Explaining(InFolder):
+    def test_a_fit_says_what_was_read(self):
+        self.write("towns.csv", "town,size,price", *(f"{'ab'[k % 2]},{k},{k * k}" for k in range(8)), "a,,5")
+        command = "fit least-squares towns.csv --missing drop -o m"
+        self.assertRegex(self.succeed(command), r"8 rows, 2 features.*\n.*town \(2 levels\)\n +dropped +1 row ")
+        report = self.report(command)
+        self.assertEqual((report["categories"], report["dropped_rows"]), ({"town": ["a", "b"]}, 1))
+
+    def test_the_equation_has_the_users_names(self):
+        self.write("homes.csv", "size,price", *(f"{k},{5 - 2 * k + 3 * (k * k + 1)}" for k in range(6)))
+        self.succeed("fit least-squares homes.csv --feature size^2+1 --scale standard -o m")
+        self.assertIn("price = 5 - 2 · size + 3 · (size^2+1)\n", self.succeed("inspect m"))
+        self.succeed("fit svc rings.csv --gamma 0.25 -o m")
+        self.assertRegex(self.succeed("inspect m"), r'exp\(-0.25 · .*\n  f\(x\) > 0 predicts "outer"')
+
+    def test_the_confusion_matrix_goes_by_label_when_a_class_is_absent_or_new(self):
+        self.write("train.csv", "x,kind", *(f"{10 * c + k},{name}" for c, name in enumerate("bcd") for k in range(3)))
+        self.write("test.csv", "x,kind", "0,a", "11,c", "21,d", "22,d", "1,d")
+        self.succeed("fit lda train.csv -o m")
+        report = self.report("predict m test.csv")
+        self.assertEqual(report["confusion"], [[0, 0, 0], [0, 1, 0], [1, 0, 2], [1, 0, 0]])
+        self.assertEqual(report["accuracy"], 0.6)
+        self.assertRegex(self.succeed("predict m test.csv -o out"), r"\n  d +1 +0 +2 +3 +66.7% +100.0%\n")
+        self.assertEqual(self.report("inspect m test.csv")["misclassified"], [1, 5])
+        self.succeed("fit svc train.csv --kernel linear --class-weight b=0 -o m")
+        self.assertEqual(self.report("predict m train.csv")["confusion"], [[3, 0], [0, 3], [3, 0]])
+
+    def test_error_figures(self):
+        self.write("train.csv", "x,y", "0,0", "1,1", "2,2")
+        self.write("test.csv", "x,y", "0,0", "1,4", "2,1", "3,3")
+        self.succeed("fit least-squares train.csv -o m")
+        report = self.report("predict m test.csv")
+        for key, value in {"rmse": 2.5**0.5, "mae": 1, "max_error": 3, "r_squared": 0}.items():
+            self.assertAlmostEqual(report[key], value, msg=key)
+
+    def test_support_vectors_are_the_rows_not_outside_the_margin(self):
+        for options in "svc --cost 10", "nu-svc --nu 0.2":
+            self.succeed(f"fit {options} moons.csv --gamma 2 --tol 1e-5 -o m")
+            report = self.report("inspect m moons.csv")
+            held = report["on_margin"] + report["inside_margin"] + report["misclassified"]
+            self.assertEqual(sorted(held), report["support_rows"])
+            self.assertEqual(sorted(held + report["outside_margin"]), list(range(1, 161)))
+
+    def test_every_kind_is_inspected(self):
+        for kind in "svc", "nu-svc", "hard-margin", "logistic --ridge 1", "lda", "one-class":
+            self.succeed(f"fit {kind} clouds.csv -o m")
+            self.assertIn("f(x) = ", self.succeed("inspect m clouds.csv"))
+        for kind in "least-squares", "kernel-ridge", "svr", "nu-svr":
+            self.succeed(f"fit {kind} parabola.csv -o m")
+            self.assertRegex(self.succeed("inspect m parabola.csv"), r"\n  y = [\s\S]*RMSE")
+
+
+class Tuning(InFolder):
+    def test_the_table_has_each_combination_and_marks_the_best(self):
+        command = "tune svc rings.csv --cost 1,10 --gamma 1e-5,0.5,5000 --metric balanced-accuracy -o m"
+        text = self.succeed(command)
+        self.assertRegex(text, r"cost +gamma +balanced-accuracy +spread\n")
+        self.assertRegex(text, r"\n +1 +0.5 +1.0000 +± 0.0000 +best\n")
+        report = self.report(command)
+        self.assertEqual((report["best"], len(report["results"])), ({"cost": 1, "gamma": 0.5}, 6))
+
+    def test_with_no_list_a_range_is_searched(self):
+        self.assertGreater(len(self.report("tune svc moons.csv --gamma scale -o m")["results"]), 3)
+
+    def test_bases_and_degrees_are_searched(self):
+        self.assertEqual(
+            self.report("tune least-squares parabola.csv --basis linear,poly:2 -o m")["best"], {"basis": "poly:2"}
+        )
+        self.assertEqual(self.report("tune svc rings.csv --kernel poly --degree 1,2,3 -o m")["best"], {"degree": 2})
+        report = self.report("tune lda rings.csv --basis linear,gaussian:10 --gamma 0.1,1 -o m")
+        self.assertEqual(report["best"]["basis"], "gaussian:10")
+
+    def test_a_column_gives_the_folds_or_the_groups_and_is_no_feature(self):
+        rows = (f"{k},{2 * k + (k % 3 == 0)},{'abc'[k % 3]}" for k in range(30))
+        self.write("sites.csv", "x,y,site", *rows)
+        command = "tune least-squares sites.csv --ridge 0 -o m"
+        report = self.report(f"{command} --fold-column site")
+        self.assertEqual((report["folds"], report["features"]), (3, 1))
+        # Site a lies 1 above the line through the others.
+        self.assertAlmostEqual(max(report["results"][0]["fold_scores"]), 1)
+        self.assertEqual(self.report(f"{command} --groups SITE --folds 2")["folds"], 2)
+        self.assertEqual(self.report("predict m sites.csv")["rows"], 30)
+        self.refuse("tune lda - --format csv --groups site -o m", 2, "need a file", input="")
+
+    def test_a_wrong_call_is_refused_before_the_data_are_read(self):
+        causes = {
+            "--cost 1,x": "must be a number",
+            "--cost 1,,2": "must be a number",
+            "--gamma 1,-1": "gamma",
+            "--ridge 1,2": "is an option of",
+            "--basis linear,cubic": "cubic",
+            "--basis linear,nystrom:10": "search them apart",
+            "--metric luck": "--metric must be",
+            "--folds 1": "--folds",
+            "--plot search.gif": ".svg or .png",
+        }
+        for options, cause in causes.items():
+            self.refuse(f"tune svc absent.csv -o m {options}", 2, cause)
+
+
+@unittest.skipUnless(Path(GRAMIAN).with_name("gramian-plot").exists(), "built without PLplot")
+class Pictures(InFolder):
+    def draw(self, data, *more):
+        self.succeed(f"plot m {data} -o p.svg", *more)
+        root = ElementTree.parse(self.folder / "p.svg").getroot()
+        self.assertEqual(root.tag, "{http://www.w3.org/2000/svg}svg")
+        return root
+
+    def test_every_picture_is_drawn_in_both_formats(self):
+        self.write("wide.csv", "a,b,c,y", *(f"{k % 3 + k / 50},{k % 7},{k % 5},{k % 3}" for k in range(30)))
+        self.write("one.csv", "a,y", *(f"{k},{int(k > 4)}" for k in range(10)))
+        self.write("flat.csv", "a,y", "1,2", "1,2")
+        cases = {
+            "parabola.csv": ["least-squares", "svr", "kernel-ridge"],
+            "clouds.csv": ["hard-margin", "lda", "one-class", "svc --feature log(x1+2.1)"],
+            "wide.csv": ["least-squares", "svc", "lda", "svc --drop c"],
+            "one.csv": ["svc"],
+            "flat.csv": ["least-squares"],
+        }
+        for data, kinds in cases.items():
+            for kind in kinds:
+                with self.subTest(data=data, kind=kind):
+                    self.succeed(f"fit {kind} {data} -o m")
+                    self.draw(data)
+        self.succeed("plot m flat.csv -o p.PNG")
+        self.assertEqual((self.folder / "p.PNG").read_bytes()[:4], b"\x89PNG")
+
+    def test_a_search_is_drawn(self):
+        for lists in "--cost 1,10", "--cost 1,10 --gamma 0.1,1":
+            self.succeed(f"tune svc rings.csv {lists} -o m --plot p.svg")
+            ElementTree.parse(self.folder / "p.svg")
+        self.refuse("tune svc rings.csv -o p.svg --plot ./p.svg", 2, "both name")
+
+    def test_users_text_is_drawn_letter_for_letter(self):
+        self.succeed("fit least-squares parabola.csv -o m")
+
+        def glyphs(title):
+            return len(self.draw("parabola.csv", "--title", title).findall(".//{*}use"))
+
+        title = "#u<b>&amp;#[0x41]</span>é#"
+        self.assertEqual(glyphs(title) - glyphs(""), len(title))
+        self.assertLess(glyphs("#<" * 5000), 200)
+
+    def test_support_vectors_are_ringed_only_among_the_training_rows(self):
+        self.succeed("fit svc moons.csv -o m")
+        header, *rows = (self.folder / "moons.csv").read_text().splitlines()
+        self.write("turned.csv", header, *rows[2:], *rows[:2])
+        paths = [len(self.draw(data).findall("./{*}g/{*}path")) for data in ("moons.csv", "turned.csv")]
+        self.assertEqual(paths[0] - paths[1], self.report("inspect m")["support_vectors"] + 1)
+
+    def test_a_failure_keeps_the_old_picture(self):
+        self.succeed("fit least-squares clouds.csv -o m")
+        self.write("bare.csv", "x1,x2", "1,2")
+        self.write("p.svg", "yesterday's picture")
+        self.refuse("plot m bare.csv -o p.svg", 1, "no target")
+        self.refuse("plot m clouds.csv -o p.pdf", 2, ".svg or .png")
+        self.assertEqual((self.folder / "p.svg").read_text(), "yesterday's picture\n")
 
 
 if __name__ == "__main__":
