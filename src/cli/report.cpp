@@ -12,6 +12,8 @@ namespace gramian::cli {
 namespace {
 
 Json common_keys(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fit") {
+  Json phases = Json::object();
+  for (const auto& [name, seconds] : summary.phases) phases[name] = phases.value(name, 0.0) + seconds;
   return {{"kind", summary.kind},
           {"device", summary.device},
           {"solver", summary.solver},
@@ -21,7 +23,8 @@ Json common_keys(const Model& model, const Summary& summary, const Reading& read
           {"dropped_rows", reading.dropped_rows},
           {"converged", summary.converged},
           {"warnings", summary.warnings},
-          {"seconds", {{"read", reading.seconds}, {work, summary.seconds}}}};
+          {"seconds", {{"read", reading.seconds}, {work, summary.seconds}}},
+          {"phases", phases}};
 }
 
 std::string heading(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fitted") {

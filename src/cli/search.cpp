@@ -10,10 +10,10 @@ std::vector<std::string> searched_options(const Tuning& tuning) {
   return names;
 }
 
-std::string setting(const Trial& trial, const std::string& option, int digits) {
+std::string setting(const Trial& trial, const std::string& option) {
   const auto& value = trial.options.at(option);
   const auto* number = std::get_if<double>(&value);
-  return number != nullptr ? fmt::format("{:.{}g}", *number, digits) : std::get<std::string>(value);
+  return number != nullptr ? fmt::format("{:g}", *number) : std::get<std::string>(value);
 }
 
 }  // namespace gramian::cli

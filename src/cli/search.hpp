@@ -20,6 +20,6 @@ inline bool is_loss(Metric metric) { return metric == Metric::rmse || metric == 
 std::vector<std::string> searched_options(const Tuning& tuning);
 
 // The value that a trial gives to an option.
-std::string setting(const Trial& trial, const std::string& option, int digits = 6);
+std::string setting(const Trial& trial, const std::string& option);
 
 }  // namespace gramian::cli
