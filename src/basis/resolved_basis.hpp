@@ -36,7 +36,7 @@ struct ResolvedBasis {
   std::vector<backend::Affine> scaled = {};
   // The relative rounding of the raw columns. Doubles get more than their own, since spreadsheets save 15 digits.
   static constexpr double roundoff = 4 * std::numeric_limits<double>::epsilon();
-  // That of floats counts only in the columns themselves: rounding x cannot make its powers dependent.
+  // That of floats counts only where every term is a column: rounding x cannot make its powers dependent.
   double column_roundoff = roundoff;
   // Each term's own absolute error in a row, where that is known.
   std::vector<double> term_errors = {};

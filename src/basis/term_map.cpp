@@ -86,12 +86,14 @@ backend::Dense TermMap::apply(const backend::Dense& weights) const {
 std::vector<double> column_noise(const ResolvedBasis& basis, std::span<const double> lengths, double total_weight) {
   const backend::BasisPlan& plan = basis.plan;
   const std::map<Factors, Index> term_of = index_terms(plan);
+  const bool only_columns = std::ranges::all_of(term_of, [&](const auto& term) {
+    return term.first.empty() || (term.first.size() == 1 && term.first[0] < std::ssize(plan.inputs));
+  });
+  const double roundoff = only_columns ? basis.column_roundoff : ResolvedBasis::roundoff;
   std::vector<double> noise(plan.terms());
   for (Index t = 0; t < plan.terms(); ++t) {
     noise[t] = basis.term_errors[t] * std::sqrt(total_weight);
     const std::span factors = plan.factors_of(t);
-    const bool is_column = factors.size() == 1 && factors[0] < std::ssize(plan.inputs);
-    const double roundoff = is_column ? basis.column_roundoff : ResolvedBasis::roundoff;
     for (Index k = 0; k < std::ssize(factors); ++k) {
       noise[t] += roundoff * lengths[t];
       const backend::Affine map =

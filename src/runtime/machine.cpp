@@ -6,6 +6,7 @@
 #include <climits>
 #include <fstream>
 #include <optional>
+#include <sstream>
 #include <vector>
 
 #include "common/portable.hpp"
@@ -14,10 +15,10 @@
 namespace gramian::detail {
 namespace {
 
-using std::filesystem::path;
+// Paths are strings here: libstdc++ 12 crashes where memory runs out inside a std::filesystem::path.
 
 // The number after `key` or, with none, word `place` of the file. "max" is no number.
-std::optional<Index> read_number(const path& file, std::string_view key = {}, int place = 0) {
+std::optional<Index> read_number(const std::string& file, std::string_view key = {}, int place = 0) {
   std::ifstream in(file);
   std::string word;
   while (!key.empty() && in >> word && word != key) {
@@ -27,17 +28,20 @@ std::optional<Index> read_number(const path& file, std::string_view key = {}, in
 }
 
 // The process's control groups and all those above them, in either version of the hierarchy.
-std::vector<path> groups_of(const path& root, std::string_view controller) {
-  std::vector<path> groups;
-  std::ifstream table(root / "proc/self/cgroup");
+std::vector<std::string> groups_of(const std::string& root, std::string_view controller) {
+  std::vector<std::string> groups;
+  std::ifstream table(root + "/proc/self/cgroup");
   for (std::string line; std::getline(table, line);) {
     const std::size_t first = line.find(':') + 1;
     const std::size_t second = line.find(':', first);
     const std::string controllers = line.substr(first, second - first);
     if (!controllers.empty() && ("," + controllers + ",").find(fmt::format(",{},", controller)) == std::string::npos)
       continue;
-    groups.push_back(root / "sys/fs/cgroup" / controllers);
-    for (const path& part : path(line.substr(second + 1)).relative_path()) groups.push_back(groups.back() / part);
+    groups.push_back(root + "/sys/fs/cgroup/" + controllers);
+    std::istringstream parts(line.substr(second + 1));
+    for (std::string part; std::getline(parts, part, '/');) {
+      if (!part.empty()) groups.push_back(groups.back() + "/" + part);
+    }
   }
   return groups;
 }
@@ -45,29 +49,29 @@ std::vector<path> groups_of(const path& root, std::string_view controller) {
 }  // namespace
 
 // A group's file pages count as used, and are given back on demand.
-Index free_memory(const path& root) {
-  const std::optional kibibytes = read_number(root / "proc/meminfo", "MemAvailable:");
+Index free_memory(const std::string& root) {
+  const std::optional kibibytes = read_number(root + "/proc/meminfo", "MemAvailable:");
   Index free = kibibytes ? *kibibytes << 10 : sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  for (const path& group : groups_of(root, "memory")) {
-    const std::optional modern = read_number(group / "memory.max");
-    const std::optional limit = modern ? modern : read_number(group / "memory.limit_in_bytes");
+  for (const std::string& group : groups_of(root, "memory")) {
+    const std::optional modern = read_number(group + "/memory.max");
+    const std::optional limit = modern ? modern : read_number(group + "/memory.limit_in_bytes");
     if (!limit || *limit > Index{1} << 60) continue;
-    Index used = read_number(group / (modern ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
+    Index used = read_number(group + (modern ? "/memory.current" : "/memory.usage_in_bytes")).value_or(0);
     for (const std::string key : {"active_file", "inactive_file"})
-      used -= read_number(group / "memory.stat", modern ? key : "total_" + key).value_or(0);
+      used -= read_number(group + "/memory.stat", modern ? key : "total_" + key).value_or(0);
     free = std::min(free, std::max(*limit - used, Index{2} << 20));
   }
   return free;
 }
 
-int core_quota(const path& root) {
+int core_quota(const std::string& root) {
   Index cores = INT_MAX;
-  for (const path& group : groups_of(root, "cpu")) {
-    const std::optional modern = read_number(group / "cpu.max");
-    const Index quota = modern ? *modern : read_number(group / "cpu.cfs_quota_us").value_or(0);
+  for (const std::string& group : groups_of(root, "cpu")) {
+    const std::optional modern = read_number(group + "/cpu.max");
+    const Index quota = modern ? *modern : read_number(group + "/cpu.cfs_quota_us").value_or(0);
     if (quota <= 0) continue;
     const Index period =
-        (modern ? read_number(group / "cpu.max", {}, 1) : read_number(group / "cpu.cfs_period_us")).value_or(0);
+        (modern ? read_number(group + "/cpu.max", {}, 1) : read_number(group + "/cpu.cfs_period_us")).value_or(0);
     if (period > 0) cores = std::min(cores, ceil_div(quota, period));
   }
   return static_cast<int>(cores);

@@ -23,6 +23,8 @@ namespace {
 constexpr Index most_steps = 300;
 // So many steps that bring no better answer end the solve.
 constexpr Index patience = 12;
+// The last steps gain two digits each, so the solve goes on to this share of tol while they do.
+constexpr double polish = 1e-6;
 
 struct Variable {
   double s;
@@ -166,14 +168,14 @@ class InteriorPoint {
       return (v.for_sz / v.s) - (v.for_ty / v.t) -
              (f_[i / repeats_] + problem_.linear[i] + lambda_[problem_.side(i)] - v.z + v.y);
     };
-    std::array<double, 2> excess{-sums_[0], -sums_[1]};
+    std::array<double, 2> over{-sums_[0], -sums_[1]};
     direction_ = phi_.project(by_row([&](Index i) {
       const double value = (v_[i].d * h(i)) + beta(i);
-      excess[problem_.side(i)] += value;
+      over[problem_.side(i)] += value;
       return value;
     }));
     std::ranges::transform(direction_, w_, direction_.begin(), std::minus{});
-    direction_.insert(direction_.end(), excess.begin(), excess.begin() + sides_);
+    direction_.insert(direction_.end(), over.begin(), over.begin() + sides_);
     solve_with_factor(r_, direction_);
     f_change_ = phi_.evaluate({direction_.begin(), direction_.begin() + phi_.terms()});
 
@@ -219,17 +221,36 @@ class InteriorPoint {
       problem_.beta[i] = low ? problem_.lower[i] : high ? problem_.upper[i] : beta(i);
       problem_.gradient[i] = f_[i / repeats_] + problem_.linear[i];
     }
+    restore_sums();
     problem_.plane = w_;
     problem_.violation = problem_.sides().violation();
   }
 
+  [[nodiscard]] std::array<double, 2> excess() const {
+    std::array<double, 2> over{-sums_[0], -sums_[1]};
+    for (Index i = 0; i < problem_.size(); ++i) over[problem_.side(i)] += problem_.beta[i];
+    return over;
+  }
+
+  // What rounding off did to each sum, the free variables take back in proportion to their room.
+  void restore_sums() {
+    const auto room = [&](Index i) {
+      return std::min(problem_.beta[i] - problem_.lower[i], problem_.upper[i] - problem_.beta[i]);
+    };
+    const std::array over = excess();
+    std::array<double, 2> rooms{};
+    for (Index i = 0; i < problem_.size(); ++i) rooms[problem_.side(i)] += room(i);
+    for (Index i = 0; i < problem_.size(); ++i) {
+      const int side = problem_.side(i);
+      if (std::abs(over[side]) < rooms[side]) problem_.beta[i] -= over[side] / rooms[side] * room(i);
+    }
+  }
+
   // ‖w − Φᵀβ‖, where a miss in the sums counts as that much of a typical row.
   [[nodiscard]] double mismatch() const {
-    std::array<double, 2> excess{-sums_[0], -sums_[1]};
-    for (Index i = 0; i < problem_.size(); ++i) excess[problem_.side(i)] += problem_.beta[i];
     std::vector difference = phi_.project(by_row([&](Index i) { return problem_.beta[i]; }));
     std::ranges::transform(difference, w_, difference.begin(), std::minus{});
-    return length(difference) + (radius_ * length(excess));
+    return length(difference) + (radius_ * length(excess()));
   }
 
   // The model is w. Its β should give the same f to well within tol; where large terms put that beyond float64, it is
@@ -243,13 +264,13 @@ class InteriorPoint {
       round_off(true);
       const double allowed = problem_.allowed_violation(setting_.tol);
       const double miss = mismatch();
-      const bool exact = miss * radius_ <= allowed / 100;
-      const bool usable = exact || miss <= 1e-5 * size;
+      const double error = std::max(problem_.violation, 0.0) + (miss * radius_);
+      const bool usable = miss * radius_ <= allowed / 100 || miss <= 1e-5 * size;
       const double rank = std::max(problem_.violation / allowed, 1.0);
-      const bool gains = usable && (!best_ || rank < best_->rank || (rank == best_->rank && miss < best_->miss / 2));
-      if (gains) best_ = {w_, problem_.beta, problem_.gradient, problem_.violation, rank, miss};
+      const bool gains = usable && (!best_ || rank < best_->rank || (rank == best_->rank && error < best_->error / 2));
+      if (gains) best_ = {w_, problem_.beta, problem_.gradient, problem_.violation, rank, error};
       if (near && miss <= least_separation * radius_) problem_.stop = Stop::hulls_meet;
-      if (best_ && best_->rank == 1 && (exact || !gains)) problem_.stop = Stop::converged;
+      if (best_ && best_->rank == 1 && (best_->error <= polish * allowed || !gains)) problem_.stop = Stop::converged;
     }
     if (problem_.stop == Stop::not_yet || problem_.stop == Stop::hulls_meet) return;
     if (!best_) return round_off(false);
@@ -265,7 +286,7 @@ class InteriorPoint {
     double violation;
     // 1 within tol, and more beyond it.
     double rank;
-    double miss;
+    double error;
   };
 
   const DualSetting& setting_;

@@ -53,7 +53,7 @@ TEST_P(Accumulating, LearntTermsMergeOnlyWithTheSameAndAFaultLosesNothing) {
   add(alone, 150, 150);
   first.merge(context(), twin);
   sample.values[4] = NAN;
-  EXPECT_THAT([&] { add(first, 0, 9); }, fails_with("row 2"));
+  EXPECT_THAT([&] { add(first, 0, 9); }, fails_with("x(1, 1) is nan"));
   EXPECT_LE(distance(first.solve(context()).model.coefficients(), alone.solve(context()).model.coefficients()), 1e-12);
 }
 

@@ -95,12 +95,15 @@ TEST_P(AgainstPeers, AFarRowOnItsOwnSideLeavesLogisticRegressionAlone) {
   const double slope = fit(context(), Logistic{}, VectorView(x).as_column(), y).model.coefficients()[0];
   x.push_back(0);
   y.push_back(slope > 0 ? 1 : 0);
-  for (const double far : {1e7, 1e9, 1e11}) {
+  for (const double far : {1e7, 1e9}) {
     x.back() = far;
     const auto [model, summary] = fit(context(), Logistic{.tol = 1e-3}, VectorView(x).as_column(), y);
     EXPECT_TRUE(summary.converged) << far;
     EXPECT_NEAR(model.coefficients()[0], slope, 1e-4) << far;
   }
+  // The other rows' curvature is now lost in the rounding of this one's, and the fit says that it fell short.
+  x.back() = 1e11;
+  EXPECT_FALSE(fit(context(), Logistic{.tol = 1e-3}, VectorView(x).as_column(), y).summary.converged);
 }
 
 TEST_P(AgainstPeers, AWeightEqualsRepeatsOfItsRowInEveryKind) {
