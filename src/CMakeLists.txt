@@ -12,24 +12,38 @@ target_link_libraries(gramian_core PUBLIC gramian_cpu gramian_support
 target_compile_options(gramian_core PRIVATE -ffp-contract=off)
 set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS GRAMIAN_VERSION="${PROJECT_VERSION}")
 
-add_library(gramian SHARED)
-add_library(gramian::gramian ALIAS gramian)
-target_link_libraries(gramian PRIVATE gramian_core)
-target_include_directories(gramian PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# A library for users, which holds the engines and exports only what `symbols` lists.
+function(gramian_public_library target name symbols)
+  add_library(${target} SHARED ${ARGN})
+  add_library(gramian::${name} ALIAS ${target})
+  target_link_libraries(${target} PRIVATE gramian_core)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${symbols})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LINK_DEPENDS ${symbols}
+                                             VERSION ${PROJECT_VERSION} SOVERSION ${gramian_abi_version})
+  # Nothing links the module, so a project that builds only what it needs would be left without it.
+  if(TARGET gramian_cuda AND NOT PROJECT_IS_TOP_LEVEL)
+    add_dependencies(${target} gramian_cuda)
+  endif()
+endfunction()
+
+gramian_public_library(gramian gramian ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_compile_features(gramian PUBLIC cxx_std_20)
 
-add_subdirectory(cli)
+# LIBSVM's C API. It does not need libgramian, so that one file can take the place of a program's libsvm.so.
+gramian_public_library(gramian_svm svm ${CMAKE_CURRENT_SOURCE_DIR}/libsvm/exports.map
+                       libsvm/c_api.cpp libsvm/c_model.cpp libsvm/predictor.cpp libsvm/training.cpp)
+if(NOT GRAMIAN_INSTALL)
+  set_target_properties(gramian_svm PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
-# LIBSVM's C API. It holds the engines itself, so that one file can take the place of a program's libsvm.so.
-add_library(gramian_svm SHARED libsvm/c_api.cpp libsvm/c_model.cpp libsvm/predictor.cpp libsvm/training.cpp)
-add_library(gramian::svm ALIAS gramian_svm)
-target_link_libraries(gramian_svm PRIVATE gramian_core)
-target_include_directories(gramian_svm PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_options(gramian_svm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libsvm/exports.map)
-
-add_library(gramian_svm_program STATIC libsvm/program.cpp)
-target_link_libraries(gramian_svm_program PUBLIC gramian_support)
-foreach(verb train predict scale)
-  add_executable(gramian-svm-${verb} libsvm/${verb}_main.cpp)
-  target_link_libraries(gramian-svm-${verb} PRIVATE gramian_svm_program gramian_svm)
-endforeach()
+if(GRAMIAN_PROGRAMS)
+  add_subdirectory(cli)
+  add_library(gramian_svm_program STATIC libsvm/program.cpp)
+  target_link_libraries(gramian_svm_program PUBLIC gramian_support)
+  foreach(verb train predict scale)
+    add_executable(gramian-svm-${verb} libsvm/${verb}_main.cpp)
+    target_link_libraries(gramian-svm-${verb} PRIVATE gramian_svm_program gramian_svm)
+  endforeach()
+endif()

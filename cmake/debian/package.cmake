@@ -1,0 +1,21 @@
+# `cpack` in the build folder makes one Debian package, which works with or without CUDA's libraries.
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_PACKAGE_CONTACT "The gramian maintainers" CACHE STRING "The Debian package's Maintainer")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "least squares and support vector machines, on CUDA and the CPU")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "The gramian program, replacements for LIBSVM's programs, and the C++ library\nwith its headers.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+if(TARGET gramian_cuda)
+  set(cuda ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcublas-${cuda}, libcusolver-${cuda}, libcusparse-${cuda}")
+endif()
+if(TARGET gramian-plot)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS plplot-driver-cairo)  # PLplot opens it at run time
+endif()
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/finish_tree.cmake)
+include(CPack)
