@@ -1,0 +1,34 @@
+"""Support vector machines and least squares with basis functions, on CUDA and the CPU, as scikit-learn estimators."""
+
+from . import _native
+from ._devices import Device, devices
+from ._estimator import Estimator, FitWarning
+from ._files import load
+from ._kernel_ridge import KernelRidge
+from ._linear import BasisRegression, LinearDiscriminantAnalysis, LogisticRegression
+from ._native import Error, OptionError
+from ._search import GridSearchCV
+from ._svm import SVC, SVR, HardMarginSVC, NuSVC, NuSVR, OneClassSVM
+
+__version__: str = _native.version()
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "BasisRegression",
+    "Device",
+    "Error",
+    "Estimator",
+    "FitWarning",
+    "GridSearchCV",
+    "HardMarginSVC",
+    "KernelRidge",
+    "LinearDiscriminantAnalysis",
+    "LogisticRegression",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "OptionError",
+    "devices",
+    "load",
+]

@@ -1,0 +1,183 @@
+"""What every estimator shares. Each is a dataclass, whose fields are its scikit-learn parameters."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier, is_regressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted
+
+from . import _native
+from ._devices import context_for
+from ._features import Rows, check_rows, gpu_of
+from ._targets import Classes, check_numbers, check_weights, labels_of, numbers
+from ._types import ClassWeight, Data, Floats, Labels, Options
+
+Result = TypeVar("Result")
+
+
+class FitWarning(UserWarning):
+    """The fit converged, and the library has something to say about it."""
+
+
+@dataclass
+class Training:
+    """The arguments of fit, checked."""
+
+    x: Rows
+    weights: Floats | None
+    # A regression has the first, and a classifier the second.
+    y: Floats | None = None
+    classes: Classes | None = None
+
+    def targets(self) -> _native.Targets:
+        plain = self.classes.native() if self.classes else _native.Targets() if self.y is None else numbers(self.y)
+        return plain if self.weights is None else plain.with_weights(self.weights)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Estimator(BaseEstimator):
+    """The base of gramian's estimators.
+
+    Parameters
+    ----------
+    device : "auto", "cpu", "cuda" or "cuda:N"
+        Where to fit and to predict. "auto" takes a GPU, if there is one, for work that repays starting it.
+    basis : str
+        The feature map that is applied first, such as "poly:2", "spline:8" or "nystrom:500".
+    scale : "none", "standard" or "range"
+        What is done to each numeric column before the basis.
+
+    Attributes
+    ----------
+    summary_ : dict
+        The fit's report, with the keys of `gramian fit --json`. A loaded model has none.
+    """
+
+    device: str = "auto"
+    basis: str = "linear"
+    scale: Literal["none", "standard", "range"] = "none"
+
+    _kind: ClassVar[str]
+
+    def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
+        """Fits the model. A weight of 2 equals the row twice, and a weight of 0 its absence."""
+        self._forget()
+        self._fit(self._check(X, y, sample_weight))
+        return self
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file, which `gramian.load`, the command line and the C++ library read."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _own_options(self, training: Training) -> Options:
+        raise NotImplementedError
+
+    def _adopt(self, model: _native.Model, training: Training | None) -> None:
+        """Sets the fitted attributes. A loaded model has no `training`."""
+        self._model = model
+
+    def _batches(self, training: Training) -> bool:
+        """Whether the library's own search would score this estimator as fit and predict do."""
+        return True
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
+            delattr(self, name)
+
+    def _check(self, x: Data, y: Data, sample_weight: Data) -> Training:
+        tags = get_tags(self).target_tags
+        if y is None and tags.required:
+            raise _native.Error(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        rows = check_rows(self, x, None)
+        return Training(
+            rows,
+            check_weights(sample_weight, rows.values.shape[0]),
+            check_numbers(y, several=tags.multi_output) if is_regressor(self) else None,
+            Classes(y) if is_classifier(self) else None,
+        )
+
+    def _options(self, training: Training) -> Options:
+        options = {"kind": self._kind, "basis": self.basis, "scale": self.scale} | self._own_options(training)
+        # A grid made with NumPy holds its scalars.
+        return {name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()}
+
+    def _context(self, x: Rows, seed: int = 0) -> AbstractContextManager[_native.Context]:
+        return context_for(self.device, seed, gpu_of(x.values))
+
+    def _seed(self) -> int:
+        state = getattr(self, "random_state", None)
+        if state is None or isinstance(state, Integral) and int(state) >= 0:
+            return int(state or 0)
+        return int(check_random_state(state).randint(2**31 - 1))
+
+    def _fit(self, training: Training) -> None:
+        self._adopt(self._solve(training, self._options(training)), training)
+
+    def _solve(self, training: Training, options: Options) -> _native.Model:
+        with self._context(training.x, self._seed()) as context:
+            model, self.summary_ = _native.fit(context, options, training.x.native(), training.targets())
+        if getattr(self, "verbose", False):
+            print(self.summary_["brief"])
+        for text in self.summary_["warnings"]:
+            warnings.warn(text, FitWarning if self.summary_["converged"] else ConvergenceWarning, stacklevel=4)
+        return model
+
+    def _rows_to_predict(self, x: Data) -> Rows:
+        check_is_fitted(self)
+        return check_rows(self, x, self._model)
+
+    def _ask(self, question: Callable[[_native.Model, _native.Context, _native.Features], Result], x: Data) -> Result:
+        rows = self._rows_to_predict(x)
+        with self._context(rows) as context:
+            return question(self._model, context, rows.native())
+
+
+class Classifier(ClassifierMixin, Estimator):
+    classes_: Labels
+
+    def predict(self, X: Data) -> Labels:
+        """The class of each row."""
+        positions = self._ask(_native.Model.class_positions, X)
+        return self.classes_[positions]
+
+    def _adopt(self, model: _native.Model, training: Training | None) -> None:
+        super()._adopt(model, training)
+        self.classes_ = training.classes.kept_by(model) if training and training.classes else labels_of(model)
+
+    @staticmethod
+    def _class_weights(class_weight: ClassWeight, training: Training) -> Floats:
+        """One for each label in y."""
+        assert training.classes
+        labels = training.classes.labels
+        with np.errstate(divide="ignore"):  # under "balanced", by a class of no weight
+            found = compute_class_weight(
+                class_weight, classes=labels, y=labels[training.classes.positions], sample_weight=training.weights
+            )
+        return np.where(np.isinf(found) & (class_weight == "balanced"), 0.0, found)
+
+
+def flat_if_single(columns: Floats) -> Floats:
+    return columns[:, 0] if columns.shape[1] == 1 else columns
+
+
+def log_of(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)

@@ -1,0 +1,169 @@
+"""The models that are linear in a basis: least squares, logistic regression and discriminant analysis."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+
+from . import _native
+from ._estimator import Classifier, Estimator, Training, flat_if_single, log_of
+from ._kernels import kernel_options
+from ._types import ClassWeight, Data, Floats, Gamma, Options, RandomState
+
+
+@dataclass(eq=False, repr=False)
+class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
+    """Least squares on the terms of a basis. With the linear basis it is scikit-learn's LinearRegression, or Ridge.
+
+    Parameters
+    ----------
+    basis : str
+        Parts joined by "+", such as "poly:3" or "linear+spline:8".
+    features : sequence of str
+        More terms, as expressions in the columns, such as "log(price)" or "x1^2+x2^2".
+    alpha : float
+        The ridge penalty on the squared coefficients of the scaled terms. The intercept is free.
+    solver : "auto", "cholesky", "qr" or "svd"
+        The first factorisation to try. Where it would lose digits, the next is taken.
+    kernel, gamma, degree, coef0
+        The kernel that the bases "nystrom" and "random-fourier" approximate.
+
+    Attributes
+    ----------
+    terms_ : list of str
+        What each of `coef_` multiplies, in the units of the data.
+    """
+
+    basis: str = "linear"
+    _: KW_ONLY
+    features: Sequence[str] = ()
+    alpha: float = 0.0
+    fit_intercept: bool = True
+    solver: Literal["auto", "cholesky", "qr", "svd"] = "auto"
+    kernel: str = "rbf"
+    gamma: Gamma = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    random_state: RandomState = None
+
+    _kind = "least-squares"
+
+    def predict(self, X: Data) -> Floats:
+        """The value for each row, with a column for each target if y had columns."""
+        values = self._ask(_native.Model.decision_values, X)
+        return values[:, 0] if self.coef_.ndim == 1 else values
+
+    def predict_interval(self, X: Data, level: float = 0.95) -> Floats:
+        """Where a new observation falls with probability `level`: as predict, with a last axis of lower and upper."""
+        ends = self._ask(lambda model, context, x: model.intervals(context, x, level), X)
+        return ends[:, 0] if self.coef_.ndim == 1 else ends
+
+    def _own_options(self, training: Training) -> Options:
+        options = {"features": self.features, "ridge": self.alpha, "intercept": self.fit_intercept}
+        kernel = kernel_options(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
+        return options | kernel | {"solver": self.solver}
+
+    def _adopt(self, model: _native.Model, training: Training | None) -> None:
+        super()._adopt(model, training)
+        coefficients, intercepts = model.coefficients(), model.intercepts()
+        single = training.y.ndim == 1 if training and training.y is not None else len(intercepts) == 1
+        self.coef_: Floats = coefficients[0] if single else coefficients
+        self.intercept_: float | Floats = intercepts[0] if single else intercepts
+        self.terms_ = model.terms()
+
+
+class _LinearClassifier(Classifier):
+    def decision_function(self, X: Data) -> Floats:
+        """The log-odds of the second of two classes. For more, a score for each class."""
+        return flat_if_single(self._ask(_native.Model.decision_values, X))
+
+    def predict_proba(self, X: Data) -> Floats:
+        """A probability for each class."""
+        return self._ask(_native.Model.probabilities, X)
+
+    def predict_log_proba(self, X: Data) -> Floats:
+        return log_of(self.predict_proba(X))
+
+    def _adopt(self, model: _native.Model, training: Training | None) -> None:
+        super()._adopt(model, training)
+        self.coef_, self.intercept_, self.terms_ = model.coefficients(), model.intercepts(), model.terms()
+
+    def _refuse(self, **unsupported: bool) -> None:
+        for name in (name for name, asked in unsupported.items() if asked):
+            raise _native.OptionError(f"gramian's {type(self).__name__} has no {name}={getattr(self, name)!r}")
+
+
+@dataclass(eq=False, repr=False)
+class LogisticRegression(_LinearClassifier):
+    """As sklearn.linear_model.LogisticRegression with the L2 penalty or none, solved by Newton's method."""
+
+    penalty: Literal["l2", "deprecated"] | None = "l2"  # the second is scikit-learn's default, and means the first
+    _: KW_ONLY
+    C: float = 1.0
+    l1_ratio: float | None = 0.0
+    tol: float = 1e-4
+    fit_intercept: bool = True
+    class_weight: ClassWeight = None
+    random_state: RandomState = None
+    verbose: bool | int = 0
+    # These steer scikit-learn's solvers, and do nothing here.
+    solver: str = "lbfgs"
+    max_iter: int = 100
+    dual: bool = False
+    intercept_scaling: float = 1
+    warm_start: bool = False
+    n_jobs: int | None = None
+
+    _kind = "logistic"
+
+    def _own_options(self, training: Training) -> Options:
+        self._refuse(penalty=self.penalty not in ("l2", "deprecated", None), l1_ratio=bool(self.l1_ratio))
+        for name, value in (("C", self.C), ("tol", self.tol)):
+            if not (isinstance(value, Real) and value > 0):
+                raise _native.OptionError(f"{name} must be a positive number; got {value!r}")
+        # scikit-learn's tol bounds the gradient, and the library's the fall in the loss, which goes as its square.
+        return {"ridge": 1 / self.C if self.penalty else 0.0, "intercept": self.fit_intercept, "tol": self.tol**2}
+
+    def _batches(self, training: Training) -> bool:
+        return self.class_weight is None
+
+    def _fit(self, training: Training) -> None:
+        if self.class_weight is not None and training.classes:
+            weights = self._class_weights(self.class_weight, training)[training.classes.positions]
+            training = replace(training, weights=weights if training.weights is None else weights * training.weights)
+        super()._fit(training)
+        self.n_iter_ = np.array([self.summary_["iterations"]])
+
+
+@dataclass(eq=False, repr=False)
+class LinearDiscriminantAnalysis(_LinearClassifier):
+    """The classifier of sklearn.discriminant_analysis.LinearDiscriminantAnalysis. It has no transform.
+
+    The covariance is pooled over N − classes, and the priors are the classes' shares. In place of `shrinkage`,
+    `alpha` is added to the diagonal of the scatter within the classes.
+    """
+
+    # solver, n_components and tol do nothing here, and the rest of scikit-learn's must keep their defaults.
+    solver: str = "svd"
+    shrinkage: None = None
+    priors: None = None
+    n_components: int | None = None
+    store_covariance: Literal[False] = False
+    tol: float = 1e-4
+    covariance_estimator: None = None
+    _: KW_ONLY
+    alpha: float = 0.0
+
+    _kind = "lda"
+
+    def _own_options(self, training: Training) -> Options:
+        self._refuse(
+            shrinkage=bool(self.shrinkage),
+            priors=self.priors is not None,
+            store_covariance=self.store_covariance,
+            covariance_estimator=self.covariance_estimator is not None,
+        )
+        return {"ridge": self.alpha}

@@ -1,0 +1,99 @@
+// fit and tune, with their reports as plain Python values. A summary has the keys of `gramian fit --json`.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "bindings.hpp"
+#include "interruptible.hpp"
+#include "options.hpp"
+
+namespace gramian::python {
+namespace {
+
+void add_details(nb::dict& out, const SvmSummary& summary) {
+  out["objective"] = summary.objective;
+  out["support_vectors"] = summary.support_vectors;
+  out["kkt_violation"] = summary.kkt_violation;
+  out["duality_gap"] = summary.duality_gap;
+  out["iterations"] = summary.iterations;
+  out["gamma"] = summary.gamma;
+  out["margin"] = summary.margin;
+  out["closest_points"] = summary.closest_points;
+  nb::list iterations;
+  for (const DualSummary& problem : summary.problems) iterations.append(problem.iterations);
+  out["iterations_by_problem"] = iterations;
+}
+
+void add_details(nb::dict& out, const LeastSquaresSummary& summary) {
+  out["rank"] = summary.rank;
+  out["condition"] = summary.condition;
+  out["degrees_of_freedom"] = summary.degrees_of_freedom;
+  out["rss"] = summary.rss;
+  out["risk"] = summary.risk;
+  out["r_squared"] = summary.r_squared;
+  out["intercept_standard_error"] = summary.intercept.standard_error;
+  nb::list errors;
+  for (const Estimate& estimate : summary.estimates) errors.append(estimate.standard_error);
+  out["standard_errors"] = errors;
+}
+
+void add_details(nb::dict& out, const KernelRidgeSummary& summary) {
+  out["rss"] = summary.rss;
+  out["r_squared"] = summary.r_squared;
+  out["kkt_violation"] = summary.kkt_violation;
+  out["gamma"] = summary.gamma;
+}
+
+void add_details(nb::dict& out, const ClassifierSummary& summary) {
+  out["rank"] = summary.rank;
+  out["objective"] = summary.objective;
+  out["iterations"] = summary.iterations;
+}
+
+template <class KindSummary>
+nb::tuple report(const Fit<KindSummary>& fitted) {
+  const KindSummary& summary = fitted.summary;
+  nb::dict out;
+  out["kind"] = summary.kind;
+  out["device"] = summary.device;
+  out["solver"] = summary.solver;
+  out["rows"] = summary.rows;
+  out["features"] = summary.features;
+  out["converged"] = summary.converged;
+  out["warnings"] = summary.warnings;
+  out["seconds"] = summary.seconds;
+  out["brief"] = summary.brief();
+  add_details(out, summary);
+  return nb::make_tuple(Model(fitted.model), out);
+}
+
+nb::tuple fit_any(Context& context, const nb::dict& given, const Borrowing<Features>& x, const Borrowing<Targets>& y) {
+  const auto fit_kind = [&](const auto& options) {
+    return report(
+        interruptible([&](const Control& control) { return fit(context, options, x.value, y.value, control); }));
+  };
+  return std::visit(fit_kind, model_options(given));
+}
+
+nb::tuple tune_any(Context& context, const nb::dict& given, const nb::dict& lists, const Borrowing<Features>& x,
+                   const Borrowing<Targets>& y) {
+  const ModelOptions options = model_options(given);
+  const Search search = search_options(lists);
+  const Tuning tuning =
+      interruptible([&](const Control& control) { return tune(context, options, search, x.value, y.value, control); });
+  nb::list trials;
+  for (const Trial& trial : tuning.results) trials.append(nb::make_tuple(trial.options, trial.fold_scores));
+  return nb::make_tuple(trials, tuning.summary.warnings);
+}
+
+}  // namespace
+
+void bind_fitting(nb::module_& module) {
+  module.def("fit", &fit_any);
+  module.def("tune", &tune_any);
+}
+
+}  // namespace gramian::python
