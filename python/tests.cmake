@@ -29,7 +29,7 @@ ExternalProject_Add(gramian_python
   DEPENDS gramian gramian_python_venv)
 
 set(python_environment ${test_environment} PYTHONPATH=${python_folder}/package PYTHONDONTWRITEBYTECODE=1
-                       GRAMIAN=$<TARGET_FILE:gramian_cli>)
+                       GRAMIAN=$<TARGET_FILE:gramian_cli> SCIPY_ARRAY_API=1)  # the last enables a check
 if(GRAMIAN_HAS_CUDA)
   list(APPEND python_environment GRAMIAN_EMULATOR=$<TARGET_FILE:gramian_emulator>)
 endif()

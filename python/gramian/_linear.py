@@ -63,8 +63,9 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
 
     def _own_options(self, training: Training) -> Options:
         options = {"features": self.features, "ridge": self.alpha, "intercept": self.fit_intercept}
-        kernel = kernel_options(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
-        return options | kernel | {"solver": self.solver}
+        if any(family in str(self.basis) for family in ("gaussian", "sigmoid", "random-fourier", "nystrom")):
+            options |= kernel_options(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
+        return options | {"solver": self.solver}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)

@@ -30,6 +30,7 @@ MIXED = [
         (gramian.SVR(tol=1e-6, gamma=0.1), {"epsilon": [0.1, 0.5]}, {"scoring": "neg_mean_absolute_error"}, True),
         (gramian.KernelRidge(kernel="rbf"), {"alpha": [0.1, 1]}, {"cv": KFold(4, shuffle=True, random_state=0)}, True),
         (gramian.BasisRegression(), {"alpha": [0, 1, 30], "basis": ["linear", "poly:2"]}, {}, True),
+        (gramian.BasisRegression(alpha=1), {"basis": ["linear", "nystrom:9"], "gamma": [0.01, 0.1]}, {}, True),
         (gramian.LogisticRegression(), {"C": [0.01, 1]}, {}, True),
         (gramian.SVC(), {"C": [1, 10]}, {"cv": ShuffleSplit(2, random_state=0)}, False),
         (gramian.SVC(), {"C": [1, 10]}, {"scoring": "f1_macro"}, False),
