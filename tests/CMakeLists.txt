@@ -38,6 +38,7 @@ foreach(folder examples python tests/fuzz)
 endforeach()
 
 add_test(NAME layering COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
+add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
 add_test(NAME cli COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
 set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_cli>;${test_environment}")
 

@@ -6,7 +6,7 @@ target_link_libraries(gramian_figure PUBLIC gramian_support PRIVATE nlohmann_jso
 add_executable(gramian_cli
   arguments.cpp commands.cpp equation.cpp fitting.cpp kinds.cpp main.cpp model_facts.cpp outcome.cpp
   picture_boundary.cpp picture_search.cpp pictures.cpp plotter.cpp report.cpp report_use.cpp scores.cpp search.cpp
-  terminal.cpp using.cpp wording.cpp)
+  study.cpp terminal.cpp using.cpp wording.cpp)
 set_target_properties(gramian_cli PROPERTIES OUTPUT_NAME gramian)
 target_link_libraries(gramian_cli PRIVATE gramian gramian_figure CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -312,6 +312,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   FitCommand fit_command;
   ModelArguments model;
   add_fit_options(fit, fit_command.job, model);
+  add_text(fit, "--trace", "FILE", fit_command.trace, "SVMs: write the time, objective and violation of each round");
 
   TuneCommand tune_command;
   CLI::App& tune = *app.add_subcommand("tune", "Choose options by cross-validation, and save the best model");

@@ -25,6 +25,8 @@ struct FitCommand {
   ModelOptions options;
   // About options that were given and do not apply.
   std::vector<std::string> warnings;
+  // Where to write the solver's rounds.
+  std::optional<std::string> trace;
 };
 
 struct TuneCommand : FitCommand {

@@ -3,7 +3,9 @@
 #include "cli/pictures.hpp"
 #include "cli/plotter.hpp"
 #include "cli/report.hpp"
+#include "cli/study.hpp"
 #include "cli/terminal.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
@@ -24,14 +26,21 @@ std::string advice_for(const Options& options, const Data& data) {
 
 // For a Fit or a Tuning.
 template <class Result>
-Status save_and_report(const FitCommand& command, Result& result, const Reading& reading) {
+Status save_and_report(const FitCommand& command, Result& result, const Background& background) {
   const Job& job = command.job;
   write_output(job.output, [&] { result.model.save(job.output); });
   auto& warnings = result.summary.warnings;
   warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
   warn(warnings);
-  print(report(result, reading, job.json));
+  print(report(result, background, job.json));
   return result.summary.converged ? done : not_converged;
+}
+
+void check_second_output(std::string_view option, const std::string& path, const Job& job) {
+  using std::filesystem::absolute;
+  if (weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.output)))
+    fail<OptionError>("{} and -o both name {}", option, job.output);
+  check_output(option, path, job);
 }
 
 // The column of groups is no feature. A second reading, with it as the target, turns its numbers or words into codes.
@@ -65,12 +74,17 @@ Status run(const FitCommand& command) {
   const Job& job = command.job;
   Context context(job.device, job.resources);
   check_output("-o", job.output, job);
+  if (command.trace) check_second_output("--trace", *command.trace, job);
   double read_seconds = 0;
   const Data data = timed(read_seconds, [&] { return read_data(job.data, job.read); });
   return std::visit(
       [&](const auto& options) {
-        auto result = fit(context, options, data.x, data.y, ProgressBar().control(advice_for(options, data)));
-        return save_and_report(command, result, {read_seconds, data.x.dropped_rows()});
+        std::string trace;
+        const auto watched = [&](const Control& control) { return command.trace ? traced(control, trace) : control; };
+        auto result = fit(context, options, data.x, data.y, watched(ProgressBar().control(advice_for(options, data))));
+        if (command.trace) write_output(*command.trace, [&] { replace_file(*command.trace, trace); });
+        return save_and_report(command, result,
+                               {read_seconds, data.x.dropped_rows(), &command.options, job.resources.seed});
       },
       command.options);
 }
@@ -82,11 +96,7 @@ Status run(const TuneCommand& command) {
   // Before the search, which may be long.
   std::optional<Plotter> plotter;
   if (!command.plot.empty()) {
-    using std::filesystem::absolute;
-    if (weakly_canonical(absolute(command.plot)) == weakly_canonical(absolute(job.output))) {
-      fail<OptionError>("--plot and -o both name {}", job.output);
-    }
-    check_output("--plot", command.plot, job);
+    check_second_output("--plot", command.plot, job);
     plotter.emplace();
   }
   Search search = command.search;

@@ -6,34 +6,41 @@
 
 #include "cli/json.hpp"
 #include "cli/search.hpp"
+#include "cli/study.hpp"
 #include "cli/wording.hpp"
 
 namespace gramian::cli {
 namespace {
 
-Json common_keys(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fit") {
+Json common_keys(const Model& model, const Summary& summary, const Background& background, const char* work = "fit") {
   Json phases = Json::object();
   for (const auto& [name, seconds] : summary.phases) phases[name] = phases.value(name, 0.0) + seconds;
-  return {{"kind", summary.kind},
-          {"device", summary.device},
-          {"solver", summary.solver},
-          {"rows", summary.rows},
-          {"features", summary.features},
-          {"categories", categories(model)},
-          {"dropped_rows", reading.dropped_rows},
-          {"converged", summary.converged},
-          {"warnings", summary.warnings},
-          {"seconds", {{"read", reading.seconds}, {work, summary.seconds}}},
-          {"phases", phases}};
+  Json object{{"kind", summary.kind},
+              {"device", summary.device},
+              {"solver", summary.solver},
+              {"rows", summary.rows},
+              {"features", summary.features},
+              {"categories", categories(model)},
+              {"dropped_rows", background.dropped_rows},
+              {"converged", summary.converged},
+              {"warnings", summary.warnings},
+              {"seconds", {{"read", background.read_seconds}, {work, summary.seconds}}},
+              {"phases", phases},
+              {"peak_memory", peak_memory()}};
+  if (background.options != nullptr)
+    object["options"] = resolved_options(*background.options, model, summary, background.seed);
+  return object;
 }
 
-std::string heading(const Model& model, const Summary& summary, const Reading& reading, const char* work = "fitted") {
+std::string heading(const Model& model, const Summary& summary, const Background& background,
+                    const char* work = "fitted") {
   return fmt::format("{} on {}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
-                     counted(summary.rows, "row"), counted(summary.features, "feature"), reading.seconds, work,
+                     counted(summary.rows, "row"), counted(summary.features, "feature"), background.read_seconds, work,
                      summary.seconds) +
          category_line(model) +
-         (reading.dropped_rows > 0 ? line("dropped", "{} with missing cells", counted(reading.dropped_rows, "row"))
-                                   : "");
+         (background.dropped_rows > 0
+              ? line("dropped", "{} with missing cells", counted(background.dropped_rows, "row"))
+              : "");
 }
 
 std::string coefficient_lines(const Model& model) {
@@ -101,10 +108,10 @@ std::string trial_table(const Tuning& tuning) {
 
 }  // namespace
 
-std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, bool json) {
+std::string report(const Fit<LeastSquaresSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   if (json) {
-    Json object = common_keys(model, summary, reading);
+    Json object = common_keys(model, summary, background);
     object.update({{"terms", list(model.terms())},
                    {"coefficients", list(model.coefficients())},
                    {"intercept", model.intercept()},
@@ -119,7 +126,7 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, 
     add_estimates(object, summary);
     return dump(object);
   }
-  return heading(model, summary, reading) +
+  return heading(model, summary, background) +
          line("R²", "{:.6g}{}", summary.r_squared,
               summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
          line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
@@ -129,11 +136,11 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, 
          estimate_table(model, summary);
 }
 
-std::string report(const Fit<KernelRidgeSummary>& fit, const Reading& reading, bool json) {
+std::string report(const Fit<KernelRidgeSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   const bool linear = !model.terms().empty();
   if (json) {
-    Json object = common_keys(model, summary, reading);
+    Json object = common_keys(model, summary, background);
     object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
     if (summary.gamma) object["gamma"] = *summary.gamma;
     if (linear)
@@ -142,14 +149,14 @@ std::string report(const Fit<KernelRidgeSummary>& fit, const Reading& reading, b
                      {"intercept", model.intercept()}});
     return dump(object);
   }
-  return heading(model, summary, reading) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
+  return heading(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
          (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? coefficient_lines(model) : "");
 }
 
-std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bool json) {
+std::string report(const Fit<ClassifierSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   if (json) {
-    Json object = common_keys(model, summary, reading);
+    Json object = common_keys(model, summary, background);
     object.update({{"classes", list(model.classes())}, {"rank", summary.rank}, {"terms", list(model.terms())}});
     if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
     if (model.outputs() == 1)
@@ -160,7 +167,7 @@ std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bo
     }
     return dump(object);
   }
-  std::string text = heading(model, summary, reading) + list_line("classes", model.classes()) +
+  std::string text = heading(model, summary, background) + list_line("classes", model.classes()) +
                      line("solver", "{}, rank {}", summary.solver, summary.rank);
   if (summary.objective) {
     text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
@@ -169,12 +176,12 @@ std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bo
   return model.outputs() == 1 ? text + coefficient_lines(model) : text;
 }
 
-std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json) {
+std::string report(const Fit<SvmSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   const bool one_problem = model.outputs() == 1;
   const bool has_classes = !model.classes().empty() && model.kind() != "one-class";
   if (json) {
-    Json object = common_keys(model, summary, reading);
+    Json object = common_keys(model, summary, background);
     if (!model.classes().empty()) object["classes"] = list(model.classes());
     if (!summary.closest_points.empty()) object["closest_points"] = summary.closest_points;
     if (summary.cost) object["cost"] = *summary.cost;
@@ -193,7 +200,7 @@ std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json
     }
     return dump(object);
   }
-  std::string text = heading(model, summary, reading) + (has_classes ? list_line("classes", model.classes()) : "") +
+  std::string text = heading(model, summary, background) + (has_classes ? list_line("classes", model.classes()) : "") +
                      line("converged", "{}: KKT violation {:.3g} after {} of {}", summary.converged ? "yes" : "no",
                           summary.kkt_violation, counted(summary.iterations, "step"), summary.solver) +
                      line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
@@ -209,11 +216,11 @@ std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json
   return text;
 }
 
-std::string report(const Tuning& tuning, const Reading& reading, bool json) {
+std::string report(const Tuning& tuning, const Background& background, bool json) {
   const Model& model = tuning.model;
   const Trial& best = tuning.results[tuning.best];
   if (json) {
-    Json object = common_keys(model, tuning.summary, reading, "tune");
+    Json object = common_keys(model, tuning.summary, background, "tune");
     if (!model.classes().empty()) object["classes"] = list(model.classes());
     object.update({{"metric", name_of(tuning.metric)},
                    {"folds", tuning.folds},
@@ -231,7 +238,7 @@ std::string report(const Tuning& tuning, const Reading& reading, bool json) {
   for (const std::string& option : searched_options(tuning)) {
     options += fmt::format("--{} {} ", option, shown(setting(best, option)));
   }
-  return heading(model, tuning.summary, reading, "tuned") + list_line("classes", model.classes()) + "\n" +
+  return heading(model, tuning.summary, background, "tuned") + list_line("classes", model.classes()) + "\n" +
          trial_table(tuning) + "\n" + line("best", "{}(refitted to all the rows)", options) +
          line(name_of(tuning.metric), "{:.6g} ± {:.2g} over {}", best.score, best.spread,
               counted(tuning.folds, "fold"));

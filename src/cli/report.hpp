@@ -9,17 +9,20 @@
 
 namespace gramian::cli {
 
-// What reading the data came to, beyond what the model and its summary tell.
-struct Reading {
-  double seconds = 0;
+// What the model and its summary do not tell.
+struct Background {
+  double read_seconds = 0;
   Index dropped_rows = 0;
+  // A search has none: it reports those that it tried.
+  const ModelOptions* options = nullptr;
+  std::uint64_t seed = 0;
 };
 
-std::string report(const Fit<LeastSquaresSummary>& fit, const Reading& reading, bool json);
-std::string report(const Fit<KernelRidgeSummary>& fit, const Reading& reading, bool json);
-std::string report(const Fit<ClassifierSummary>& fit, const Reading& reading, bool json);
-std::string report(const Fit<SvmSummary>& fit, const Reading& reading, bool json);
-std::string report(const Tuning& tuning, const Reading& reading, bool json);
+std::string report(const Fit<LeastSquaresSummary>& fit, const Background& background, bool json);
+std::string report(const Fit<KernelRidgeSummary>& fit, const Background& background, bool json);
+std::string report(const Fit<ClassifierSummary>& fit, const Background& background, bool json);
+std::string report(const Fit<SvmSummary>& fit, const Background& background, bool json);
+std::string report(const Tuning& tuning, const Background& background, bool json);
 
 struct PredictSummary {
   Index rows = 0;

@@ -12,8 +12,8 @@ void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matr
   const std::optional<Cell> cell = find_not_finite(runtime, x.values, weights);
   if (!cell) return;
   if (x.file.empty()) fail("x({}, {}) is {}; every number must be finite", cell->row, cell->column, cell->value);
-  fail("{}: column {} is {}; every number must be finite", x.place(cell->row), quote(x.names[cell->column]),
-       cell->value);
+  fail("{}: column {} is {}; every number must be finite, or see --missing", x.place(cell->row),
+       quote(x.names[cell->column]), cell->value);
 }
 
 Training::Training(Context& context, std::string_view kind_name, const Features& features, const Targets& targets,

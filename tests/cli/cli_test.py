@@ -44,6 +44,18 @@ class InFolder(unittest.TestCase):
 
 
 class CommandLine(InFolder):
+    def test_a_fit_tells_its_options_its_memory_and_its_rounds(self):
+        self.write("four.csv", "x,y", "-1,a", "-1,a", "1,b", "1,b")
+        report = self.report("fit svc four.csv --cost 3 --trace rounds.csv -o m")
+        wanted = {"kernel": "rbf", "gamma": 1, "cost": 3, "solver": "decomposition", "tol": 0.001, "max-seconds": None}
+        self.assertEqual({name: report["options"][name] for name in wanted}, wanted)
+        self.assertTrue(1 << 20 < report["peak_memory"] < 1 << 30)
+        header, *rounds = (self.folder / "rounds.csv").read_text().split()
+        self.assertEqual(header, "seconds,objective,violation")
+        self.assertAlmostEqual(float(rounds[-1].split(",")[1]), report["objective"], 4)
+        self.refuse("fit svc four.csv --trace m -o m", 2, "both name")
+        self.refuse("fit lda four.csv --trace rounds.csv -o m", 2, "--trace is an option of svc")
+
     def test_ctrl_c_ends_a_fit_that_shows_its_progress(self):
         generator = random.Random(1)
         rows = (f"{generator.choice('01')} 1:{generator.random()} 2:{generator.random()}\n" for _ in range(20000))

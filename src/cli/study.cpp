@@ -1,0 +1,80 @@
+#include "cli/study.hpp"
+
+#include <array>
+#include <chrono>
+#include <fstream>
+
+#include "cli/model_facts.hpp"
+#include "support/text.hpp"
+
+namespace gramian::cli {
+namespace {
+
+Json kernel_options(const Model& model) {
+  const ModelFacts facts = facts_of(model);
+  Json object{{"kernel", facts.kernel}, {"kernel-scale", facts.kernel_scale}};
+  if (facts.kernel != "linear" && facts.kernel != "precomputed") object["gamma"] = facts.gamma;
+  if (facts.kernel == "poly") object["degree"] = facts.degree;
+  if (facts.kernel == "poly" || facts.kernel == "sigmoid") object["coef0"] = facts.coef0;
+  return object;
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+}  // namespace
+
+Json resolved_options(const ModelOptions& options, const Model& model, const Summary& summary, std::uint64_t seed) {
+  constexpr std::array scales{"none", "standard", "range"};
+  Json object{{"solver", summary.solver}, {"seed", seed}};
+  std::visit(
+      [&](const auto& own) {
+        object.update({{"basis", own.basis.parts},
+                       {"feature", own.basis.features},
+                       {"scale", scales.at(static_cast<std::size_t>(own.scale))}});
+        if constexpr (requires { own.kernel; }) object.update(kernel_options(model));
+        if constexpr (requires { own.cost; }) object["cost"] = own.cost;
+        if constexpr (requires { own.nu; }) object["nu"] = own.nu;
+        if constexpr (requires { own.epsilon; }) object["epsilon"] = own.epsilon;
+        if constexpr (requires { own.ridge; }) object["ridge"] = own.ridge;
+        if constexpr (requires { own.intercept; }) object["no-intercept"] = !own.intercept;
+        if constexpr (requires { own.precision_weights; }) object["precision-weights"] = own.precision_weights;
+        if constexpr (requires { own.class_weights; }) {
+          object["class-weight"] = own.class_weights.balanced ? Json("balanced") : Json(own.class_weights.by_label);
+          object["probability"] = own.probability;
+        }
+        if constexpr (requires { own.tol; }) object["tol"] = own.tol;
+        if constexpr (requires { own.max_seconds; }) object["max-seconds"] = or_null(own.max_seconds);
+        if constexpr (requires { own.max_iterations; }) object["max-iterations"] = or_null(own.max_iterations);
+      },
+      options);
+  return object;
+}
+
+// getrusage would count what the parent held when it forked.
+Index peak_memory() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  Index kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes << 10;
+}
+
+Control traced(Control control, std::string& text) {
+  text = "seconds,objective,violation\n";
+  control.on_progress = [&text, next = control.on_progress,
+                         start = std::chrono::steady_clock::now()](const Progress& progress) {
+    if (progress.objective && progress.violation) {
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      text += fmt::format("{:.6f},{},{}\n", taken.count(), *progress.objective, *progress.violation);
+    }
+    next(progress);
+  };
+  return control;
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,20 @@
+// For those who study solvers: what a fit was really asked, what it took, and how it went.
+#pragma once
+
+#include <gramian/gramian.hpp>
+#include <string>
+
+#include "cli/json.hpp"
+
+namespace gramian::cli {
+
+// Every option of the kind under its name on the command line, with the defaults filled in and the rules applied.
+Json resolved_options(const ModelOptions& options, const Model& model, const Summary& summary, std::uint64_t seed);
+
+// The most host memory that this process has held, in bytes.
+Index peak_memory();
+
+// The same control, which also adds a CSV line to `text` for each round of an SVM's solver.
+Control traced(Control control, std::string& text);
+
+}  // namespace gramian::cli
