@@ -13,6 +13,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")  # gramian's warnings are not for nanobind's sources
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
                     src/data.cpp src/fitting.cpp src/model.cpp src/module.cpp src/options.cpp src/svm_layout.cpp)
 target_link_libraries(_native PRIVATE gramian::gramian)
