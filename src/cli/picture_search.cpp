@@ -111,7 +111,7 @@ Figure search_picture(const Tuning& tuning) {
   std::vector<Dimension> dimensions;
   for (const std::string& option : searched_options(tuning)) dimensions.emplace_back(tuning, option);
   if (dimensions.empty()) fail("no option was searched, so there is nothing to draw");
-  std::ranges::stable_sort(dimensions, std::greater{}, &Dimension::size);
+  std::ranges::sort(dimensions, {}, [](const Dimension& one) { return std::pair{-one.size(), one.axis.label}; });
   const auto varied = std::ranges::count_if(dimensions, [](const Dimension& one) { return one.size() > 1; });
   return varied < 2 ? score_curve(tuning, dimensions[0]) : heat_map(tuning, dimensions[0], dimensions[1], varied > 2);
 }
