@@ -37,13 +37,14 @@ nlohmann::json measure(Index rows, const gramian::VectorView& labels, const Pred
           {"accuracy", right / static_cast<double>(rows)}};
 }
 
-nlohmann::json by_gramian(const std::string& path, const gramian::Data& data, Index rows) {
-  const gramian::MatrixView x = data.x.values();
+nlohmann::json by_gramian(const std::string& path, const std::string& file, const gramian::Data& data, Index rows) {
+  const gramian::Model model = gramian::Model::load(path);
+  const gramian::Data matched = gramian::read_data(file, model, {.threads = 1});
+  const gramian::MatrixView x = matched.x.values();
   std::vector<std::vector<double>> dense(rows, std::vector<double>(x.columns()));
   for (Index i = 0; i < rows; ++i) {
     for (Index c = 0; c < x.columns(); ++c) dense[i][c] = x(i, c);
   }
-  const gramian::Model model = gramian::Model::load(path);
   gramian::RowPredictor predictor(model);
   return measure(rows, data.y.values(), [&](Index i) { return predictor.predict(dense[i]); });
 }
@@ -74,7 +75,8 @@ int main(int argc, char** argv) try {
   }
   const gramian::Data data = gramian::read_data(words[2], {.threads = 1});
   const Index rows = std::min(most_rows, data.x.rows());
-  std::cout << (words[0] == "gramian" ? by_gramian : by_libsvm)(words[1], data, rows) << '\n';
+  std::cout << (words[0] == "gramian" ? by_gramian(words[1], words[2], data, rows) : by_libsvm(words[1], data, rows))
+            << '\n';
 } catch (const std::exception& error) {
   std::cerr << "gramian_row_latency: " << error.what() << '\n';
   return 1;

@@ -20,6 +20,7 @@ add_library(gramian_cpu STATIC
   cpu/row_basis.cpp
   cpu/row_kernel.cpp
   cpu/selection.cpp
+  cpu/shared_lines.cpp
   cpu/softmax.cpp
   cpu/tiles.cpp)
 target_link_libraries(gramian_cpu PUBLIC gramian_backend PRIVATE hwy::hwy gramian::blas gramian::lapacke)

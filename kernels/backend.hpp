@@ -147,17 +147,10 @@ struct Expansion {
   [[nodiscard]] Index outputs() const { return std::ssize(starts) - 1; }
 
   // One row's outputs, from its kernel value at each point.
-  template <class T>
-  void combine(const T* values, std::span<double> sums) const {
+  void combine(const double* values, std::span<double> sums) const {
     for (Index o = 0; o < outputs(); ++o) {
-      const Index end = starts[o + 1];
-      std::array<double, 4> parts{};  // one sum would make each addition wait for the last
-      Index k = starts[o];
-      for (; k + 4 <= end; k += 4) {
-        for (Index lane = 0; lane < 4; ++lane) parts[lane] += weights[k + lane] * values[points[k + lane]];
-      }
-      for (; k < end; ++k) parts[0] += weights[k] * values[points[k]];
-      sums[o] = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+      sums[o] = 0;
+      for (Index k = starts[o]; k < starts[o + 1]; ++k) sums[o] += weights[k] * values[points[k]];
     }
   }
 };
@@ -262,12 +255,12 @@ class RowKernel {
   virtual ~RowKernel() = default;
   [[nodiscard]] virtual Index scratch_bytes() const = 0;
   // Points::expand for one row, on the calling thread, with no allocation.
-  virtual void expand(VectorView row, const Expansion& expansion, std::span<std::byte> scratch,
-                      std::span<double> outputs) const = 0;
+  virtual void expand(VectorView row, std::span<std::byte> scratch, std::span<double> outputs) const = 0;
 };
 
 // Every row of x is a point. The plan must outlive the result.
-std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, const Matrix& x, Precision precision);
+std::unique_ptr<RowKernel> row_kernel(const KernelPlan& plan, const Matrix& x, const Expansion& expansion,
+                                      Precision precision);
 
 // A basis laid out for one row at a time. Any number of threads may share it.
 class RowBasis {

@@ -12,15 +12,14 @@
 namespace gramian {
 
 // Calls body(task) for every task, on up to `threads` threads, in no fixed order. Inside another such loop it is
-// serial.
+// serial. A long task can watch `failed`, which is set when another throws.
 template <class Body>
-void parallel_for(int threads, Index tasks, const Body& body) {
+void parallel_for(int threads, Index tasks, const Body& body, std::atomic<bool>& failed) {
   if (threads <= 1 || tasks <= 1 || omp_in_parallel() != 0) {
     for (Index task = 0; task < tasks; ++task) body(task);
     return;
   }
   std::exception_ptr failure;
-  std::atomic<bool> failed = false;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (Index task = 0; task < tasks; ++task) {
     try {
@@ -30,6 +29,12 @@ void parallel_for(int threads, Index tasks, const Body& body) {
     }
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+template <class Body>
+void parallel_for(int threads, Index tasks, const Body& body) {
+  std::atomic<bool> failed = false;
+  parallel_for(threads, tasks, body, failed);
 }
 
 // Calls body(first, count) for each run of `grain` items.

@@ -15,8 +15,9 @@ template <class T>
 class CpuBatch final : public DualBatch {
  public:
   CpuBatch(const KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, Index cache_slots,
-           Watch watch)
+           SharedLines<T>* shared, Watch watch)
       : matrix_(matrix),
+        shared_(shared),
         capacity_(working_set),
         caches_(cache_slots > 0),
         watch_(std::move(watch)),
@@ -39,6 +40,7 @@ class CpuBatch final : public DualBatch {
 
   // SMO is serial, so even two problems are better off with a thread each.
   std::span<const RoundReport> solve_blocks() override {
+    if (shared_ != nullptr && matrix_.wide()) share([](const Problem& problem) { return problem.set.positions(); });
     for_each_job(std::ssize(live_), scratches_, 2, [&](Index k, Scratch& scratch) {
       watch_.check();
       solve(problems_[live_[k]], reports_[k], scratch);
@@ -47,16 +49,19 @@ class CpuBatch final : public DualBatch {
   }
 
   void update_gradient() override {
-    for_each_job(std::ssize(live_), scratches_, Index{4} * matrix_.threads(), [&](Index k, Scratch& scratch) {
+    if (shared_ != nullptr) share([](const Problem& problem) { return problem.moved; });
+    const Index enough = Index{shared_ != nullptr ? 1 : 4} * matrix_.threads();
+    for_each_job(std::ssize(live_), scratches_, enough, [&](Index k, Scratch& scratch) {
       Problem& problem = problems_[live_[k]];
       const Variables& variables = problem.variables;
       if (problem.cache) {
-        problem.cache->apply(problem.moved, problem.steps, problem.unmoved, variables.gradient, scratch.tiles, watch_);
-      } else {
-        matrix_.add_sum(
-            {variables.points, points_at(variables, problem.moved, scratch), problem.steps, variables.gradient},
-            scratch.tiles, watch_);
+        return problem.cache->apply(problem.moved, problem.steps, problem.unmoved, variables.gradient, scratch.tiles,
+                                    watch_);
       }
+      const KernelSum job{variables.points, points_at(variables, problem.moved, scratch), problem.steps,
+                          variables.gradient};
+      if (shared_ != nullptr) return shared_->add_sum(job);
+      matrix_.add_sum(job, scratch.tiles, watch_);
     });
   }
 
@@ -94,6 +99,16 @@ class CpuBatch final : public DualBatch {
     return scratch.points;
   }
 
+  // Fetches the lines at these positions of every live problem, in one go.
+  template <class Positions>
+  void share(const Positions& positions_of) {
+    std::vector<Index> points;
+    for (const Index p : live_) {
+      for (const Index position : positions_of(problems_[p])) points.push_back(problems_[p].variables.points[position]);
+    }
+    shared_->fetch(points, watch_);
+  }
+
   void solve(Problem& problem, RoundReport& report, Scratch& scratch) const {
     const Variables& variables = problem.variables;
     const std::vector<Index>& positions = problem.set.positions();
@@ -106,6 +121,8 @@ class CpuBatch final : public DualBatch {
     T* square = scratch.square.reserve(capacity_ * matrix_.padded(capacity_));
     if (problem.cache) {
       problem.cache->square(positions, square, scratch.tiles);
+    } else if (shared_ != nullptr && matrix_.wide()) {
+      shared_->square(points_at(variables, positions, scratch), square);
     } else {
       matrix_.square(points_at(variables, positions, scratch), square, scratch.tiles);
     }
@@ -125,6 +142,7 @@ class CpuBatch final : public DualBatch {
   }
 
   const KernelMatrix<T>& matrix_;
+  SharedLines<T>* shared_;
   Index capacity_;
   bool caches_;
   Watch watch_;
@@ -138,13 +156,14 @@ class CpuBatch final : public DualBatch {
 
 template <class T>
 std::unique_ptr<DualBatch> start_batch(const KernelMatrix<T>& matrix, std::span<const Variables> problems,
-                                       Index working_set, Index cache_slots, const Watch& watch) {
-  return std::make_unique<CpuBatch<T>>(matrix, problems, working_set, cache_slots, watch);
+                                       Index working_set, Index cache_slots, SharedLines<T>* shared,
+                                       const Watch& watch) {
+  return std::make_unique<CpuBatch<T>>(matrix, problems, working_set, cache_slots, shared, watch);
 }
 
 template std::unique_ptr<DualBatch> start_batch(const KernelMatrix<float>&, std::span<const Variables>, Index, Index,
-                                                const Watch&);
+                                                SharedLines<float>*, const Watch&);
 template std::unique_ptr<DualBatch> start_batch(const KernelMatrix<double>&, std::span<const Variables>, Index, Index,
-                                                const Watch&);
+                                                SharedLines<double>*, const Watch&);
 
 }  // namespace gramian::backend::cpu

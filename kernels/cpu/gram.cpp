@@ -37,16 +37,18 @@ class Pass {
     const Index chunks = ceil_div(rows, size_);
     const LayerCentres centres = layer_centres(design_.plan);
     std::atomic<Index> done = 0;
-    parallel_for(parts_, parts_, [&](Index part) {
+    std::atomic<bool> failed = false;
+    const auto run_part = [&](Index part) {
       DesignChunk chunk(design_, centres, size_);
-      for (Index k = chunks * part / parts_; k < chunks * (part + 1) / parts_; ++k) {
+      for (Index k = chunks * part / parts_; k < chunks * (part + 1) / parts_ && !failed; ++k) {
         watch.check();
         chunk.fill(k * size_, std::min(size_, rows - (k * size_)));
         use(part, chunk);
         done += chunk.rows();
         if (on_calling_thread()) watch.reached(done, rows);
       }
-    });
+    };
+    parallel_for(parts_, parts_, run_part, failed);
   }
 
   // Calls add(chunk, sum) on a copy of `zero` for each part, and then merge(first, other) in order.

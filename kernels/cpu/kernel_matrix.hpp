@@ -42,7 +42,10 @@ class KernelMatrix {
   void write(const Matrix& x, double gain, double* out, const Watch& watch) const;
 
   [[nodiscard]] Index padded(Index count) const { return round_up(count, tiles_.width); }
+  [[nodiscard]] Index size() const { return std::ssize(rows_); }
   [[nodiscard]] Index dot_cost() const { return dot_cost_; }
+  // Whether a value costs so much that even one problem gains by storing it.
+  [[nodiscard]] bool wide() const { return dot_cost_ >= 128; }
   // The points that are packed at a time, at most.
   [[nodiscard]] Index slab() const { return slab_; }
   // The table's, and those of each thread's panels.
@@ -52,7 +55,6 @@ class KernelMatrix {
 
  private:
   [[nodiscard]] Index task_rows(Index columns) const;
-  [[nodiscard]] Index size() const { return std::ssize(rows_); }
   // Calls use(table, places) with a table that has these points.
   template <class Use>
   void with_table(std::span<const Index> points, const Use& use) const;

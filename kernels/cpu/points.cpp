@@ -1,6 +1,7 @@
 // The dual engine's operations on the CPU, and the choices that tune them.
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "cpu/dual_batch.hpp"
@@ -18,6 +19,13 @@ class CpuPoints final : public Points {
       : matrix_(plan, x, rows, resources, watch), memory_(resources.memory - matrix_.bytes()) {}
 
   void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
+    if (shared_) {
+      for (const KernelSum& job : jobs) shared_->fetch(job.sources, watch);
+      return parallel_for(matrix_.threads(), std::ssize(jobs), [&](Index k) {
+        watch.check();
+        shared_->add_sum(jobs[k]);
+      });
+    }
     std::vector<typename KernelMatrix<T>::Scratch> scratches(matrix_.threads());
     for_each_job(std::ssize(jobs), scratches, Index{4} * matrix_.threads(),
                  [&](Index k, auto& scratch) { matrix_.add_sum(jobs[k], scratch, watch); });
@@ -32,14 +40,15 @@ class CpuPoints final : public Points {
   }
 
   [[nodiscard]] Index working_set_size(Index variables) const override {
-    Index size = variables < 2500 ? 128 : wide() && variables >= 8000 ? 512 : 256;
+    Index size = variables < 2500 ? 128 : matrix_.wide() && variables >= 8000 ? 512 : 256;
     while (size > 64 && size * size * bytes_of<T> * matrix_.threads() > memory_ / 4) size /= 2;
     return std::min(size, matrix_.slab());
   }
 
   // A third of the lines holds the support vectors of most problems.
   [[nodiscard]] Index batch_bytes(Index /*problems*/, Index variables, Index largest) const override {
-    const Index lines = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
+    if (shared_ || can_share(variables, largest)) return SharedLines<T>::most_bytes(matrix_);
+    const Index lines = matrix_.wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
     return variables * lines * bytes_of<T>;
   }
 
@@ -51,18 +60,26 @@ class CpuPoints final : public Points {
       total += round_up(problem.size(), 16);
       largest = std::max(largest, problem.size());
     }
+    if (!shared_ && can_share(total, largest)) shared_.emplace(matrix_);
+    if (shared_) return start_batch(matrix_, problems, working_set, 0, &*shared_, watch);
     const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
     const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
-    const bool worth_caching = wide() && slots >= std::min(largest, 2 * working_set);
-    return start_batch(matrix_, problems, working_set, worth_caching ? slots : 0, watch);
+    const bool worth_caching = matrix_.wide() && slots >= std::min(largest, 2 * working_set);
+    return start_batch<T>(matrix_, problems, working_set, worth_caching ? slots : 0, nullptr, watch);
   }
 
  private:
-  [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
+  // Folds do; pairs of classes, among many, do not.
+  [[nodiscard]] bool can_share(Index variables, Index largest) const {
+    const Index size = matrix_.size();
+    const bool overlap = variables >= 3 * std::max(size, largest) && 2 * largest > size;
+    return overlap && matrix_.dot_cost() >= 16 && SharedLines<T>::most_bytes(matrix_) <= memory_ / 2;
+  }
 
   KernelMatrix<T> matrix_;
   // What the matrix leaves.
   Index memory_;
+  std::optional<SharedLines<T>> shared_;
 };
 
 }  // namespace

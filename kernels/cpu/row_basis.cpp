@@ -14,8 +14,8 @@ class ScalarRowBasis final : public RowBasis {
  public:
   ScalarRowBasis(const BasisPlan& plan, Index columns) : plan_(plan), columns_(columns) {
     for (const Layer& layer : plan.layers) {
-      kernels_.push_back(row_kernel(layer.kernel, layer.centre_view(), Precision::float64));
-      each_centre_.push_back(Expansion::identity(layer.terms()));
+      kernels_.push_back(
+          row_kernel(layer.kernel, layer.centre_view(), Expansion::identity(layer.terms()), Precision::float64));
       kernel_size_ = std::max(kernel_size_, ceil_div(kernels_.back()->scratch_bytes(), bytes_of<double>));
     }
   }
@@ -46,7 +46,7 @@ class ScalarRowBasis final : public RowBasis {
     const Layer& layer = plan_.layers[k];
     const std::span inputs = factors.subspan(layer.first_input, layer.inputs());
     const std::span out = terms.subspan(layer.first_term, layer.terms());
-    kernels_[k]->expand(inputs, each_centre_[k], std::as_writable_bytes(scratch), out);
+    kernels_[k]->expand(inputs, std::as_writable_bytes(scratch), out);
     // The clamps in the vector functions swallow a NaN.
     const bool finite = std::isfinite(std::inner_product(inputs.begin(), inputs.end(), inputs.begin(), 0.0));
     for (Index j = 0; j < layer.terms(); ++j) {
@@ -60,7 +60,6 @@ class ScalarRowBasis final : public RowBasis {
   const BasisPlan& plan_;
   Index columns_;
   std::vector<std::unique_ptr<RowKernel>> kernels_;
-  std::vector<Expansion> each_centre_;
   Index kernel_size_ = 0;
 };
 

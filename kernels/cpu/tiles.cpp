@@ -99,7 +99,7 @@ template <class T>
 Index block_columns(const RowSide<T>& side) {
   const bool sparse = side.starts != nullptr;
   const Index step = sparse ? sparse_panels * width<T> : width<T>;
-  const Index fit = (sparse ? 32 << 10 : 192 << 10) / (side.dimensions * bytes_of<T>);
+  const Index fit = (sparse ? 32 << 10 : 208 << 10) / (side.dimensions * bytes_of<T>);
   return std::clamp(fit / step * step, step, most_columns);
 }
 

@@ -28,7 +28,7 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
               {"phases", phases},
               {"peak_memory", peak_memory()}};
   if (background.options != nullptr)
-    object["options"] = resolved_options(*background.options, model, summary, background.seed);
+    object["options"] = resolved_options(*background.options, summary, background.seed);
   return object;
 }
 
@@ -142,7 +142,7 @@ std::string report(const Fit<KernelRidgeSummary>& fit, const Background& backgro
   if (json) {
     Json object = common_keys(model, summary, background);
     object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
-    if (summary.gamma) object["gamma"] = *summary.gamma;
+    if (summary.gamma) object["gamma"] = object["options"]["gamma"] = *summary.gamma;
     if (linear)
       object.update({{"terms", list(model.terms())},
                      {"coefficients", list(model.coefficients())},
@@ -191,7 +191,7 @@ std::string report(const Fit<SvmSummary>& fit, const Background& background, boo
                    {"kkt_violation", summary.kkt_violation},
                    {"duality_gap", summary.duality_gap},
                    {"iterations", summary.iterations}});
-    if (summary.gamma) object["gamma"] = *summary.gamma;
+    if (summary.gamma) object["gamma"] = object["options"]["gamma"] = *summary.gamma;
     if (one_problem) {
       object["intercept"] = model.intercept();
       if (has_classes) object["margin"] = summary.margin ? Json(*summary.margin) : Json();

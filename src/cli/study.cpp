@@ -4,18 +4,21 @@
 #include <chrono>
 #include <fstream>
 
-#include "cli/model_facts.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
 namespace {
 
-Json kernel_options(const Model& model) {
-  const ModelFacts facts = facts_of(model);
-  Json object{{"kernel", facts.kernel}, {"kernel-scale", facts.kernel_scale}};
-  if (facts.kernel != "linear" && facts.kernel != "precomputed") object["gamma"] = facts.gamma;
-  if (facts.kernel == "poly") object["degree"] = facts.degree;
-  if (facts.kernel == "poly" || facts.kernel == "sigmoid") object["coef0"] = facts.coef0;
+Json kernel_options(const Kernel& kernel) {
+  constexpr std::array names{"rbf", "linear", "poly", "sigmoid", "laplacian", "precomputed"};
+  Json object{{"kernel", names.at(kernel.index())}};
+  std::visit(
+      [&](const auto& own) {
+        object["kernel-scale"] = own.scale;
+        if constexpr (requires { own.degree; }) object["degree"] = own.degree;
+        if constexpr (requires { own.coef0; }) object["coef0"] = own.coef0;
+      },
+      kernel);
   return object;
 }
 
@@ -26,7 +29,7 @@ Json or_null(const std::optional<T>& value) {
 
 }  // namespace
 
-Json resolved_options(const ModelOptions& options, const Model& model, const Summary& summary, std::uint64_t seed) {
+Json resolved_options(const ModelOptions& options, const Summary& summary, std::uint64_t seed) {
   constexpr std::array scales{"none", "standard", "range"};
   Json object{{"solver", summary.solver}, {"seed", seed}};
   std::visit(
@@ -34,7 +37,7 @@ Json resolved_options(const ModelOptions& options, const Model& model, const Sum
         object.update({{"basis", own.basis.parts},
                        {"feature", own.basis.features},
                        {"scale", scales.at(static_cast<std::size_t>(own.scale))}});
-        if constexpr (requires { own.kernel; }) object.update(kernel_options(model));
+        if constexpr (requires { own.kernel; }) object.update(kernel_options(own.kernel));
         if constexpr (requires { own.cost; }) object["cost"] = own.cost;
         if constexpr (requires { own.nu; }) object["nu"] = own.nu;
         if constexpr (requires { own.epsilon; }) object["epsilon"] = own.epsilon;

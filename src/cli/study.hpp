@@ -8,8 +8,8 @@
 
 namespace gramian::cli {
 
-// Every option of the kind under its name on the command line, with the defaults filled in and the rules applied.
-Json resolved_options(const ModelOptions& options, const Model& model, const Summary& summary, std::uint64_t seed);
+// Every option of the kind under its name on the command line, with the defaults filled in. γ is left to the caller.
+Json resolved_options(const ModelOptions& options, const Summary& summary, std::uint64_t seed);
 
 // The most host memory that this process has held, in bytes.
 Index peak_memory();

@@ -24,6 +24,8 @@ class Runtime {
   // The one that can read the data where they lie, for light work.
   backend::Backend& holder(bool data_on_device);
   [[nodiscard]] const backend::Backend& latest() const { return *latest_; }
+  // As the caller gave them, but for the threads, which are resolved.
+  [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] std::uint64_t seed() const { return resources_.seed; }
 
  private:

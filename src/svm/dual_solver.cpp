@@ -24,8 +24,8 @@ constexpr std::array goals{0.9, 0.5, 0.25};
 
 class Solver {
  public:
-  Solver(const DualSetting& setting, const KernelRows& rows)
-      : setting_(setting), rows_(rows), rounding_(rows.plan, rows.x) {
+  Solver(const DualSetting& setting, const KernelRows& rows, HeldPoints& held, Index largest)
+      : setting_(setting), rows_(rows), held_(held), memory_(rows.memory_for(largest)), rounding_(rows.plan, rows.x) {
     const double norm = std::ranges::max(rows.norms);
     if (!(rounding_.largest_value(norm, norm) < 1e150)) {
       fail("the kernel's values are too large, and would overflow; scale the features, or lower gamma or the degree");
@@ -44,7 +44,7 @@ class Solver {
       largest = std::max(largest, sizes[count]);
       const Index vectors = backend::bytes_for_a_variable * variables;
       const Index more = points(first_precision_).batch_bytes(count + 1, variables, largest);
-      if (vectors > host_memory || vectors + more > rows_.memory()) break;
+      if (vectors > host_memory || vectors + more > memory_) break;
     }
     return count;
   }
@@ -66,19 +66,18 @@ class Solver {
     }
     SumList sums;
     for (const DualProblem& problem : problems) sums.add(problem.held_out, problem);
-    sums.run(points(precision_), setting_.quiet());
+    sums.run(points(held_.precision), setting_.quiet());
     for (auto problem = problems.begin(); SumList::Sum & sum : sums) (problem++)->held_out_sums = std::move(sum.sums);
   }
 
  private:
-  // One precision is held at a time.
   backend::Points& points(Precision precision) {
-    if (std::exchange(precision_, precision) != precision || !points_) {
-      points_.reset();
-      points_ = setting_.device.points(rows_.plan, rows_.x, first_numbers(rows_.x.rows()), precision, setting_.quiet(),
-                                       rows_.memory());
+    if (std::exchange(held_.precision, precision) != precision || !held_.points) {
+      held_.points.reset();
+      held_.points = setting_.device.points(rows_.plan, rows_.x, first_numbers(rows_.x.rows()), precision,
+                                            setting_.quiet(), memory_);
     }
-    return *points_;
+    return *held_.points;
   }
 
   void find_gradients(Problems problems, Precision precision) {
@@ -140,10 +139,10 @@ class Solver {
 
   const DualSetting& setting_;
   const KernelRows& rows_;
+  HeldPoints& held_;
+  Index memory_;
   Rounding rounding_;
   Precision first_precision_;
-  Precision precision_ = Precision::float32;
-  std::unique_ptr<backend::Points> points_;
 };
 
 void require_room(const DualSetting& setting, const KernelRows& rows, Index variables) {
@@ -158,7 +157,7 @@ void require_room(const DualSetting& setting, const KernelRows& rows, Index vari
 
 }  // namespace
 
-void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems) {
+void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems, HeldPoints& held) {
   require_room(setting, rows, std::ranges::max(problems.sizes));
   const Index count = std::ssize(problems.sizes);
   Index first = 0;
@@ -172,7 +171,7 @@ void solve_duals(const DualSetting& setting, const KernelRows& rows, const Probl
   };
   if (rows.streams)
     return solve_by_interior_point(wave_setting, rows.basis ? &rows.basis->plan : nullptr, rows.x, problems);
-  Solver solver(wave_setting, rows);
+  Solver solver(wave_setting, rows, held, std::ranges::max(problems.sizes));
   for (; first < count; first = end) {
     std::vector<DualProblem> wave;
     for (const Index size = solver.wave_size(std::span(problems.sizes).subspan(first)); end < first + size; ++end) {

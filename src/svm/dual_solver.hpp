@@ -7,9 +7,15 @@
 
 namespace gramian::detail {
 
+// The rows as a back end holds them, in one precision at a time. Solves that share them share its stored kernel values.
+struct HeldPoints {
+  backend::Precision precision = backend::Precision::float32;
+  std::unique_ptr<backend::Points> points;
+};
+
 // Solves the problems by decomposition, in as few batches as the memory allows, or by the interior point if the rows
 // stream. It refuses at once what has no room.
-void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems);
+void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems, HeldPoints& held);
 
 // "stopped by max-seconds: KKT violation 0.02 > tol 0.001"
 std::string describe_stop(Stop stop, double violation, double tol);

@@ -63,7 +63,8 @@ class Fitter {
       }
     }
     Training& training = set_up_.training;
-    solve_duals(set_up_.dual_setting(settings_), set_up_.rows, list);
+    HeldPoints held;
+    solve_duals(set_up_.dual_setting(settings_), set_up_.rows, list, held);
     if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&
         std::holds_alternative<Linear>(settings_.kernel)) {
       summary_.closest_points = closest_points(training, set_up_.rows, is_plain(settings_.basis), learnt_.dual);

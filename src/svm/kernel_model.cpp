@@ -61,8 +61,8 @@ class KernelModel final : public ModelBody {
   [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override {
     std::call_once(row_kernels_made_, [&] {
       if (machine_.basis) row_basis_ = backend::row_basis(*machine_.basis, features());
-      if (float32_reach_ >= 0) row_floats_ = backend::row_kernel(plan_, points_, Precision::float32);
-      row_doubles_ = backend::row_kernel(plan_, points_, Precision::float64);
+      if (float32_reach_ >= 0) row_floats_ = backend::row_kernel(plan_, points_, expansion_, Precision::float32);
+      row_doubles_ = backend::row_kernel(plan_, points_, expansion_, Precision::float64);
     });
     return std::make_unique<Scorer>(*this);
   }
@@ -86,7 +86,7 @@ class KernelModel final : public ModelBody {
       if (for_callable_.empty()) {
         const auto& kernel =
             model_.precision_for(norm) == Precision::float32 ? model_.row_floats_ : model_.row_doubles_;
-        kernel->expand(row, model_.expansion_, scratch_, outputs);
+        kernel->expand(row, scratch_, outputs);
       } else {
         copy_row(as_row(row), 0, for_callable_.data());
         const std::span values = std::span(for_callable_).subspan(row.size());

@@ -55,7 +55,8 @@ KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, 
       device(training.device_for(
           use.operations * static_cast<double>(16 + (basis ? basis->plan.terms() : training.x.values.row_length())))),
       x(training.x.values),
-      streams(use.streams) {
+      streams(use.streams),
+      runtime_(training.runtime) {
   if (streams) use.weights = ResolvedKernel::Weights::any;
   if (!basis) {
     kernel = ResolvedKernel::of(chosen, training.feature_statistics(variance_for(chosen)), use.weights);
@@ -76,6 +77,15 @@ KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, 
 }
 
 Index KernelRows::memory() const { return device.memory() - (lifted_ ? x.rows() * x.columns() * bytes_of<double> : 0); }
+
+// On the CPU, pairs of classes lose little by taking turns. So unless the caller names a size, they take what keeps the
+// threads busy, or what holds a third of one pair's kernel matrix.
+Index KernelRows::memory_for(Index largest) const {
+  const Resources& given = runtime_.resources();
+  if (device.name() != "cpu" || given.memory > 0 || 2 * largest > x.rows()) return memory();
+  const Index for_one = largest * (backend::bytes_for_a_variable + (largest / 3 * bytes_of<float>));
+  return std::min(memory(), std::max((Index{128} << 20) * given.threads, for_one));
+}
 
 void KernelRows::lift(Training& training, const Kernel& chosen, Use use) {
   const Index bytes = x.rows() * basis->plan.terms() * bytes_of<double>;

@@ -48,12 +48,15 @@ class KernelRows {
 
   // What is left of the device's memory.
   [[nodiscard]] Index memory() const;
+  // The part of that worth taking for problems of up to so many variables.
+  [[nodiscard]] Index memory_for(Index largest) const;
   [[nodiscard]] bool has_gamma() const { return !kernel.is_linear(); }
 
  private:
   void lift(Training& training, const Kernel& chosen, Use use);
   void read_entries(Training& training, const Kernel& chosen);
 
+  const Runtime& runtime_;
   std::optional<LiftedRows> lifted_;
   Numbers on_host_;
 };

@@ -39,7 +39,8 @@ Outputs::Outputs(Training& training, const SvmSettings& settings)
   } else {
     training.schema.classes = {"-1", "1"};
     training.schema.class_values = {-1, 1};
-    training.schema.layout.scores_target = !training.y.text;
+    training.schema.layout.scores_target =
+        !training.y.text && training.y.values.rows() * training.y.values.columns() > 0;
   }
   members_.resize(1);
   for (Index row = 0; row < std::ssize(weights_); ++row) {

@@ -80,7 +80,7 @@ class Batch {
       const double linear = problem.objective() - (quadratic / 2);
       earlier_[k] = {own.cost, std::move(problem.beta), std::move(problem.gradient), problem.travel, quadratic, linear};
     };
-    solve_duals(set_up_.dual_setting(settings[0]), set_up_.rows, list);
+    solve_duals(set_up_.dual_setting(settings[0]), set_up_.rows, list, held_);
   }
 
  private:
@@ -117,6 +117,7 @@ class Batch {
   std::vector<Index> folds_;
   Index outputs_ = set_up_.outputs.count();
   std::vector<Earlier> earlier_;
+  HeldPoints held_;
   std::vector<int> votes_;
   std::string trouble_;
 };

@@ -44,6 +44,12 @@ class InFolder(unittest.TestCase):
 
 
 class CommandLine(InFolder):
+    def test_a_model_with_no_target_ignores_a_last_column(self):
+        self.write("plain.csv", "1,2", "2,1", "3,3")
+        self.write("named.csv", "1,2,first", "2,1,second", "3,3,third")
+        self.succeed("fit one-class plain.csv --target none -o m")
+        self.assertEqual(self.succeed("predict m named.csv --no-header"), self.succeed("predict m plain.csv"))
+
     def test_a_fit_tells_its_options_its_memory_and_its_rounds(self):
         self.write("four.csv", "x,y", "-1,a", "-1,a", "1,b", "1,b")
         report = self.report("fit svc four.csv --cost 3 --trace rounds.csv -o m")

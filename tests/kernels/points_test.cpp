@@ -102,9 +102,9 @@ void expect_expansion(backend::Backend& device, const Sample& points, const Samp
           ->expand(queries.x(), expansion, outputs, {});
       EXPECT_LE(distance(outputs, expected), tolerance(precision, points, points.rows)) << "kernel " << kernel.index();
 
-      const auto single = backend::row_kernel(plan, points.x(), precision);
+      const auto single = backend::row_kernel(plan, points.x(), expansion, precision);
       std::vector<std::byte> scratch(single->scratch_bytes());
-      single->expand(queries.row(0), expansion, scratch, std::span(outputs).first(3));
+      single->expand(queries.row(0), scratch, std::span(outputs).first(3));
       EXPECT_LE(distance(outputs, expected), tolerance(precision, points, points.rows)) << "one row";
     }
   }
