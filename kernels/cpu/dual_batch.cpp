@@ -40,7 +40,7 @@ class CpuBatch final : public DualBatch {
 
   // SMO is serial, so even two problems are better off with a thread each.
   std::span<const RoundReport> solve_blocks() override {
-    if (shared_ != nullptr && matrix_.wide()) share([](const Problem& problem) { return problem.set.positions(); });
+    if (shared_ != nullptr) fetch_shared_lines();
     for_each_job(std::ssize(live_), scratches_, 2, [&](Index k, Scratch& scratch) {
       watch_.check();
       solve(problems_[live_[k]], reports_[k], scratch);
@@ -49,7 +49,6 @@ class CpuBatch final : public DualBatch {
   }
 
   void update_gradient() override {
-    if (shared_ != nullptr) share([](const Problem& problem) { return problem.moved; });
     const Index enough = Index{shared_ != nullptr ? 1 : 4} * matrix_.threads();
     for_each_job(std::ssize(live_), scratches_, enough, [&](Index k, Scratch& scratch) {
       Problem& problem = problems_[live_[k]];
@@ -72,6 +71,7 @@ class CpuBatch final : public DualBatch {
 
   // A restart would lose the cached lines, and updating an idle variable from them is nearly free.
   [[nodiscard]] double restart_cost() const override {
+    if (shared_ != nullptr) return 15;
     return caches_ ? HUGE_VAL : 3000.0 / static_cast<double>(matrix_.dot_cost() + 16);
   }
 
@@ -99,12 +99,12 @@ class CpuBatch final : public DualBatch {
     return scratch.points;
   }
 
-  // Fetches the lines at these positions of every live problem, in one go.
-  template <class Positions>
-  void share(const Positions& positions_of) {
+  // Those of every working set, in one go.
+  void fetch_shared_lines() {
     std::vector<Index> points;
     for (const Index p : live_) {
-      for (const Index position : positions_of(problems_[p])) points.push_back(problems_[p].variables.points[position]);
+      for (const Index position : problems_[p].set.positions())
+        points.push_back(problems_[p].variables.points[position]);
     }
     shared_->fetch(points, watch_);
   }
@@ -121,7 +121,7 @@ class CpuBatch final : public DualBatch {
     T* square = scratch.square.reserve(capacity_ * matrix_.padded(capacity_));
     if (problem.cache) {
       problem.cache->square(positions, square, scratch.tiles);
-    } else if (shared_ != nullptr && matrix_.wide()) {
+    } else if (shared_ != nullptr) {
       shared_->square(points_at(variables, positions, scratch), square);
     } else {
       matrix_.square(points_at(variables, positions, scratch), square, scratch.tiles);

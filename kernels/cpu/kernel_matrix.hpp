@@ -44,8 +44,6 @@ class KernelMatrix {
   [[nodiscard]] Index padded(Index count) const { return round_up(count, tiles_.width); }
   [[nodiscard]] Index size() const { return std::ssize(rows_); }
   [[nodiscard]] Index dot_cost() const { return dot_cost_; }
-  // Whether a value costs so much that even one problem gains by storing it.
-  [[nodiscard]] bool wide() const { return dot_cost_ >= 128; }
   // The points that are packed at a time, at most.
   [[nodiscard]] Index slab() const { return slab_; }
   // The table's, and those of each thread's panels.

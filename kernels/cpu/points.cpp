@@ -40,7 +40,7 @@ class CpuPoints final : public Points {
   }
 
   [[nodiscard]] Index working_set_size(Index variables) const override {
-    Index size = variables < 2500 ? 128 : matrix_.wide() && variables >= 8000 ? 512 : 256;
+    Index size = variables < 2500 && !shared_ ? 128 : wide() && variables >= 8000 ? 512 : 256;
     while (size > 64 && size * size * bytes_of<T> * matrix_.threads() > memory_ / 4) size /= 2;
     return std::min(size, matrix_.slab());
   }
@@ -48,7 +48,7 @@ class CpuPoints final : public Points {
   // A third of the lines holds the support vectors of most problems.
   [[nodiscard]] Index batch_bytes(Index /*problems*/, Index variables, Index largest) const override {
     if (shared_ || can_share(variables, largest)) return SharedLines<T>::most_bytes(matrix_);
-    const Index lines = matrix_.wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
+    const Index lines = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
     return variables * lines * bytes_of<T>;
   }
 
@@ -64,11 +64,13 @@ class CpuPoints final : public Points {
     if (shared_) return start_batch(matrix_, problems, working_set, 0, &*shared_, watch);
     const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
     const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
-    const bool worth_caching = matrix_.wide() && slots >= std::min(largest, 2 * working_set);
+    const bool worth_caching = wide() && slots >= std::min(largest, 2 * working_set);
     return start_batch<T>(matrix_, problems, working_set, worth_caching ? slots : 0, nullptr, watch);
   }
 
  private:
+  [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
+
   // Folds do; pairs of classes, among many, do not.
   [[nodiscard]] bool can_share(Index variables, Index largest) const {
     const Index size = matrix_.size();

@@ -63,11 +63,10 @@ TEST_P(Searching, ScoresAreThoseOfFitsMadeOneByOne) {
   expect_one_by_one(Logistic{}, {.ridge = {0.1, 100}}, classes, 1e-15, ridge);
 }
 
-// The CPU then shares lines of the kernel matrix among the folds, in one way for narrow data and another for wide.
+// The CPU then shares lines of the kernel matrix among the folds.
 TEST_P(Searching, ScoresAreTheSameWithManyFeatures) {
-  if (GetParam() != "cpu") GTEST_SKIP() << "only the CPU shares lines";
   for (const Index columns : {20, 130}) {
-    Sample sample = noise(600, columns);
+    Sample sample = noise(GetParam() == "emulated" ? 40 : 600, columns);
     for (Index i = 0; i < sample.rows; ++i) sample.y[i] = (sample.y[i] / 20) + sample.x()(i, 0);
     expect_one_by_one(Svr{.kernel = Rbf{0.002}, .epsilon = 0.2, .tol = 1e-6}, {.cost = {1, 30}}, sample, 1e-5,
                       [](Svr& options, auto value) { options.cost = value("cost"); });
