@@ -128,7 +128,9 @@ TEST_P(AgainstLibsvm, AtALargeCostOurObjectiveIsNoWorse) {
     std::vector<std::pair<Index, double>> other(theirs.model->l);
     for (std::size_t k = 0; k < ours.size(); ++k) ours[k] = {model.support_rows()[k], model.dual().coefficients[k]};
     for (int k = 0; k < theirs.model->l; ++k) other[k] = {theirs.model->sv_indices[k] - 1, theirs.model->sv_coef[0][k]};
-    EXPECT_LE(objective(kernel, ours), objective(kernel, other));
+    // The sum's terms reach C², so float64 cannot tell closer objectives apart.
+    const double rounding = 1e5 * 1e5 * std::numeric_limits<double>::epsilon();
+    EXPECT_LE(objective(kernel, ours) - objective(kernel, other), rounding) << "kernel " << kernel.index();
   }
 }
 
