@@ -92,12 +92,16 @@ class Contests:
         return [list(stage) for stage in zip(*sides)]
 
     def latency(self, name: str) -> list[list[Timing]]:
-        """Both sides read one model. Its rows are those of the training file, which uses every feature."""
+        """Each side reads the same fit from its own kind of file. The rows are those of the training file."""
         cost, gamma, _ = workloads.SETS[name]
         train, _ = self.data.texts(name)
-        fitted = execute([self.programs / "gramian-svm-train", "-q", "-c", cost, "-g", gamma, train, self.model])
-        if fitted.status != 0:
-            return [[Timing(OURS, note=fitted.complaint, failed=True)]] * 2
+        models = {OURS: self.model, "LIBSVM": f"{self.model}.libsvm"}
+        for fitted in (
+            execute([self.programs / "gramian", "fit", "svc", train, "--cost", cost, "--gamma", gamma, "-o", self.model]),
+            execute([self.programs / "gramian-svm-train", "-q", "-c", cost, "-g", gamma, train, models["LIBSVM"]]),
+        ):
+            if fitted.status != 0:
+                return [[Timing(OURS, note=fitted.complaint, failed=True)]] * 2
 
         def measure(side: str) -> tuple[Timing, Timing]:
             tails: list[float] = []
@@ -108,7 +112,7 @@ class Contests:
                 timing.accuracy = report["accuracy"]
                 tails.append(report["p99"])
 
-            command = [self.programs / "gramian_row_latency", side.lower(), self.model, train]
+            command = [self.programs / "gramian_row_latency", side.lower(), models[side], train]
             middle = time_program(side, command, self.budget / 2, read)
             return middle, middle if middle.failed else replace(middle, seconds=tails)
 
