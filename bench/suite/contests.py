@@ -97,7 +97,9 @@ class Contests:
         train, _ = self.data.texts(name)
         models = {OURS: self.model, "LIBSVM": f"{self.model}.libsvm"}
         for fitted in (
-            execute([self.programs / "gramian", "fit", "svc", train, "--cost", cost, "--gamma", gamma, "-o", self.model]),
+            execute(
+                [self.programs / "gramian", "fit", "svc", train, "--cost", cost, "--gamma", gamma, "-o", self.model]
+            ),
             execute([self.programs / "gramian-svm-train", "-q", "-c", cost, "-g", gamma, train, models["LIBSVM"]]),
         ):
             if fitted.status != 0:

@@ -78,11 +78,12 @@ KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, 
 
 Index KernelRows::memory() const { return device.memory() - (lifted_ ? x.rows() * x.columns() * bytes_of<double> : 0); }
 
-// On the CPU, pairs of classes lose little by taking turns. So unless the caller names a size, they take what keeps the
-// threads busy, or what holds a third of one pair's kernel matrix.
+// On the CPU, pairs of classes lose little by taking turns, and thin points by a smaller cache. So unless the caller
+// names a size, they take what keeps the threads busy, or what holds a third of one problem's kernel matrix.
 Index KernelRows::memory_for(Index largest) const {
   const Resources& given = runtime_.resources();
-  if (device.name() != "cpu" || given.memory > 0 || 2 * largest > x.rows()) return memory();
+  const bool loses_little = 2 * largest <= x.rows() || plan.keeps_thin(x);
+  if (device.name() != "cpu" || given.memory > 0 || !loses_little) return memory();
   const Index for_one = largest * (backend::bytes_for_a_variable + (largest / 3 * bytes_of<float>));
   return std::min(memory(), std::max((Index{128} << 20) * given.threads, for_one));
 }
