@@ -268,7 +268,7 @@ class RowBasis {
   virtual ~RowBasis() = default;
   [[nodiscard]] virtual Index scratch_size() const = 0;
   // The row's terms, which lie in `scratch`. It runs on the calling thread, with no allocation.
-  virtual std::span<const double> terms(VectorView row, std::span<double> scratch) const = 0;
+  [[nodiscard]] virtual std::span<const double> terms(VectorView row, std::span<double> scratch) const = 0;
 };
 
 // The plan must outlive the result.

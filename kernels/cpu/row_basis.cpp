@@ -24,7 +24,7 @@ class ScalarRowBasis final : public RowBasis {
     return plan_.terms() + plan_.factor_count() + columns_ + plan_.callable_values + kernel_size_;
   }
 
-  std::span<const double> terms(VectorView row, std::span<double> scratch) const override {
+  [[nodiscard]] std::span<const double> terms(VectorView row, std::span<double> scratch) const override {
     const std::span terms = scratch.first(plan_.terms());
     const std::span factors = scratch.subspan(plan_.terms(), plan_.factor_count());
     const std::span raw = scratch.subspan(terms.size() + factors.size(), columns_ + plan_.callable_values);

@@ -99,12 +99,12 @@ Model make_kernel_model(const Training& training, const KernelRows& rows, Learnt
   // Vectors of a layer's terms say nothing to a reader, and millions of them could not be held.
   const bool layered = collapses && rows.basis && !rows.basis->plan.layers.empty();
   if (!layered || !rows.streams) parts.support_vectors = support_vectors_of(training, rows, parts.support_rows);
-  if (layered) {
+  if (layered && machine.basis) {
     if (machine.planes.empty()) sum_planes(parts, machine);
     backend::Dense planes{machine.width(), parts.dual.outputs(), std::move(machine.planes)};
     fold_whitening(rows.device, rows.basis->plan, planes, training.quiet());
     machine.planes = std::move(planes.values);
-    for (backend::Layer& layer : machine.basis.value().layers) layer.whitening = nullptr;
+    for (backend::Layer& layer : machine.basis->layers) layer.whitening = nullptr;
     parts.support_vectors = Numbers({}, 0, machine.width());
   }
   if (collapses) {
