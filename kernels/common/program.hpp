@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "common/double_double.hpp"
 
@@ -158,7 +159,8 @@ struct ProgramTable {
 template <class V, class Input>
 GRAMIAN_SHARED V program_value(ProgramTable table, Index program, const Input& input) {
   V top{0};
-  double below[most_stack][sizeof(V) / sizeof(double)];  // plain numbers, so that nothing clears them for each row
+  double below[most_stack]
+              [std::is_same_v<V, double> ? 1 : 2];  // plain numbers, so that nothing clears them for each row
   int depth = 0;
   for (Index k = table.starts[program]; k < table.starts[program + 1]; ++k) {
     const Step step = table.steps[k];

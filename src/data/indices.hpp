@@ -36,7 +36,7 @@ class IndexMap {
 
   // Calls use(column, value) for each entry that is a feature, and returns what the others add up to.
   template <class Use>
-  Unseen read(std::span<const SparseEntry> row, const Use& use) const {
+  [[nodiscard]] Unseen read(std::span<const SparseEntry> row, const Use& use) const {
     Unseen unseen;
     for (const auto [index, value] : row) {
       if (const Index c = column(index); c != no_column) {

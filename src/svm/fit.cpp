@@ -62,7 +62,7 @@ class Fitter {
         list.sizes.push_back(formulation_.variables(outputs_.rows_of(output)));
       }
     }
-    Training& training = set_up_.training;
+    const Training& training = set_up_.training;
     HeldPoints held;
     solve_duals(set_up_.dual_setting(settings_), set_up_.rows, list, held);
     if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&

@@ -161,7 +161,7 @@ TEST_P(Regression, SeveralTargetsAreEachFittedAsAlone) {
     const auto alone = fit(context(), options, sample.x(), some_columns(targets.x(), k, 1));
     EXPECT_LE(distance(model.coefficients(k), alone.model.coefficients()), 1e-15);
     EXPECT_NEAR(summary.targets[k].rss, alone.summary.rss, 1e-13);
-    EXPECT_NEAR(predicted[(3 * 9) + k], predict(context(), alone.model, sample.x())[9], 1e-15);
+    EXPECT_NEAR(predicted[(Index{3} * 9) + k], predict(context(), alone.model, sample.x())[9], 1e-15);
   }
 }
 
