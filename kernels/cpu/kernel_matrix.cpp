@@ -30,12 +30,7 @@ struct Distinct {
 template <class T>
 KernelMatrix<T>::KernelMatrix(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Resources resources,
                               const Watch& watch)
-    : plan_(plan),
-      x_(x),
-      rows_(rows.begin(), rows.end()),
-      threads_(resources.threads),
-      dot_cost_(x.columns()),
-      slab_(512) {
+    : plan_(plan), x_(x), rows_(rows.begin(), rows.end()), threads_(resources.threads), dot_cost_(x.columns()) {
   if (plan.entry) {
     dot_cost_ = 256;  // a call for each value is worth a cache
     return;

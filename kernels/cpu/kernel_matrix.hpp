@@ -71,7 +71,7 @@ class KernelMatrix {
   Layout layout_ = Layout::dense;
   std::optional<PointTable<T>> table_;
   Index dot_cost_;
-  Index slab_;
+  Index slab_ = 512;
   Index bytes_ = 0;
 };
 

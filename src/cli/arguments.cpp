@@ -33,11 +33,11 @@ T to_number(std::string_view option, const std::string& text) {
 }
 
 template <class Target, class Parse>
-CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& type, Target& target, Parse convert,
-                        const std::string& help) {
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& type, Target& target,
+                        const Parse& convert, const std::string& help) {
   return app
       .add_option_function<std::string>(
-          name, [&target, convert](const std::string& text) { target = convert(text); }, help)
+          name, [&target, own = std::decay_t<Parse>(convert)](const std::string& text) { target = own(text); }, help)
       ->type_name(type);
 }
 
@@ -208,7 +208,10 @@ void accept_list(CLI::App& app, const std::string& name, std::vector<T>& values,
   app.remove_option(plain);
   const auto take = [&values, &single, name, convert](const std::string& text) {
     if constexpr (std::is_same_v<Single, Gamma>) {
-      if (text.find(',') == std::string::npos && std::holds_alternative<GammaRule>(single = to_gamma(text))) return;
+      if (text.find(',') == std::string::npos) {
+        single = to_gamma(text);
+        if (std::holds_alternative<GammaRule>(single)) return;
+      }
     }
     for (const std::string& item : CLI::detail::split(text, ',')) values.push_back(convert(name, item));
     single = values.at(0);

@@ -29,7 +29,9 @@ void* counted_allocation(std::size_t bytes, std::size_t alignment) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #pragma GCC visibility push(default)
 void* operator new(std::size_t bytes) { return counted_allocation(bytes, 1); }
-void* operator new(std::size_t bytes, std::align_val_t to) { return counted_allocation(bytes, std::size_t(to)); }
+void* operator new(std::size_t bytes, std::align_val_t to) {
+  return counted_allocation(bytes, static_cast<std::size_t>(to));
+}
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes); }
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*to*/) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
