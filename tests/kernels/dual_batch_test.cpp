@@ -126,11 +126,13 @@ void expect_sound_round(const Sample& sample, const Batch::Problem& before, cons
   std::vector<double> gradient = before.gradient;
   Index moved = 0;
   double net = 0;
+  double travel = 0;
   for (Index j = 0; j < size; ++j) {
     const double step = after.beta[j] - before.beta[j];
     if (step == 0) continue;
     ++moved;
     net += step;
+    travel += step * step;
     EXPECT_THAT(set, testing::Contains(j));
     EXPECT_LE(std::abs(after.beta[j]), 0.5);
     for (Index i = 0; i < size; ++i) {
@@ -138,6 +140,7 @@ void expect_sound_round(const Sample& sample, const Batch::Problem& before, cons
     }
   }
   EXPECT_EQ(report.moved, moved);
+  EXPECT_NEAR(report.travel, travel, 1e-10);
   EXPECT_NEAR(net, 0, 1e-12);
   EXPECT_LE(distance(after.gradient, gradient), tolerance);
 }
