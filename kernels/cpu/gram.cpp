@@ -53,7 +53,7 @@ class Pass {
 
   // Calls add(chunk, sum) on a copy of `zero` for each part, and then merge(first, other) in order.
   template <class Sum, class Add, class Merge>
-  Sum sum(Sum zero, const Watch& watch, const Add& add, const Merge& merge) const {
+  [[nodiscard]] Sum sum(Sum zero, const Watch& watch, const Add& add, const Merge& merge) const {
     std::vector<Sum> sums(parts_ - 1, zero);
     sums.push_back(std::move(zero));
     run(watch, [&](Index part, DesignChunk& chunk) { add(chunk, sums[part]); });
@@ -151,7 +151,7 @@ class HostPasses final : public GramOperations {
   std::vector<DoubleDouble> residual_products(const Design& design, std::span<const DoubleDouble> w,
                                               const Watch& watch) override {
     using Sums = std::vector<DoubleDouble>;
-    Sums zero(w.size() + design.targets.size());
+    const Sums zero(w.size() + design.targets.size());
     const auto add = [&](DesignChunk& chunk, Sums& sums) { add_residual_products(chunk, w, sums); };
     return Pass(design, resources_, 2 * std::ssize(zero), residual_columns(design))
         .sum(zero, watch, add, add_to<DoubleDouble>);

@@ -7,7 +7,7 @@ namespace gramian::backend::cuda {
 namespace {
 
 constexpr int variables_for_a_thread = 4;
-constexpr int most_threads = max_working_set / variables_for_a_thread;
+[[maybe_unused]] constexpr int most_threads = max_working_set / variables_for_a_thread;
 
 // A number and a place in one word that orders as the number does, so that one reduction finds both.
 // The place takes the last ten bits, which blurs differences under one part in 2^42. No candidate is 0.

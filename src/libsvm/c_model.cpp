@@ -48,7 +48,7 @@ auto marks_of(const svm_model& m) {
 
 void copy_vectors(const detail::IndexedRows& vectors, svm_model& out) {
   if (vectors.rows() == 0) return;
-  svm_node* node = allocate<svm_node>(vectors.entries.size() + vectors.rows());
+  auto* node = allocate<svm_node>(vectors.entries.size() + vectors.rows());
   out.free_sv = 1;
   for (Index i = 0; i < vectors.rows(); ++i) {
     out.SV[i] = node;

@@ -89,6 +89,7 @@ Index KernelRows::memory_for(Index largest) const {
 }
 
 void KernelRows::lift(Training& training, const Kernel& chosen, Use use) {
+  if (!basis) return;
   const Index bytes = x.rows() * basis->plan.terms() * bytes_of<double>;
   if (bytes > device.memory()) {
     fail("{}: the {} of every row take {} bytes ({}), and {} may use {}; raise --memory, or use the linear kernel",

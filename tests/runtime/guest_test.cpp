@@ -44,6 +44,7 @@ TEST(Guest, ThreadsFitWithTheirOwnContextsAndShareAModel) {
 
 TEST(Guest, LeavesTheLocaleAloneAndIgnoresIt) {
   struct Commas : std::numpunct<char> {
+   protected:
     [[nodiscard]] char do_decimal_point() const override { return ','; }
   };
   const Scratch scratch;
