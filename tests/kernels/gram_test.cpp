@@ -46,7 +46,7 @@ void at_every_size(const std::string& device, const Check& check) {
     Context limited = open_context(device, {.memory = memory});
     for (const Index rows : {1, 31, 33, 1025, 9001}) {
       SCOPED_TRACE(testing::Message() << rows << " rows, memory " << memory);
-      const Quadratic problem(rows);
+      Quadratic problem(rows);  // NOLINT(misc-const-correctness): some checks change it
       check(backend_of(limited).passes(), problem);
     }
   }
