@@ -3,6 +3,7 @@ project(gramian VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Least squares with basis functions, and support vector machines, on CUDA and the CPU")
 
 option(GRAMIAN_CUDA "Build the CUDA module, if nvcc is found" ON)
+option(GRAMIAN_MPI "Let the gramian program run under mpirun, if MPI is found" ON)
 option(GRAMIAN_PROGRAMS "Build the command-line programs" ${PROJECT_IS_TOP_LEVEL})
 option(GRAMIAN_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(GRAMIAN_PYTHON "Build the Python package; pip sets this" OFF)

@@ -56,6 +56,15 @@ if(gramian_missing)
                       "  sudo apt-get install ${gramian_missing_packages}")
 endif()
 
+if(GRAMIAN_MPI AND GRAMIAN_PROGRAMS)
+  set(MPI_CXX_SKIP_MPICXX ON)  # only the C functions are used
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+  set(GRAMIAN_HAS_MPI ${MPI_CXX_FOUND})
+  if(NOT GRAMIAN_HAS_MPI)
+    message(STATUS "gramian: building without MPI (libopenmpi-dev), so the program runs as one process only")
+  endif()
+endif()
+
 if(GRAMIAN_CUDA)
   include(CheckLanguage)
   check_language(CUDA)

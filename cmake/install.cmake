@@ -7,10 +7,12 @@ install(EXPORT gramianTargets NAMESPACE gramian:: DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/gramianConfig.cmake ${PROJECT_BINARY_DIR}/gramianConfigVersion.cmake
         DESTINATION ${package_folder})
 
-# The libraries look for it beside themselves.
-if(TARGET gramian_cuda)
-  install(TARGETS gramian_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+# These are opened at run time, from beside the libraries.
+foreach(module gramian_cuda gramian_mpi)
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
 
 function(gramian_install_pkg_config name library description)
   file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -10,6 +10,7 @@ add_library(gramian_cpu STATIC
   cpu/data.cpp
   cpu/design_chunk.cpp
   cpu/dual_batch.cpp
+  cpu/dual_share.cpp
   cpu/gram.cpp
   cpu/kernel_matrix.cpp
   cpu/line_cache.cpp
@@ -35,11 +36,13 @@ target_compile_definitions(gramian_cpu PRIVATE
 set(cuda_sources
   cuda/algebra.cpp
   cuda/basis.cu
+  cuda/batch_arrays.cpp
   cuda/block_smo.cu
   cuda/data.cpp
   cuda/design_pass.cpp
   cuda/device.cpp
   cuda/dual_batch.cpp
+  cuda/dual_share.cpp
   cuda/gram.cpp
   cuda/irregular.cu
   cuda/kernel_matrix.cpp

@@ -15,6 +15,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "common/column_sums.hpp"
@@ -198,17 +199,61 @@ class DualBatch {
   [[nodiscard]] virtual double restart_cost() const = 0;
 };
 
-// Rows kept on the device, ready for one kernel at one precision.
-class Points {
+// ---- Problems whose variables lie on several ranks ----
+
+// One rank's run of a problem's variables. Positions count in the whole problem.
+struct ProblemShare {
+  Variables own;
+  Index first = 0;
+  Index whole_size = 0;
+  // The most that it offers for a working set.
+  Index quota = 0;
+
+  [[nodiscard]] bool holds(Index position) const { return position >= first && position < first + own.size(); }
+};
+
+struct Offer {
+  Index idle = 0;
+  std::vector<PlacedValue> gradients;
+
+  static auto fields(auto& self) { return std::tie(self.idle, self.gradients); }
+};
+
+// A working set, whose points are guests.
+struct Block {
+  Index problem = 0;
+  std::vector<Index> positions;
+  std::vector<Index> guests;
+  std::vector<Variable> variables;
+  // The change in each β, once it is solved.
+  std::vector<double> steps;
+};
+
+// DualBatch's round, in the pieces between which the ranks must speak. It borrows its Variables and its Points.
+class DualShare {
  public:
-  virtual ~Points() = default;
+  virtual ~DualShare() = default;
+
+  // Those of the own variables of each `live` problem. The calls below go through the same problems, in that order.
+  virtual std::vector<Sides> measure(std::span<const Index> live) = 0;
+  // Chooses by the rule in common/smo.hpp, against the ends of the whole problems.
+  virtual std::vector<Offer> offer(std::span<const Sides> ends) = 0;
+  // Runs SMO on some of the blocks, which moves their β. The reports have no violation and no idle count.
+  virtual std::vector<RoundReport> solve(std::span<Block* const> blocks) = 0;
+  // Takes the steps, and the blocks as the last working sets. Needs: the new β in the Variables too.
+  virtual void apply(std::span<const Block> blocks) = 0;
+
+  // As DualBatch's.
+  virtual void store() = 0;
+  [[nodiscard]] virtual double restart_cost() const = 0;
+};
+
+// What the dual engine asks of its points.
+class DualPoints {
+ public:
+  virtual ~DualPoints() = default;
 
   virtual void add_sums(std::span<const KernelSum> jobs, const Watch& watch) = 0;
-  // The expansion's outputs for each row of x, row after row.
-  virtual void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) = 0;
-  // gain · K(x, point) for each row of x and every point, row after row. Needs: points in float64.
-  virtual void write(const Matrix& x, double gain, Output out, const Watch& watch) = 0;
-
   // The working-set size that suits this device and these points, for problems of up to `variables`.
   [[nodiscard]] virtual Index working_set_size(Index variables) const = 0;
   // The further work space that a batch would like: so many problems, with so many variables in all and in the largest.
@@ -216,6 +261,21 @@ class Points {
   // Needs: 4 ≤ working_set ≤ max_working_set.
   virtual std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
                                            const Watch& watch) = 0;
+};
+
+// Rows kept on the device, ready for one kernel at one precision.
+class Points : public DualPoints {
+ public:
+  // The expansion's outputs for each row of x, row after row.
+  virtual void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) = 0;
+  // gain · K(x, point) for each row of x and every point, row after row. Needs: points in float64.
+  virtual void write(const Matrix& x, double gain, Output out, const Watch& watch) = 0;
+
+  // From now on the sources of sums are these guests, by their rows, and no longer the points themselves.
+  // Needs: rows in host memory, which are sparse if the points' are, and a plan with coordinates.
+  virtual void receive(const Matrix& guests) = 0;
+  virtual std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
+                                                 const Watch& watch) = 0;
 };
 
 // ---- A device ----
@@ -249,6 +309,10 @@ std::unique_ptr<Backend> open_cpu(Resources resources);
 // The instruction set that the CPU kernels use on this machine.
 std::string cpu_instructions();
 
+// The working set that follows `last`, by the rule in common/smo.hpp.
+std::vector<Index> next_working_set(const Variables& problem, const Sides& ends, std::span<const Index> last,
+                                    Index capacity);
+
 // Points laid out for one row at a time. Any number of threads may share them.
 class RowKernel {
  public:
@@ -277,15 +341,15 @@ std::unique_ptr<RowBasis> row_basis(const BasisPlan& plan, Index columns);
 // ---- A module, opened at run time ----
 
 // Raise it with every change to this file or to the types in it.
-inline constexpr int interface_version = 1;
+inline constexpr int interface_version = 2;
 
 // What a module exports, as the C symbol `gramian_module`.
 struct Module {
   int version;
   // Throws an Error that says why, where there is no device.
   std::vector<DeviceInfo> (*devices)();
-  // A memory of 0 takes a share of what the device has free.
-  std::unique_ptr<Backend> (*open)(int ordinal, Resources resources);
+  // A memory of 0 takes a share of what the device has free, for one of so many processes that use it.
+  std::unique_ptr<Backend> (*open)(int ordinal, Resources resources, int processes);
 };
 
 }  // namespace gramian::backend

@@ -1,4 +1,4 @@
-add_library(gramian_support STATIC support/files.cpp support/text.cpp)
+add_library(gramian_support STATIC support/files.cpp support/group.cpp support/text.cpp)
 target_include_directories(gramian_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gramian_support PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 

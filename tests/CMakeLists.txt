@@ -6,6 +6,10 @@ include(GoogleTest)
 
 # Tests run side by side, where threads that spin while they wait would only slow each other.
 set(test_environment OMP_WAIT_POLICY=passive)
+# CI runs as root on two cores. Naming Open MPI's layer for messages saves each job a search for fast networks.
+set(mpi_environment ${test_environment} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_pml=ob1)
 
 function(gramian_test_program name)
   add_executable(${name} ${ARGN})
@@ -56,3 +60,10 @@ if(GRAMIAN_HAS_CUDA)
 else()
   set_tests_properties(acceptance/emulated PROPERTIES DISABLED ON)
 endif()
+
+add_test(NAME mpi COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/mpi_test.py)
+list(APPEND mpi_environment GRAMIAN=$<TARGET_FILE:gramian_cli> MPIRUN=${MPIEXEC_EXECUTABLE})
+if(GRAMIAN_HAS_CUDA)
+  list(APPEND mpi_environment GRAMIAN_CUDA_MODULE=$<TARGET_FILE:gramian_emulator>)
+endif()
+set_tests_properties(mpi PROPERTIES ENVIRONMENT "${mpi_environment}" DISABLED $<NOT:$<BOOL:${GRAMIAN_HAS_MPI}>>)

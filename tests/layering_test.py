@@ -44,11 +44,12 @@ class Layering(unittest.TestCase):
 
     def test_public_headers_need_only_the_standard_library(self):
         for path, name in includes("include", r"^#include <(.+)>"):
-            self.assertRegex(name, r"^(gramian/\w+\.hpp|\w+)$", path)
+            if (path.name, name) != ("mpi.hpp", "mpi.h"):
+                self.assertRegex(name, r"^(gramian/(?!mpi)\w+\.hpp|\w+)$", path)
 
     def test_the_engines_see_no_device_library(self):
         for path, name in includes("src", r"^#include <(.+)>"):
-            self.assertNotRegex(name, "^(cuda|cublas|cusolver|thrust|hwy|cblas|lapack)", path)
+            self.assertNotRegex(name, "^(cuda|cublas|cusolver|thrust|hwy|cblas|lapack|mpi)", path)
 
 
 if __name__ == "__main__":

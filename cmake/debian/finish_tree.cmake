@@ -8,10 +8,10 @@ set(pages ${staged})
 list(FILTER pages INCLUDE REGEX "/man1/[^/]+\\.1$")
 execute_process(COMMAND gzip -9n ${pages} COMMAND_ERROR_IS_FATAL ANY)
 
-# CPack's own search for dependencies would take in the CUDA module, and make every user install CUDA.
+# CPack's own search for dependencies would take in the modules, and make every user install CUDA and MPI.
 set(binaries ${staged})
 list(FILTER binaries INCLUDE REGEX "/(bin|libexec)/[^/]+$|/lib[^/]+\\.so[.0-9]*$")
-list(FILTER binaries EXCLUDE REGEX "/libgramian_cuda\\.so$")
+list(FILTER binaries EXCLUDE REGEX "/libgramian_(cuda|mpi)\\.so$")
 file(WRITE ${CPACK_TOPLEVEL_DIRECTORY}/debian/control "")
 file(MAKE_DIRECTORY ${CPACK_TEMPORARY_DIRECTORY}/DEBIAN)  # it marks the root against which $ORIGIN is read
 execute_process(COMMAND dpkg-shlibdeps -O --ignore-missing-info --warnings=0 ${binaries}

@@ -1,4 +1,4 @@
-# `cpack` in the build folder makes one Debian package, which works with or without CUDA's libraries.
+# `cpack` in the build folder makes one Debian package, which works with or without CUDA's libraries and MPI.
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_PACKAGE_CONTACT "The gramian maintainers" CACHE STRING "The Debian package's Maintainer")
@@ -12,8 +12,12 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 if(TARGET gramian_cuda)
   set(cuda ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcublas-${cuda}, libcusolver-${cuda}, libcusparse-${cuda}")
+  list(APPEND suggested libcublas-${cuda} libcusolver-${cuda} libcusparse-${cuda})
 endif()
+if(TARGET gramian_mpi)
+  list(APPEND suggested openmpi-bin)
+endif()
+list(JOIN suggested ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 if(TARGET gramian-plot)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS plplot-driver-cairo)  # PLplot opens it at run time
 endif()

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <gramian/communicator.hpp>
 #include <gramian/export.hpp>
 #include <gramian/views.hpp>
 #include <memory>
@@ -39,6 +41,10 @@ class GRAMIAN_API Context {
   /// `device` is "auto", "cpu", "cuda" or "cuda:N". "cuda" throws an Error that says why, if there is no usable GPU.
   /// "auto" starts a GPU at the first call that is large enough to repay it, and otherwise takes the CPU.
   explicit Context(std::string_view device = "auto", Resources resources = {});
+  /// One rank of many; docs/scaling.md has the rules. Every rank makes this call, and each later fit(), tune() and
+  /// read_data(context, ...), with its own rows, and gets the same model or the same error. Other calls stay its own.
+  /// "cuda" and "auto" choose a GPU by the local rank, and the default threads and memory are a share of the machine's.
+  Context(std::string_view device, Resources resources, std::shared_ptr<Communicator> communicator);
   Context(Context&& other) noexcept;
   Context& operator=(Context&& other) noexcept;
   ~Context();
@@ -72,12 +78,22 @@ struct Progress {
   std::optional<double> violation = {};
 };
 
+/// A file for the state of an SVM's solver. A fit goes on from it, if it exists, and refuses it if the data or the
+/// options were others. The device, the resources, the ranks and the limits on time and steps may change.
+struct Checkpoint {
+  std::filesystem::path path;
+  /// Between saves. The state is also saved at a stop, and at the end.
+  double seconds = 60;
+};
+
 /// The optional last argument of the calls that can take long.
 struct Control {
   /// Called often, on the calling thread. An exception that it throws ends the call.
   std::function<void(const Progress&)> on_progress = {};
   /// When a stop is requested, from any thread, the call throws Cancelled. The context stays usable.
   std::stop_token stop = {};
+  /// Only the fit() of an SVM uses it.
+  std::optional<Checkpoint> checkpoint = {};
 };
 
 }  // namespace gramian

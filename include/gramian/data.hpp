@@ -12,6 +12,7 @@
 
 namespace gramian {
 
+class Context;
 class Model;
 
 namespace detail {
@@ -121,5 +122,11 @@ GRAMIAN_API Data read_data(const std::filesystem::path& path, const ReadOptions&
 /// `target`, `drop` and the weights do not apply. Holes are filled if the fit filled them, and are otherwise an Error;
 /// only Missing::drop leaves rows out.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, const ReadOptions& options = {});
+
+/// The same two for the ranks of a context. Each reads its own run of the file's rows, which may be empty, or, where a
+/// path holds "{rank}", its own file. Columns, levels, labels and warnings are those of all the rows.
+GRAMIAN_API Data read_data(Context& context, const std::filesystem::path& path, const ReadOptions& options = {});
+GRAMIAN_API Data read_data(Context& context, const std::filesystem::path& path, const Model& model,
+                           const ReadOptions& options = {});
 
 }  // namespace gramian

@@ -1,8 +1,9 @@
-// The whole public API.
+// The whole public API, but for <gramian/mpi.hpp>.
 #pragma once
 
 #include <gramian/basis.hpp>
 #include <gramian/classifiers.hpp>
+#include <gramian/communicator.hpp>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/error.hpp>

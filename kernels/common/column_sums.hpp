@@ -25,6 +25,11 @@ struct ColumnSums {
     zeros += x == 0 ? share : 0;
   }
 
+  // As part of a whole, of whose rows these are that share.
+  [[nodiscard]] ColumnSums times(double share) const {
+    return {least, greatest, share * first, share * second, share * zeros};
+  }
+
   GRAMIAN_SHARED void merge(const ColumnSums& other) {
     least = smaller(least, other.least);
     greatest = larger(greatest, other.greatest);

@@ -10,6 +10,7 @@
 #include "common/kernel_function.hpp"
 #include "common/matrix.hpp"
 #include "common/program.hpp"
+#include "common/rows.hpp"
 
 namespace gramian::backend {
 
@@ -74,6 +75,15 @@ struct BasisPlan {
   }
 };
 
+// Φ = x
+inline BasisPlan identity_plan(Index columns) {
+  BasisPlan plan;
+  for (Index c = 0; c < columns; ++c) plan.inputs.push_back({c});
+  plan.starts = first_numbers(columns + 1);
+  plan.factors = first_numbers(columns);
+  return plan;
+}
+
 // [Φ Y], which never exists whole: the rows of x through the plan, beside the targets.
 struct Design {
   const BasisPlan& plan;
@@ -83,6 +93,8 @@ struct Design {
   std::span<const Input> targets = {};
   // One column, or none for equal weights.
   Matrix weights = {};
+  // Whether every rank has these same rows, and not its own share of them. A back end need not care.
+  bool is_replicated = false;
 
   [[nodiscard]] Index width() const { return plan.terms() + std::ssize(targets); }
   [[nodiscard]] bool weighted() const { return weights.columns() > 0; }

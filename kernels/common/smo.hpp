@@ -24,6 +24,19 @@ struct RoundReport {
   Index moved = 0;       // variables whose β changed
   double travel = 0;     // the sum of the squares of those changes
   double fall = 0;       // of the objective
+
+  // With what SMO then reported.
+  [[nodiscard]] RoundReport then(RoundReport solved) const {
+    solved.violation = violation;
+    solved.idle = idle;
+    return solved;
+  }
+};
+
+// A variable's β, or its gradient.
+struct PlacedValue {
+  Index position;
+  double value;
 };
 
 // One variable, as the rules see it.
@@ -48,6 +61,9 @@ struct Extremes {
     rising = smaller(rising, v.can_rise() ? v.gradient : HUGE_VAL);
     falling = larger(falling, v.can_fall() ? v.gradient : -HUGE_VAL);
   }
+  [[nodiscard]] Extremes with(Extremes other) const {
+    return {smaller(rising, other.rising), larger(falling, other.falling)};
+  }
   [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(falling - rising, 0.0); }
 };
 
@@ -67,6 +83,10 @@ struct Sides {
   [[nodiscard]] GRAMIAN_SHARED Extremes of(const Variable& v) const {
     const bool up = v.is_above(split);
     return {up ? above.rising : below.rising, up ? above.falling : below.falling};
+  }
+  // Those of both sets of variables.
+  [[nodiscard]] Sides with(const Sides& other) const {
+    return {split, below.with(other.below), above.with(other.above)};
   }
   [[nodiscard]] GRAMIAN_SHARED bool above_is_worse() const { return above.violation() > below.violation(); }
   [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(below.violation(), above.violation()); }

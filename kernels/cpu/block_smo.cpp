@@ -1,5 +1,7 @@
 #include "cpu/block_smo.hpp"
 
+#include <vector>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/block_smo.cpp"
 #include <hwy/foreach_target.h>
@@ -156,12 +158,29 @@ namespace gramian::backend::cpu {
 HWY_EXPORT(solve_floats);
 HWY_EXPORT(solve_doubles);
 
-Index solve_block(const float* k, Index stride, std::span<Variable> variables, double goal, bool split) {
-  return HWY_DYNAMIC_DISPATCH(solve_floats)(k, stride, variables, goal, split);
+namespace {
+
+template <class Solve>
+RoundReport report_on(std::span<const Variable> variables, const Solve& solve) {
+  const std::vector before(variables.begin(), variables.end());
+  RoundReport report{.iterations = solve()};
+  for (Index a = 0; a < std::ssize(variables); ++a) {
+    const double step = variables[a].beta - before[a].beta;
+    report.moved += step != 0 ? 1 : 0;
+    report.travel += step * step;
+    report.fall -= step * (variables[a].gradient + before[a].gradient) / 2;
+  }
+  return report;
 }
 
-Index solve_block(const double* k, Index stride, std::span<Variable> variables, double goal, bool split) {
-  return HWY_DYNAMIC_DISPATCH(solve_doubles)(k, stride, variables, goal, split);
+}  // namespace
+
+RoundReport solve_block(const float* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return report_on(variables, [&] { return HWY_DYNAMIC_DISPATCH(solve_floats)(k, stride, variables, goal, split); });
+}
+
+RoundReport solve_block(const double* k, Index stride, std::span<Variable> variables, double goal, bool split) {
+  return report_on(variables, [&] { return HWY_DYNAMIC_DISPATCH(solve_doubles)(k, stride, variables, goal, split); });
 }
 
 }  // namespace gramian::backend::cpu

@@ -25,7 +25,8 @@ class CpuBatch final : public DualBatch {
         scratches_(matrix.threads()) {
     for (Index p = 0; p < std::ssize(problems); ++p) {
       const Variables& variables = problems_[p].variables = problems[p];
-      if (caches_) problems_[p].cache.emplace(matrix, variables.points, std::min(cache_slots, variables.size()));
+      if (caches_)
+        problems_[p].cache.emplace(matrix, variables.points, variables.size(), std::min(cache_slots, variables.size()));
     }
   }
 
@@ -34,7 +35,7 @@ class CpuBatch final : public DualBatch {
     reports_.resize(live.size());
     parallel_for(matrix_.threads(), std::ssize(live_), [&](Index k) {
       Problem& problem = problems_[live_[k]];
-      reports_[k] = problem.set.select(problem.variables, capacity_);
+      reports_[k] = problem.set.select(problem.variables, problem.variables.sides(), capacity_);
     });
   }
 
@@ -54,8 +55,9 @@ class CpuBatch final : public DualBatch {
       Problem& problem = problems_[live_[k]];
       const Variables& variables = problem.variables;
       if (problem.cache) {
-        return problem.cache->apply(problem.moved, problem.steps, problem.unmoved, variables.gradient, scratch.tiles,
-                                    watch_);
+        const auto point_at = [&](Index position) { return variables.points[position]; };
+        return problem.cache->apply(problem.moved, problem.steps, problem.unmoved, point_at, variables.gradient,
+                                    scratch.tiles, watch_);
       }
       const KernelSum job{variables.points, points_at(variables, problem.moved, scratch), problem.steps,
                           variables.gradient};
@@ -69,10 +71,8 @@ class CpuBatch final : public DualBatch {
 
   std::vector<Index> working_set(Index problem) override { return problems_[problem].set.positions(); }
 
-  // A restart would lose the cached lines, and updating an idle variable from them is nearly free.
   [[nodiscard]] double restart_cost() const override {
-    if (shared_ != nullptr) return 15;
-    return caches_ ? HUGE_VAL : 3000.0 / static_cast<double>(matrix_.dot_cost() + 16);
+    return shared_ != nullptr ? 15 : cost_of_restart(matrix_, caches_);
   }
 
  private:
@@ -128,17 +128,14 @@ class CpuBatch final : public DualBatch {
     }
     scratch.block.clear();
     for (const Index position : positions) scratch.block.push_back(variables[position]);
-    report.iterations = solve_block(square, matrix_.padded(size), scratch.block, variables.goal, variables.split);
+    report = report.then(solve_block(square, matrix_.padded(size), scratch.block, variables.goal, variables.split));
 
     for (Index a = 0; a < size; ++a) {
       const double step = scratch.block[a].beta - variables.beta[positions[a]];
       variables.beta[positions[a]] = scratch.block[a].beta;
       (step == 0 ? problem.unmoved : problem.moved).push_back(positions[a]);
       if (step != 0) problem.steps.push_back(step);
-      report.travel += step * step;
-      report.fall -= step * (scratch.block[a].gradient + variables.gradient[positions[a]]) / 2;
     }
-    report.moved = std::ssize(problem.moved);
   }
 
   const KernelMatrix<T>& matrix_;

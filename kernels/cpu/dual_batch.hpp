@@ -14,4 +14,15 @@ std::unique_ptr<DualBatch> start_batch(const KernelMatrix<T>& matrix, std::span<
                                        Index working_set, Index cache_slots, SharedLines<T>* shared,
                                        const Watch& watch);
 
+// The same for one rank's share of the problems.
+template <class T>
+std::unique_ptr<DualShare> start_share(const KernelMatrix<T>& matrix, std::span<const ProblemShare> problems,
+                                       Index cache_slots, const Watch& watch);
+
+// A restart would lose the cached lines, and updating an idle variable from them is nearly free.
+template <class T>
+double cost_of_restart(const KernelMatrix<T>& matrix, bool caches) {
+  return caches ? HUGE_VAL : 3000.0 / static_cast<double>(matrix.dot_cost() + 16);
+}
+
 }  // namespace gramian::backend::cpu

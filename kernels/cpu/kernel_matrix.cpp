@@ -66,9 +66,10 @@ template <class T>
 void KernelMatrix<T>::pack(std::span<const Index> sources, Scratch& scratch) const {
   scratch.sources = sources;
   if (plan_.entry) return;
-  with_table(sources, [&](const PointTable<T>& table, std::span<const Index> places) {
+  const auto pack_from = [&](const PointTable<T>& table, std::span<const Index> places) {
     scratch.side = scratch.panels.pack(table, places, tiles_.width, threads_);
-  });
+  };
+  guests_ ? pack_from(*guests_, sources) : with_table(sources, pack_from);
 }
 
 template <class T>
@@ -140,7 +141,9 @@ void KernelMatrix<T>::square(std::span<const Index> points, T* out, Scratch& scr
   if (count == 0) return;
   pack(points, scratch);
   parallel_runs(threads_, count, task_rows(count), [&](Index row, Index some) {
-    write_values(points.subspan(row, some), scratch, out + (row * padded(count)));
+    T* lines = out + (row * padded(count));
+    if (!guests_) return write_values(points.subspan(row, some), scratch, lines);
+    tiles_.values(plan_.function, guests_->side(), points.subspan(row, some), scratch.side, lines, padded(count));
   });
 }
 

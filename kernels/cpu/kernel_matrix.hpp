@@ -18,6 +18,11 @@ class KernelMatrix {
   KernelMatrix(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Resources resources,
                const Watch& watch);
 
+  // As Points::receive. The sources below are then guests, and so are a square's points.
+  void receive(const Matrix& guests) {
+    guests_.emplace(plan_, guests, first_numbers(guests.rows()), layout_, threads_, Watch{});
+  }
+
   // A thread's memory for the calls below. Each call is parallel, unless its caller is.
   struct Scratch {
     Panels<T> panels;
@@ -70,6 +75,7 @@ class KernelMatrix {
   int threads_;
   Layout layout_ = Layout::dense;
   std::optional<PointTable<T>> table_;
+  std::optional<PointTable<T>> guests_;
   Index dot_cost_;
   Index slab_ = 512;
   Index bytes_ = 0;

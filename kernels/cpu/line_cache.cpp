@@ -7,13 +7,13 @@
 namespace gramian::backend::cpu {
 
 template <class T>
-LineCache<T>::LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index slots)
+LineCache<T>::LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots)
     : matrix_(matrix),
       points_(points),
       slots_(slots),
       stride_(round_up(std::ssize(points), 16)),
       lines_(slots * stride_),
-      slot_of_(points.size(), absent) {}
+      slot_of_(positions, absent) {}
 
 template <class T>
 void LineCache<T>::square(std::span<const Index> positions, T* out, Scratch& scratch) const {
@@ -66,7 +66,8 @@ std::vector<Index> LineCache<T>::claim_slots(Index count) {
 
 template <class T>
 void LineCache<T>::apply(std::span<const Index> moved, std::span<const double> steps, std::span<const Index> likely,
-                         std::span<double> gradient, Scratch& scratch, const Watch& watch) {
+                         const std::function<Index(Index)>& source_of, std::span<double> gradient, Scratch& scratch,
+                         const Watch& watch) {
   ++clock_;
   std::vector<Index> wanted;
   for (const Index position : moved) {
@@ -87,7 +88,7 @@ void LineCache<T>::apply(std::span<const Index> moved, std::span<const double> s
     const Index position = wanted[sources.size()];
     owner_[slot] = position;
     slot_of_[position] = slot;
-    sources.push_back(points_[position]);
+    sources.push_back(source_of(position));
     lines.push_back(line(slot));
   }
   matrix_.write_lines(points_, sources, lines, scratch, watch);

@@ -14,8 +14,9 @@ class LineCache {
  public:
   using Scratch = typename KernelMatrix<T>::Scratch;
 
+  // A line has a value for each of `points`, and there is one to be had for each of so many positions.
   // Needs: `slots` no fewer than a working set.
-  LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index slots);
+  LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots);
 
   // As KernelMatrix::square, for the variables at `positions`. It computes only what no line holds.
   void square(std::span<const Index> positions, T* out, Scratch& scratch) const;
@@ -23,7 +24,8 @@ class LineCache {
   // gradient += Σₖ steps[k] · line moved[k]. Where missing lines leave part of a panel empty, it fetches `likely`
   // ones too, since they cost nothing there. The lines used longest ago make room.
   void apply(std::span<const Index> moved, std::span<const double> steps, std::span<const Index> likely,
-             std::span<double> gradient, Scratch& scratch, const Watch& watch);
+             const std::function<Index(Index position)>& source_of, std::span<double> gradient, Scratch& scratch,
+             const Watch& watch);
 
  private:
   static constexpr Index absent = -1;

@@ -62,13 +62,30 @@ class CpuPoints final : public Points {
     }
     if (!shared_ && can_share(total, largest)) shared_.emplace(matrix_);
     if (shared_) return start_batch(matrix_, problems, working_set, 0, &*shared_, watch);
-    const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
-    const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
-    const bool worth_caching = wide() && slots >= std::min(largest, 2 * working_set);
-    return start_batch<T>(matrix_, problems, working_set, worth_caching ? slots : 0, nullptr, watch);
+    return start_batch<T>(matrix_, problems, working_set, cache_slots(total, largest, working_set), nullptr, watch);
+  }
+
+  void receive(const Matrix& guests) override { matrix_.receive(guests); }
+
+  std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
+                                         const Watch& watch) override {
+    Index total = 0;
+    Index largest = 0;
+    for (const ProblemShare& problem : problems) {
+      total += round_up(problem.own.size() + 1, 16);
+      largest = std::max(largest, problem.whole_size);
+    }
+    return cpu::start_share(matrix_, problems, cache_slots(total, largest, working_set), watch);
   }
 
  private:
+  // The lines that each problem may store, where one of each takes `total` values. It is 0 where that would not pay.
+  [[nodiscard]] Index cache_slots(Index total, Index largest, Index working_set) const {
+    const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
+    const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
+    return wide() && slots >= std::min(largest, 2 * working_set) ? slots : 0;
+  }
+
   [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
 
   // Folds do; pairs of classes, among many, do not.

@@ -4,9 +4,13 @@
 
 namespace gramian::backend::cpu {
 
-RoundReport WorkingSet::select(const Variables& problem, Index capacity) {
+void WorkingSet::assign(std::span<const Index> positions) {
+  member_.clear();
+  positions_.assign(positions.begin(), positions.end());
+}
+
+RoundReport WorkingSet::select(const Variables& problem, const Sides& ends, Index capacity) {
   const Index size = problem.size();
-  const Sides ends = problem.sides();
   RoundReport report{.violation = ends.violation()};
   for (Index p = 0; p < size; ++p) report.idle += is_idle(problem[p], ends) ? 1 : 0;
 
@@ -54,3 +58,15 @@ void WorkingSet::take(const Variables& problem, const Sides& ends, int pick, Ind
 }
 
 }  // namespace gramian::backend::cpu
+
+namespace gramian::backend {
+
+std::vector<Index> next_working_set(const Variables& problem, const Sides& ends, std::span<const Index> last,
+                                    Index capacity) {
+  cpu::WorkingSet set;
+  set.assign(last);
+  set.select(problem, ends, capacity);
+  return set.positions();
+}
+
+}  // namespace gramian::backend

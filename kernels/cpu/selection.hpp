@@ -11,7 +11,9 @@ namespace gramian::backend::cpu {
 class WorkingSet {
  public:
   // Fills in the report's violation and idle count. A problem that has met its goal gets an empty set.
-  RoundReport select(const Variables& problem, Index capacity);
+  RoundReport select(const Variables& problem, const Sides& ends, Index capacity);
+  // Takes these for the last set.
+  void assign(std::span<const Index> positions);
   [[nodiscard]] const std::vector<Index>& positions() const { return positions_; }
 
  private:

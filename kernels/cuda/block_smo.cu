@@ -111,7 +111,7 @@ __device__ Index take_steps(SmoShared& block, int size, const T* square, Index s
 // Why: a step is a chain of two reductions, so its time is latency, and fewer warps make them shorter. The rest of
 // the GPU meanwhile serves the other problems. Needs: 41 KiB of shared memory.
 template <class T>
-__global__ void __launch_bounds__(most_threads) solve_sets(BatchView batch, const T* squares) {
+__global__ void __launch_bounds__(most_threads, 1) solve_sets(BatchView batch, const T* squares) {
   auto& block = shared_memory<SmoShared>();
   const Index problem = batch.live[blockIdx.x];
   const int size = batch.set_sizes[problem];

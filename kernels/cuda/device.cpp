@@ -23,12 +23,12 @@ void check(cusparseStatus_t status, std::string_view action) {
   throw Error("cuSPARSE failed in " + std::string(action) + ": " + cusparseGetErrorString(status));
 }
 
-Device::Device(int ordinal, Resources resources) : ordinal_(ordinal), resources_(resources) {
+Device::Device(int ordinal, Resources resources, int processes) : ordinal_(ordinal), resources_(resources) {
   if (resources_.memory > 0) return;
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking for the free memory");
-  resources_.memory = default_memory(static_cast<Index>(free));
+  resources_.memory = default_memory(static_cast<Index>(free) / processes);
 }
 
 Device::~Device() {

@@ -28,7 +28,8 @@ struct Source {
 // Needs: the GPU current, for its construction and for every call.
 class Device {
  public:
-  Device(int ordinal, Resources resources);
+  // So many processes share it.
+  Device(int ordinal, Resources resources, int processes);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();

@@ -51,14 +51,15 @@ __device__ T value_between(KernelFunction function, const PointRows<T>& rows, In
 // Mapping: a warp owns one target of a job, and a lane every 32nd source. blockIdx.y takes every gridDim.y-th job.
 // Why: with one writer for each sum there are no atomics. Limited by the latency of scattered reads.
 template <KernelKind kind, class T>
-__global__ void irregular_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count) {
+__global__ void irregular_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+                               Index job_count) {
   const Index i = grid_thread() / warp_size;
   for (Index k = blockIdx.y; k < job_count; k += gridDim.y) {
     const SumJob job = jobs[k];
     if (i >= job.target_count) continue;
     double sum = 0;
     for (Index j = thread() % warp_size; j < job.source_count; j += warp_size) {
-      sum += job.weights[j] * value_between<kind>(function, points, job.targets[i], points, job.sources[j]);
+      sum += job.weights[j] * value_between<kind>(function, targets, job.targets[i], sources, job.sources[j]);
     }
     sum = warp_reduce(sum, Sum{});
     if (thread() % warp_size == 0) job.sums[i] += sum;
@@ -107,11 +108,11 @@ __global__ void add_listed(const double* all, const Index* which, Index count, d
 }  // namespace
 
 template <class T>
-void add_irregular_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
-                        Index most_targets, cudaStream_t stream) {
+void add_irregular_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+                        Index job_count, Index most_targets, cudaStream_t stream) {
   with_kind(function.kind, [&](auto kind) {
     launch(irregular_sums<decltype(kind)::value, T>, grid_for(most_targets * warp_size, job_count, 1), plain_block, 0,
-           stream, function, points, jobs, job_count);
+           stream, function, targets, sources, jobs, job_count);
   });
 }
 
@@ -142,8 +143,10 @@ void add_chosen(const double* all, const Index* which, Index count, double* sums
   launch(add_listed, blocks_for(count), plain_block, 0, stream, all, which, count, sums);
 }
 
-template void add_irregular_sums(KernelFunction, PointRows<float>, const SumJob*, Index, Index, cudaStream_t);
-template void add_irregular_sums(KernelFunction, PointRows<double>, const SumJob*, Index, Index, cudaStream_t);
+template void add_irregular_sums(KernelFunction, PointRows<float>, PointRows<float>, const SumJob*, Index, Index,
+                                 cudaStream_t);
+template void add_irregular_sums(KernelFunction, PointRows<double>, PointRows<double>, const SumJob*, Index, Index,
+                                 cudaStream_t);
 template void build_irregular_squares(KernelFunction, PointRows<float>, const BatchView&, Index, float*, cudaStream_t);
 template void build_irregular_squares(KernelFunction, PointRows<double>, const BatchView&, Index, double*,
                                       cudaStream_t);

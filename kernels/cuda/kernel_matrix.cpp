@@ -44,6 +44,25 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
       watch);
 }
 
+template <class T>
+void KernelMatrix<T>::receive(const Matrix& guests) {
+  if (sparse_) {
+    guests_ = sparse_guests_.emplace(device_, plan_, guests, first_numbers(guests.rows())).points();
+    return;
+  }
+  const PointRows<T> room = guests_.emplace(guest_storage_.reserve(guests.rows(), guests.columns()));
+  const auto make = [&](Index first, Index count, Strided raw) {
+    make_points(raw, count, shift_.data(), plan_.scale, room.from(first), device_.stream());
+  };
+  device_.for_each_chunk(guests.rows(), Source{guests}, 0, make, {});
+}
+
+template <class T>
+void KernelMatrix<T>::write_squares(const BatchView& batch, Index live_count, T* squares) const {
+  const auto build = points_.is_regular() ? build_squares<T> : build_irregular_squares<T>;
+  build(plan_.function, sources(), batch, live_count, squares, device_.stream());
+}
+
 // cuBLAS multiplies faster than the fused kernel, but needs its points packed, a stored tile, and launches of its
 // own for each job. Wide points in a large job repay that.
 template <class T>
@@ -78,7 +97,7 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
     if (suits_cublas(job.target_count, job.source_count)) {
       add_sum_by_cublas(job, watch);
     } else if (sparse_ && sparse_->suits(job.target_count, job.source_count)) {
-      sparse_->add_sum(job, watch);
+      sparse_->add_sum(job, sources(), watch);
     } else if (job.target_count > 0 && job.source_count > 0) {
       fused[count++] = job;
       most_targets = std::max(most_targets, job.target_count);
@@ -87,7 +106,7 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
   if (count == 0) return;
   device_.stream().send(fused, count, jobs_.reserve(count));
   const auto add = points_.is_regular() ? add_fused_sums<T> : add_irregular_sums<T>;
-  add(plan_.function, points_, jobs_.data(), count, most_targets, device_.stream());
+  add(plan_.function, points_, sources(), jobs_.data(), count, most_targets, device_.stream());
 }
 
 template <class T>
@@ -102,7 +121,7 @@ void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
     for (Index first = 0; first < job.source_count; first += slab) {
       const Index count = std::min(slab, job.source_count - first);
       const PointRows<T> columns = packed_columns_.reserve(count, points_.dimensions);
-      gather_points(points_, job.sources + first, count, columns, stream);
+      gather_points(sources(), job.sources + first, count, columns, stream);
       add_tile_sums(fill_tile(rows, row_count, columns, count), row_count, {job.weights + first, count}, job.sums + row,
                     stream);
     }

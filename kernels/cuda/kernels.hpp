@@ -151,8 +151,8 @@ struct SumJob {
 };
 
 template <class T>
-void add_fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
-                    Index most_targets, cudaStream_t stream);
+void add_fused_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+                    Index job_count, Index most_targets, cudaStream_t stream);
 
 // Element (i, j) is values[j * stride + i], and stands for row i and column j.
 template <class T>
@@ -194,6 +194,8 @@ struct ProblemSlice {
   Index size;
   double goal;
   bool split;
+  // The most that a selection takes.
+  int quota;
 };
 
 struct BatchView {
@@ -217,7 +219,16 @@ struct BatchView {
   RoundReport* reports;
 };
 
-void select_working_sets(const BatchView& batch, Index live_count, Index most_variables, cudaStream_t stream);
+// `ends` is null, or has those that each live problem is to be judged against.
+void select_working_sets(const BatchView& batch, const Sides* ends, Index live_count, Index most_variables,
+                         cudaStream_t stream);
+void measure_ends(const BatchView& batch, Sides* ends, Index live_count, Index most_variables, cudaStream_t stream);
+// These lists have `capacity` entries for each live problem. The first gets the working sets, with their gradients.
+void list_working_sets(const BatchView& batch, PlacedValue* gradients, int* sizes, Index live_count,
+                       cudaStream_t stream);
+// The second takes their place, with its β.
+void replace_working_sets(const BatchView& batch, const PlacedValue* betas, const int* sizes, Index live_count,
+                          cudaStream_t stream);
 // `squares` has capacity × capacity entries for each live problem.
 template <class T>
 void build_squares(KernelFunction function, PointRows<T> points, const BatchView& batch, Index live_count, T* squares,
@@ -228,8 +239,8 @@ void solve_squares(const BatchView& batch, Index live_count, const T* squares, c
 // ---- irregular.cu: the same for points that are not regular, a kernel value at a time ----
 
 template <class T>
-void add_irregular_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
-                        Index most_targets, cudaStream_t stream);
+void add_irregular_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+                        Index job_count, Index most_targets, cudaStream_t stream);
 template <class T>
 void build_irregular_squares(KernelFunction function, PointRows<T> points, const BatchView& batch, Index live_count,
                              T* squares, cudaStream_t stream);

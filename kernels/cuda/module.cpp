@@ -14,7 +14,7 @@ std::string device_name(int ordinal) {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, Resources resources) : device_(ordinal, resources) {}
+  CudaBackend(int ordinal, Resources resources, int processes) : device_(ordinal, resources, processes) {}
 
   [[nodiscard]] std::string name() const override { return device_name(device_.ordinal()); }
   [[nodiscard]] Index memory() const override { return device_.memory(); }
@@ -68,14 +68,14 @@ std::vector<DeviceInfo> list_devices() {
   return found;
 }
 
-std::unique_ptr<Backend> open_device(int ordinal, Resources resources) {
+std::unique_ptr<Backend> open_device(int ordinal, Resources resources, int processes) {
   if (const int count = count_devices(); ordinal >= count) {
     throw Error("there is no GPU " + std::to_string(ordinal) + "; the last is " + std::to_string(count - 1));
   }
   if (const DeviceInfo info = describe(ordinal); !info.usable) throw Error(info.description);
   const DeviceScope scope(ordinal);
   check(cudaSetDevice(ordinal), "starting the GPU");  // the scope cannot report a failure
-  return std::make_unique<CudaBackend>(ordinal, resources);
+  return std::make_unique<CudaBackend>(ordinal, resources, processes);
 }
 
 }  // namespace

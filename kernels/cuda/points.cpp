@@ -78,6 +78,17 @@ class CudaPoints final : public Points {
     return start_batch(matrix_, problems, working_set, watch);
   }
 
+  void receive(const Matrix& guests) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.receive(guests);
+  }
+
+  std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
+                                         const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    return cuda::start_share(matrix_, problems, working_set, watch);
+  }
+
  private:
   // So many sources at a time that no launch runs for long: a stop is heard, and a display's watchdog stays quiet.
   void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {

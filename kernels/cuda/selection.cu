@@ -30,13 +30,18 @@ class Selector {
         member_(batch.member + slice_.first),
         shared_(shared_memory<SelectShared>()) {}
 
-  __device__ RoundReport measure() {
+  __device__ Sides find_ends() {
     for (Index p = thread(); p < slice_.size; p += threads()) ends_.add(variable(p));
     offer(0, ends_.below);
     if (slice_.split) offer(1, ends_.above);
     __syncthreads();
     ends_.below = {shared_.rising[0].result(), shared_.falling[0].result()};
     if (slice_.split) ends_.above = {shared_.rising[1].result(), shared_.falling[1].result()};
+    return ends_;
+  }
+
+  __device__ RoundReport measure(const Sides& ends) {
+    ends_ = ends;
     Index idle = 0;
     for (Index p = thread(); p < slice_.size; p += threads()) idle += is_idle(variable(p), ends_) ? 1 : 0;
     shared_.idle.offer(idle);
@@ -46,11 +51,11 @@ class Selector {
 
   // Returns the size of the new set.
   __device__ int choose(int last_size, bool finished) {
-    const int kept = keep(last_size, finished ? 0 : batch_.capacity / 2);
+    const int kept = keep(last_size, finished ? 0 : slice_.quota / 2);
     if (finished) return 0;
     int picked = 0;
     for (int pick = 0; pick < picks; ++pick) {
-      const Index room = smaller<Index>(batch_.capacity, slice_.size) - kept - picked;
+      const Index room = smaller<Index>(slice_.quota, slice_.size) - kept - picked;
       if (room > 0) picked += take(pick, bar_for(pick, static_cast<unsigned>(pick_quota(pick, room))), set_ + picked);
     }
     for (int k = thread(); k < kept; k += threads()) set_[picked + k] = shared_.kept[k];
@@ -160,23 +165,77 @@ class Selector {
 // Mapping: a block owns a problem, and a thread every blockDim.x-th variable of it.
 // Why: one launch serves the whole batch, with no sort of all the variables and no trip to the host.
 // Limited by the bandwidth of one multiprocessor: some ten passes over a problem's variables.
-__global__ void __launch_bounds__(most_threads) select_sets(BatchView batch) {
+__global__ void __launch_bounds__(most_threads) select_sets(BatchView batch, const Sides* ends) {
   const Index problem = batch.live[blockIdx.x];
   const int last_size = batch.set_sizes[problem];
   Selector selector(batch, problem);
-  const RoundReport report = selector.measure();
+  const RoundReport report = selector.measure(ends != nullptr ? ends[blockIdx.x] : selector.find_ends());
   const int size = selector.choose(last_size, report.violation <= batch.problems[problem].goal);
   if (thread() != 0) return;
   batch.set_sizes[problem] = size;
   batch.reports[blockIdx.x] = report;
 }
 
+// Mapping: as select_sets.
+__global__ void __launch_bounds__(most_threads) measure_sets(BatchView batch, Sides* ends) {
+  const Sides found = Selector(batch, batch.live[blockIdx.x]).find_ends();
+  if (thread() == 0) ends[blockIdx.x] = found;
+}
+
+// Mapping: a block owns a live problem, and a thread every blockDim.x-th member of its set.
+__global__ void list_sets(BatchView batch, PlacedValue* gradients, int* sizes) {
+  const Index problem = batch.live[blockIdx.x];
+  const int size = batch.set_sizes[problem];
+  for (int t = thread(); t < size; t += threads()) {
+    const Index position = batch.sets[(problem * batch.capacity) + t];
+    gradients[(static_cast<Index>(blockIdx.x) * batch.capacity) + t] = {
+        position, batch.gradient[batch.problems[problem].first + position]};
+  }
+  if (thread() == 0) sizes[blockIdx.x] = size;
+}
+
+// Mapping: as list_sets. The old members leave before the new ones come, since many are both.
+__global__ void replace_sets(BatchView batch, const PlacedValue* betas, const int* sizes) {
+  const Index problem = batch.live[blockIdx.x];
+  const Index first = batch.problems[problem].first;
+  Index* set = batch.sets + (problem * batch.capacity);
+  for (int t = thread(); t < batch.set_sizes[problem]; t += threads()) batch.member[first + set[t]] = 0;
+  __syncthreads();
+  for (int t = thread(); t < sizes[blockIdx.x]; t += threads()) {
+    const PlacedValue beta = betas[(static_cast<Index>(blockIdx.x) * batch.capacity) + t];
+    set[t] = beta.position;
+    batch.member[first + beta.position] = 1;
+    batch.beta[first + beta.position] = beta.value;
+  }
+  if (thread() == 0) batch.set_sizes[problem] = sizes[blockIdx.x];
+}
+
+unsigned block_for(Index variables) {
+  return static_cast<unsigned>(
+      smaller<Index>(round_up(ceil_div(larger<Index>(variables, 1), 4), warp_size), most_threads));
+}
+
 }  // namespace
 
-void select_working_sets(const BatchView& batch, Index live_count, Index most_variables, cudaStream_t stream) {
-  const auto block =
-      static_cast<unsigned>(smaller<Index>(round_up(ceil_div(most_variables, 4), warp_size), most_threads));
-  launch(select_sets, static_cast<unsigned>(live_count), block, sizeof(SelectShared), stream, batch);
+void select_working_sets(const BatchView& batch, const Sides* ends, Index live_count, Index most_variables,
+                         cudaStream_t stream) {
+  launch(select_sets, static_cast<unsigned>(live_count), block_for(most_variables), sizeof(SelectShared), stream, batch,
+         ends);
+}
+
+void measure_ends(const BatchView& batch, Sides* ends, Index live_count, Index most_variables, cudaStream_t stream) {
+  launch(measure_sets, static_cast<unsigned>(live_count), block_for(most_variables), sizeof(SelectShared), stream,
+         batch, ends);
+}
+
+void list_working_sets(const BatchView& batch, PlacedValue* gradients, int* sizes, Index live_count,
+                       cudaStream_t stream) {
+  launch(list_sets, static_cast<unsigned>(live_count), block_for(batch.capacity), 0, stream, batch, gradients, sizes);
+}
+
+void replace_working_sets(const BatchView& batch, const PlacedValue* betas, const int* sizes, Index live_count,
+                          cudaStream_t stream) {
+  launch(replace_sets, static_cast<unsigned>(live_count), block_for(batch.capacity), 0, stream, batch, betas, sizes);
 }
 
 }  // namespace gramian::backend::cuda

@@ -86,7 +86,7 @@ void SparsePoints<T>::prepare() {
 }
 
 template <class T>
-void SparsePoints<T>::add_sum(const SumJob& job, const Watch& watch) {
+void SparsePoints<T>::add_sum(const SumJob& job, PointRows<T> sources, const Watch& watch) {
   prepare();
   const Stream& stream = device_.stream();
   const PointRows<T> columns{columns_.data(), column_norms_.data(), points_.dimensions};
@@ -94,9 +94,9 @@ void SparsePoints<T>::add_sum(const SumJob& job, const Watch& watch) {
   watch.check();
   for (Index first = 0; first < job.source_count; first += slab_) {
     const Index count = std::min(slab_, job.source_count - first);
-    spread_points<T>(points_, job.sources + first, count, 1, columns, stream);
+    spread_points<T>(sources, job.sources + first, count, 1, columns, stream);
     multiply([&](auto... arguments) { return cusparseSpMM(arguments..., space_.data()); });
-    spread_points<T>(points_, job.sources + first, count, 0, columns, stream);
+    spread_points<T>(sources, job.sources + first, count, 0, columns, stream);
     apply_kernel<T>(function_, {points_, size_, columns, count, tile_.data(), size_}, stream);
     add_tile_sums(tile_.data(), size_, {job.weights + first, count}, sums_.data(), stream);
   }

@@ -22,7 +22,8 @@ class SparsePoints {
   [[nodiscard]] bool suits(Index targets, Index sources) const;
   // Makes the room that add_sum needs.
   void prepare();
-  void add_sum(const SumJob& job, const Watch& watch);
+  // Needs: sparse sources.
+  void add_sum(const SumJob& job, PointRows<T> sources, const Watch& watch);
 
  private:
   // tile = points · columnsᵀ

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -123,6 +124,20 @@ class Stream {
 
   cudaStream_t stream_ = nullptr;
   Owned<cudaStream_t, cudaStreamDestroy> owned_;
+};
+
+// An array on the device, with a pinned twin through which the host writes and reads it.
+template <class T>
+struct Mirror {
+  PinnedArray<T> host;
+  DeviceArray<T> device;
+
+  explicit Mirror(Index size) : host(size), device(size) {}
+  T& operator[](Index i) const { return host.data()[i]; }
+  [[nodiscard]] std::span<T> first(Index count) const { return {host.data(), static_cast<std::size_t>(count)}; }
+  // As Stream's, for the first `count`.
+  void send(const Stream& stream, Index count) const { stream.send(host.data(), count, device.data()); }
+  void fetch(const Stream& stream, Index count) const { stream.fetch(device.data(), count, host.data()); }
 };
 
 // A point in a stream. Waiting for one that was never marked returns at once.

@@ -77,8 +77,9 @@ struct TilePart {
   [[nodiscard]] __device__ bool inside(int a, int b) const { return row_points[a] >= 0 && column_points[b] >= 0; }
 
   template <KernelKind kind>
-  [[nodiscard]] __device__ T value(const KernelFunction& function, const PointRows<T>& points, int a, int b) const {
-    const T half_norms = points.half_norms[row_points[a]] + points.half_norms[column_points[b]];
+  [[nodiscard]] __device__ T value(const KernelFunction& function, const PointRows<T>& rows,
+                                   const PointRows<T>& columns, int a, int b) const {
+    const T half_norms = rows.half_norms[row_points[a]] + columns.half_norms[column_points[b]];
     return scalar::kernel_value<kind>(function, dots[a][b], half_norms);
   }
 };
@@ -89,8 +90,9 @@ struct TilePart {
 // Why: with one writer for each sum there are no atomics, so every run gives the same bits. The sums are in double,
 // since their rounding stays in the gradient; only a thread's four products meet in T. Limited by arithmetic.
 template <KernelKind kind, class T>
-__global__ void __launch_bounds__(tile_threads)
-    fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, unsigned tiles_for_a_job) {
+__global__ void __launch_bounds__(tile_threads, sizeof(T) == 4 ? 2 : 1)
+    fused_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+               unsigned tiles_for_a_job) {
   const SumJob job = jobs[blockIdx.x / tiles_for_a_job];
   const Index first_target = static_cast<Index>(blockIdx.x % tiles_for_a_job) * tile_size;
   if (first_target >= job.target_count) return;
@@ -98,7 +100,7 @@ __global__ void __launch_bounds__(tile_threads)
   double sums[share] = {};
   for (Index first = 0; first < job.source_count; first += tile_size) {
     part.template multiply<metric_of(kind)>(
-        points, points.values,
+        targets, sources.values,
         [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
         [&](int j) { return first + j < job.source_count ? job.sources[first + j] : -1; });
 #pragma unroll
@@ -107,7 +109,8 @@ __global__ void __launch_bounds__(tile_threads)
 #pragma unroll
       for (int b = 0; b < share; ++b) {
         if (!part.inside(a, b)) continue;
-        sum += static_cast<T>(job.weights[first + part.column(b)]) * part.template value<kind>(function, points, a, b);
+        sum += static_cast<T>(job.weights[first + part.column(b)]) *
+               part.template value<kind>(function, targets, sources, a, b);
       }
       sums[a] += sum;
     }
@@ -145,7 +148,7 @@ __global__ void __launch_bounds__(tile_threads)
 #pragma unroll
     for (int b = 0; b < share; ++b) {
       const int place = ((first_row + part.row(a)) * batch.capacity) + first_column + part.column(b);
-      if (part.inside(a, b)) square[place] = part.template value<kind>(function, points, a, b);
+      if (part.inside(a, b)) square[place] = part.template value<kind>(function, points, points, a, b);
     }
   }
 }
@@ -250,15 +253,15 @@ void find_half_norms(PointRows<T> points, Index count, cudaStream_t stream) {
 }
 
 template <class T>
-void add_fused_sums(KernelFunction function, PointRows<T> points, const SumJob* jobs, Index job_count,
-                    Index most_targets, cudaStream_t stream) {
+void add_fused_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
+                    Index job_count, Index most_targets, cudaStream_t stream) {
   const unsigned tiles = blocks_for(most_targets, tile_size);
   const Index at_once = INT32_MAX / tiles;
   for (Index first = 0; first < job_count; first += at_once) {
     const auto blocks = static_cast<unsigned>(smaller(at_once, job_count - first) * tiles);
     with_kind(function.kind, [&](auto kind) {
       launch(fused_sums<decltype(kind)::value, T>, blocks, tile_threads, sizeof(TileShared<T>), stream, function,
-             points, jobs + first, tiles);
+             targets, sources, jobs + first, tiles);
     });
   }
 }
@@ -297,8 +300,10 @@ void add_tile_sums(const T* tile, Index rows, TileWeights weights, double* sums,
 
 template void find_half_norms(PointRows<float>, Index, cudaStream_t);
 template void find_half_norms(PointRows<double>, Index, cudaStream_t);
-template void add_fused_sums(KernelFunction, PointRows<float>, const SumJob*, Index, Index, cudaStream_t);
-template void add_fused_sums(KernelFunction, PointRows<double>, const SumJob*, Index, Index, cudaStream_t);
+template void add_fused_sums(KernelFunction, PointRows<float>, PointRows<float>, const SumJob*, Index, Index,
+                             cudaStream_t);
+template void add_fused_sums(KernelFunction, PointRows<double>, PointRows<double>, const SumJob*, Index, Index,
+                             cudaStream_t);
 template void build_squares(KernelFunction, PointRows<float>, const BatchView&, Index, float*, cudaStream_t);
 template void build_squares(KernelFunction, PointRows<double>, const BatchView&, Index, double*, cudaStream_t);
 template void find_distances(Metric, Tile<float>, cudaStream_t);

@@ -158,7 +158,7 @@ class LayerMaker {
     const backend::Watch watch = watch_stage(builder_.training.control, "whitening");
     const MatrixView landmarks = points_.transposed().slice(0, count);
     backend::Backend& device =
-        builder_.training.device_for(2 * static_cast<double>(builder_.training.rows) * std::pow(count, 2));
+        builder_.training.joint_device_for(2 * static_cast<double>(builder_.training.rows) * std::pow(count, 2));
     Dense square{count, count};
     device.points(layer_.kernel, landmarks, first_numbers(count), backend::Precision::float64, watch)
         ->write(landmarks, kernel_.gain, {square.values.data()}, watch);

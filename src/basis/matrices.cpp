@@ -114,7 +114,7 @@ FeatureMap::FeatureMap(Context& context, const FeatureMapOptions& options, const
   detail::check_basis(options.basis);
   const Targets none;
   const Control control;
-  detail::Training training(context, "the basis", x, none, control, detail::Training::Needs::rows);
+  detail::Training training(context, "the basis", x, none, control, detail::Training::Needs::own_rows);
   detail::require_memory(detail::bytes_for_a_term * count_terms(options.basis, training.schema),
                          describe_size(options.basis, training.schema) + ", which");
   const detail::BasisUse use{.scale = options.scale, .constant = options.intercept, .independent = options.intercept};

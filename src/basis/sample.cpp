@@ -4,17 +4,12 @@
 #include <bit>
 #include <random>
 
+#include "support/hash.hpp"
+
 namespace gramian::detail {
 namespace {
 
-// The finaliser of SplitMix64, so that a seed gives the same centres under any standard library.
-std::uint64_t mix(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31);
-}
-
-// One from each of `count` equal stretches of the rows of positive weight.
+// One from each of `count` equal stretches of the rows of positive weight. It returns this rank's.
 std::vector<Index> choose_rows(const Training& training, Index count) {
   std::mt19937_64 generator(training.runtime.seed());
   std::vector<Index> rows(count);
@@ -22,12 +17,17 @@ std::vector<Index> choose_rows(const Training& training, Index count) {
     const Index first = k * training.rows / count;
     rows[k] = first + static_cast<Index>(generator() % (((k + 1) * training.rows / count) - first));
   }
-  if (training.rows == training.x.values.rows()) return rows;
+  if (training.rows == training.split.total()) return training.split.own_rows(rows);
   const std::vector weights = training.host_weights();
-  for (Index row = 0, present = 0, k = 0; k < count; ++row) {
-    if (weights[row] > 0 && present++ == rows[k]) rows[k++] = row;
+  Index present = training.group.before(std::ranges::count_if(weights, [](double weight) { return weight > 0; }));
+  std::vector<Index> own;
+  auto next = std::ranges::lower_bound(rows, present);
+  for (Index row = 0; row < std::ssize(weights) && next != rows.end(); ++row) {
+    if (weights[row] == 0 || present++ != *next) continue;
+    own.push_back(row);
+    ++next;
   }
-  return rows;
+  return own;
 }
 
 }  // namespace
@@ -39,7 +39,8 @@ Sample take_sample(const Training& training, Index wanted) {
   require_memory(3 * sizeof(double) * static_cast<double>(count * columns), "the rows from which the basis is learnt");
   const std::vector<Index> rows = choose_rows(training, count);
   const auto gather = [&](const backend::Matrix& from) {
-    return training.runtime.holder(from.on_device).data().gather(from, rows);
+    return training.group.join(rows.empty() ? std::vector<double>{}
+                                            : training.runtime.holder(from.on_device).data().gather(from, rows));
   };
   const std::vector values = gather(x);
   const std::vector weights =

@@ -5,10 +5,18 @@ target_link_libraries(gramian_figure PUBLIC gramian_support PRIVATE nlohmann_jso
 
 add_executable(gramian_cli
   arguments.cpp commands.cpp equation.cpp fitting.cpp kinds.cpp main.cpp model_facts.cpp outcome.cpp
-  picture_boundary.cpp picture_search.cpp pictures.cpp plotter.cpp report.cpp report_use.cpp scores.cpp search.cpp
+  picture_boundary.cpp picture_search.cpp pictures.cpp plotter.cpp ranks.cpp report.cpp report_use.cpp scores.cpp search.cpp
   study.cpp terminal.cpp using.cpp wording.cpp)
 set_target_properties(gramian_cli PROPERTIES OUTPUT_NAME gramian)
-target_link_libraries(gramian_cli PRIVATE gramian gramian_figure CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(gramian_cli PRIVATE gramian gramian_figure CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(GRAMIAN_HAS_MPI)
+  add_library(gramian_mpi MODULE mpi_module.cpp)
+  target_include_directories(gramian_mpi PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(gramian_mpi PRIVATE MPI::MPI_CXX)
+  # gramian looks for it beside the library.
+  add_dependencies(gramian_cli gramian_mpi)
+endif()
 
 if(GRAMIAN_PLOT)
   find_path(GRAMIAN_plplot_INCLUDE plplot.h PATH_SUFFIXES plplot)

@@ -16,6 +16,7 @@ constexpr const char* examples = R"(Examples:
   gramian fit least-squares homes.csv --target price --basis poly:2 -o price.model
   gramian fit logistic mail.csv --scale standard --feature 'log1p(length)' --ridge 1 -o mail.model
   gramian tune svc mail.csv --scale standard --cost 1,10,100 --gamma 0.01,0.1 -o mail.model
+  mpirun -n 4 gramian fit svc big.txt --checkpoint big.state -o big.model
   gramian predict svm.model test.txt -o labels.txt
   gramian inspect price.model homes.csv
   gramian plot price.model homes.csv -o price.png
@@ -316,6 +317,10 @@ Command parse_arguments(int argc, const char* const* argv) {
   ModelArguments model;
   add_fit_options(fit, fit_command.job, model);
   add_text(fit, "--trace", "FILE", fit_command.trace, "SVMs: write the time, objective and violation of each round");
+  Checkpoint checkpoint;
+  CLI::Option* saves = add_text(fit, "--checkpoint", "FILE", checkpoint.path,
+                                "SVMs: save the solver's state at intervals and on SIGTERM, and go on from it");
+  add_number<double>(fit, "--checkpoint-seconds", checkpoint.seconds, "The interval (60)")->needs(saves);
 
   TuneCommand tune_command;
   CLI::App& tune = *app.add_subcommand("tune", "Choose options by cross-validation, and save the best model");
@@ -343,6 +348,8 @@ Command parse_arguments(int argc, const char* const* argv) {
   if (fit.parsed()) {
     note_given(fit, model);
     fit_command.options = choose_options(model, fit_command.warnings);
+    require_positive("--checkpoint-seconds", checkpoint.seconds);
+    if (saves->count() > 0) fit_command.checkpoint = checkpoint;
     return fit_command;
   }
   if (tune.parsed()) {

@@ -27,6 +27,7 @@ struct FitCommand {
   std::vector<std::string> warnings;
   // Where to write the solver's rounds.
   std::optional<std::string> trace;
+  std::optional<Checkpoint> checkpoint;
 };
 
 struct TuneCommand : FitCommand {

@@ -4,14 +4,15 @@
 #include <chrono>
 
 #include "cli/arguments.hpp"
+#include "cli/ranks.hpp"
 
 namespace gramian::cli {
 
 enum Status { done = 0, failed = 1, wrong_call = 2, not_converged = 3 };
 
-Status run(const FitCommand& command);
-Status run(const TuneCommand& command);
-Status run(const PredictCommand& command);
+Status run(const FitCommand& command, const Ranks& ranks);
+Status run(const TuneCommand& command, const Ranks& ranks);
+Status run(const PredictCommand& command, const Ranks& ranks);
 Status run(const InspectCommand& command);
 Status run(const PlotCommand& command);
 

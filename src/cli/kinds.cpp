@@ -29,6 +29,7 @@ constexpr auto restrictions = std::to_array<Restriction>({
     {"--max-seconds", "svc, nu-svc, hard-margin, svr, nu-svr, one-class, logistic"},
     {"--max-iterations", svm_kinds},
     {"--trace", svm_kinds},
+    {"--checkpoint", svm_kinds},
 });
 
 bool is_among(std::string_view kind, std::string_view kinds) {

@@ -18,15 +18,26 @@ Status run(const PrintCommand& command) {
   return done;
 }
 
-}  // namespace
-}  // namespace gramian::cli
+// A command that the ranks cannot share is the first one's.
+Status run_on(const Ranks& ranks, const auto& command) {
+  if constexpr (requires { run(command, ranks); }) {
+    return run(command, ranks);
+  } else {
+    return ranks.group().is_first() ? run(command) : done;
+  }
+}
 
-int main(int argc, char** argv) {
-  using namespace gramian::cli;
+Status run_program(std::span<const char* const> arguments) {
+  Ranks ranks;
   try {
     end_on_interrupt();
-    return std::visit([](const auto& command) { return run(command); }, parse_arguments(argc, argv));
-  } catch (const gramian::OptionError& error) {
+    ranks.join();
+    return ranks.group().together([&] {
+      ranks.require_same(arguments);
+      return std::visit([&](const auto& command) { return run_on(ranks, command); },
+                        parse_arguments(static_cast<int>(arguments.size()), arguments.data()));
+    });
+  } catch (const OptionError& error) {
     tell(error.what());
     return wrong_call;
   } catch (const std::bad_alloc&) {
@@ -35,4 +46,13 @@ int main(int argc, char** argv) {
     tell(error.what());
   }
   return failed;
+}
+
+}  // namespace
+}  // namespace gramian::cli
+
+int main(int argc, char** argv) {
+  const int status = gramian::cli::run_program({argv, argv + argc});
+  gramian::cli::end_if_interrupted();
+  return status;
 }

@@ -26,7 +26,13 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
               {"warnings", summary.warnings},
               {"seconds", {{"read", background.read_seconds}, {work, summary.seconds}}},
               {"phases", phases},
-              {"peak_memory", peak_memory()}};
+              {"peak_memory", peak_memory()},
+              {"ranks", background.ranks.rows.size()}};
+  if (const auto& [rows, memory, traffic] = background.ranks; rows.size() > 1) {
+    object.update({{"rank_rows", rows},
+                   {"rank_peak_memory", memory},
+                   {"traffic", {{"messages", traffic.messages}, {"bytes", traffic.bytes}}}});
+  }
   if (background.options != nullptr)
     object["options"] = resolved_options(*background.options, summary, background.seed);
   return object;
@@ -34,9 +40,10 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
 
 std::string heading(const Model& model, const Summary& summary, const Background& background,
                     const char* work = "fitted") {
-  return fmt::format("{} on {}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
-                     counted(summary.rows, "row"), counted(summary.features, "feature"), background.read_seconds, work,
-                     summary.seconds) +
+  const Index ranks = std::ssize(background.ranks.rows);
+  return fmt::format("{} on {}{}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
+                     ranks > 1 ? fmt::format(", {} ranks", ranks) : "", counted(summary.rows, "row"),
+                     counted(summary.features, "feature"), background.read_seconds, work, summary.seconds) +
          category_line(model) +
          (background.dropped_rows > 0
               ? line("dropped", "{} with missing cells", counted(background.dropped_rows, "row"))

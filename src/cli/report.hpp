@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/outcome.hpp"
+#include "cli/ranks.hpp"
 #include "cli/scores.hpp"
 
 namespace gramian::cli {
@@ -13,6 +14,7 @@ namespace gramian::cli {
 struct Background {
   double read_seconds = 0;
   Index dropped_rows = 0;
+  RankFacts ranks = {};
   // A search has none: it reports those that it tried.
   const ModelOptions* options = nullptr;
   std::uint64_t seed = 0;

@@ -34,13 +34,16 @@ std::vector<double> class_answers(const Model& model) {
   return answers;
 }
 
-Confusion count_confusion(const Model& model, std::span<const double> answers, const Targets& y) {
+Confusion count_confusion(const Model& model, std::span<const double> answers, const Targets& y,
+                          const detail::Group& group) {
   const Index classes = std::ssize(model.classes());
-  const std::vector truth = true_classes(model, y);
-  const std::vector predicted = predicted_classes(model, answers);
-  Confusion found{score(model, answers, y), {}};
+  const std::vector truth = group.join(true_classes(model, y));
+  const std::vector predicted = group.join(predicted_classes(model, answers));
+  Confusion found;
   found.counts.resize(std::max(classes, std::ranges::max(truth) + 1), std::vector<Index>(classes));
-  for (Index row = 0; row < y.size(); ++row) ++found.counts[truth[row]][predicted[row]];
+  for (Index row = 0; row < std::ssize(truth); ++row) ++found.counts[truth[row]][predicted[row]];
+  for (Index c = 0; c < classes; ++c) found.accuracy += static_cast<double>(found.counts[c][c]);
+  found.accuracy /= static_cast<double>(truth.size());
   return found;
 }
 
@@ -108,10 +111,14 @@ std::vector<Index> predicted_classes(const Model& model, std::span<const double>
   return predicted;
 }
 
-Scores compare(const Model& model, std::span<const double> answers, const Targets& y) {
-  if (y.size() == 0 || y.size() != std::ssize(answers)) return {};
-  if (model.classes().empty()) return measure_errors(model, answers, y);
-  return count_confusion(model, answers, y);
+Scores compare(const Model& model, std::span<const double> answers, const Targets& y, const detail::Group& group) {
+  if (group.all(y.size() == 0) || group.any(y.size() != std::ssize(answers))) return {};
+  if (!model.classes().empty()) return count_confusion(model, answers, y, group);
+  if (y.size() > 0) static_cast<void>(score(model, answers, y));  // it refuses text
+  std::vector<double> truth(y.size());
+  for (Index row = 0; row < y.size(); ++row) truth[row] = y.values()[row];
+  truth = group.join(std::move(truth));
+  return measure_errors(model, group.join(std::vector(answers.begin(), answers.end())), truth);
 }
 
 }  // namespace gramian::cli

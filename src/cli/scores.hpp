@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "support/group.hpp"
+
 namespace gramian::cli {
 
 // Each row's position in Model::classes(). A label that the model lacks has the position after the last.
@@ -29,7 +31,7 @@ struct ErrorFigures {
 
 using Scores = std::variant<std::monostate, Confusion, ErrorFigures>;
 
-// `answers` are those of predict(). With no targets there are no scores.
-Scores compare(const Model& model, std::span<const double> answers, const Targets& y);
+// `answers` are those of predict(). With no targets there are no scores. They are those of all the group's rows.
+Scores compare(const Model& model, std::span<const double> answers, const Targets& y, const detail::Group& group = {});
 
 }  // namespace gramian::cli

@@ -67,13 +67,15 @@ Index peak_memory() {
   return kibibytes << 10;
 }
 
-Control traced(Control control, std::string& text) {
-  text = "seconds,objective,violation\n";
-  control.on_progress = [&text, next = control.on_progress,
+Control traced(Control control, const Ranks& ranks, std::string& text) {
+  const bool is_alone = ranks.group().is_alone();
+  text = is_alone ? "seconds,objective,violation\n" : "seconds,objective,violation,messages,bytes\n";
+  control.on_progress = [&text, &traffic = ranks.traffic(), is_alone, next = control.on_progress,
                          start = std::chrono::steady_clock::now()](const Progress& progress) {
     if (progress.objective && progress.violation) {
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      text += fmt::format("{:.6f},{},{}\n", taken.count(), *progress.objective, *progress.violation);
+      text += fmt::format("{:.6f},{},{}", taken.count(), *progress.objective, *progress.violation);
+      text += is_alone ? "\n" : fmt::format(",{},{}\n", traffic.messages, traffic.bytes);
     }
     next(progress);
   };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/json.hpp"
+#include "cli/ranks.hpp"
 
 namespace gramian::cli {
 
@@ -14,7 +15,8 @@ Json resolved_options(const ModelOptions& options, const Summary& summary, std::
 // The most host memory that this process has held, in bytes.
 Index peak_memory();
 
-// The same control, which also adds a CSV line to `text` for each round of an SVM's solver.
-Control traced(Control control, std::string& text);
+// The same control, which also adds a CSV line to `text` for each round of an SVM's solver. With several ranks
+// it has their traffic so far too.
+Control traced(Control control, const Ranks& ranks, std::string& text);
 
 }  // namespace gramian::cli

@@ -21,22 +21,31 @@ constexpr std::string_view wipe_line = "\r\033[K";
 std::atomic<bool> bar_showing = false;
 std::atomic<bool> writing = false;
 std::atomic<int> postponed_signal = 0;
+std::atomic<std::stop_source*> gentle_stop = nullptr;
+std::atomic<bool> quiet = false;
 
 // Safe in a signal handler. If standard error is gone, there is nobody left to tell.
 void to_standard_error(std::string_view text) {
+  if (quiet) return;
   [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
 }
 
 // Dying by the signal, and not by exit(), tells a calling shell to stop too.
+void die_by(int signal) {
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
+
+// A stop that has no callbacks is only an atomic word.
 extern "C" void on_interrupt(int signal) {
-  if (writing) {
+  std::stop_source* source = gentle_stop;
+  if (writing || (source != nullptr && (source->request_stop() || signal != SIGINT))) {
     postponed_signal = signal;
     return;
   }
   if (bar_showing) to_standard_error(wipe_line);
   to_standard_error("gramian: interrupted\n");
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
+  die_by(signal);
 }
 
 }  // namespace
@@ -73,6 +82,15 @@ void end_on_interrupt() {
   }
 }
 
+GentleInterrupt::GentleInterrupt() { gentle_stop = &source_; }
+GentleInterrupt::~GentleInterrupt() { gentle_stop = nullptr; }
+
+void end_if_interrupted() {
+  if (postponed_signal != 0) die_by(postponed_signal);
+}
+
+void keep_quiet() { quiet = true; }
+
 void write_output(const std::filesystem::path& path, const std::function<void()>& replace) {
   std::error_code absent;
   writing = !std::filesystem::is_other(path, absent);  // a pipe can block for ever, and has no draft
@@ -82,6 +100,7 @@ void write_output(const std::filesystem::path& path, const std::function<void()>
 }
 
 void print(std::string_view text) {
+  if (quiet) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("standard output: cannot write: {}", std::generic_category().message(errno));
   }

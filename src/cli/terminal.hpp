@@ -31,6 +31,26 @@ class ProgressBar {
 // Ctrl-C, and a request to terminate, end the process at once, wherever it is.
 void end_on_interrupt();
 
+// While it lasts, they only request a stop. A second Ctrl-C does not wait for that.
+class GentleInterrupt {
+ public:
+  GentleInterrupt();
+  GentleInterrupt(const GentleInterrupt&) = delete;
+  GentleInterrupt& operator=(const GentleInterrupt&) = delete;
+  ~GentleInterrupt();
+
+  [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  std::stop_source source_;
+};
+
+// Dies by the signal that was put off, if there was one.
+void end_if_interrupted();
+
+// From now on, nothing is printed or told.
+void keep_quiet();
+
 // Replaces a file. An interrupt waits for it, so that no draft is left behind.
 void write_output(const std::filesystem::path& path, const std::function<void()>& replace);
 

@@ -67,26 +67,36 @@ Lines predict_lines(const PredictCommand& command, Context& context, const Model
 
 }  // namespace
 
-Status run(const PredictCommand& command) {
+Status run(const PredictCommand& command, const Ranks& ranks) {
   const Job& job = command.job;
-  Context context(job.device, job.resources);
+  const Group group = ranks.group();
+  Context context = ranks.context(job);
   const bool to_file = !job.output.empty() && !is_standard_output(job.output);
   if (job.json && !job.output.empty() && !to_file) fail<OptionError>("--json needs standard output to itself");
-  if (to_file) check_output("-o", job.output, job, command.model);
+  if (to_file && group.is_first()) check_output("-o", job.output, job, command.model);
   const Model model = Model::load(command.model);
   PredictSummary summary;
-  const Data data = timed(summary.read_seconds, [&] { return read_data(job.data, model, job.read); });
+  const Data data = timed(summary.read_seconds, [&] { return read_data(context, job.data, model, job.read); });
   std::vector<double> answers;
-  const Lines lines =
-      timed(summary.predict_seconds, [&] { return predict_lines(command, context, model, data, answers); });
-  summary.rows = data.x.rows();
+  const Lines lines = timed(summary.predict_seconds, [&] {
+    return group.together([&] { return predict_lines(command, context, model, data, answers); });
+  });
+  summary.rows = group.sum(data.x.rows());
   summary.device = context.device();
   summary.warnings.assign(data.x.warnings().begin(), data.x.warnings().end());
-  if (to_file || job.json) summary.scores = compare(model, answers, data.y);
+  if (to_file || job.json) summary.scores = compare(model, answers, data.y, group);
+  const std::vector texts = group.collect(to_file || !job.json ? lines.text(model) : "");
+  if (!group.is_first()) return done;
 
   warn(summary.warnings);
-  if (to_file) write_output(job.output, [&] { replace_file(job.output, lines.text(model)); });
-  print(to_file || job.json ? report(model, summary, job.json) : lines.text(model));
+  if (to_file)
+    write_output(job.output,
+                 [&] { replace_file(job.output, std::vector<std::string_view>(texts.begin(), texts.end())); });
+  if (to_file || job.json) {
+    print(report(model, summary, job.json));
+  } else {
+    for (const std::string& text : texts) print(text);
+  }
   return done;
 }
 

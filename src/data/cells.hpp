@@ -80,6 +80,8 @@ class DecimalMarks {
   // Throws, or adds a warning, where the file leaves doubt.
   void judge(const TextFile& file, char separator, std::vector<std::string>& warnings) const;
 
+  static auto fields(auto& self) { return std::tie(self.point_, self.comma_); }
+
  private:
   struct Mark {
     char symbol;
@@ -89,6 +91,7 @@ class DecimalMarks {
     bool surely_decimal = false;
 
     void see(Index at, std::string_view number);
+    static auto fields(auto& self) { return std::tie(self.line, self.cell, self.surely_decimal); }
   };
 
   double read_other(Index line, std::string_view cell);

@@ -131,21 +131,26 @@ class ColumnReader {
 
 }  // namespace
 
-void read_column(ColumnRole role, const ReadOptions& options, const Schema* schema, Stores& data) {
+void read_column(const Source& source, ColumnRole role, const ReadOptions& options, const Schema* schema,
+                 Stores& data) {
   const bool targets = role == ColumnRole::targets;
-  const std::filesystem::path& path = targets ? options.target_file : options.weights_file;
   const std::string_view noun = targets ? "target" : "weight";
-  const Index rows = data.x.values.rows();
-  TargetStore column = lower_case(path.extension().string()) == ".npy"
-                           ? TargetStore{map_npy(path)}
-                           : ColumnReader(TextFile(path, options.encoding), role, rows, data.x.warnings)
-                                 .read(schema != nullptr || options.missing != Missing::error, schema);
-  if (column.values.columns() != 1) {
-    fail("{}: the {}s must be one column, and it has {}", file_name(path), noun, column.values.columns());
+  const RowSplit split(source.sharers, data.x.values.rows());
+  const auto own_of = [&](Index rows) {
+    if (rows == split.total()) return split.own();
+    fail("{}: it has {}, and the data have {}", source.name(), counted(rows, noun), counted(split.total(), "row"));
+  };
+  TargetStore column;
+  if (lower_case(source.path.extension().string()) == ".npy") {
+    column.values = map_npy(source, own_of);
+  } else {
+    column = ColumnReader(TextFile(source, options.encoding), role, split.total(), data.x.warnings)
+                 .read(schema != nullptr || options.missing != Missing::error, schema);
+    const Run own = own_of(column.values.rows());
+    column.values = {column.values.slice(own.first, own.size), column.values.owner};
   }
-  if (column.values.rows() != rows) {
-    fail("{}: it has {}, and the data have {}", file_name(path), counted(column.values.rows(), noun),
-         counted(rows, "row"));
+  if (column.values.columns() != 1) {
+    fail("{}: the {}s must be one column, and it has {}", source.name(), noun, column.values.columns());
   }
   if (targets) {
     column.weights = data.y.weights;

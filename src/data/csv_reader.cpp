@@ -2,13 +2,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "data/columns.hpp"
 #include "data/csv_piece.hpp"
 #include "data/csv_records.hpp"
+#include "data/csv_set.hpp"
 #include "data/holes.hpp"
 #include "data/levels.hpp"
 #include "data/readers.hpp"
@@ -43,14 +46,9 @@ class TableReader {
   }
 
   Stores read() && {
-    std::string_view body = plan_.file.contents();
-    for (Index line = 1; line < plan_.shape.first_line; ++line) take_line(body);
-    try {
-      read_pieces(TextFile::pieces(body));
-    } catch (const OpenQuote&) {
-      // A cut may have fallen at a line break inside a cell.
-      read_pieces({&body, 1});
-    }
+    TextFile::Part body{plan_.file.contents()};
+    for (; body.offset + 1 < plan_.shape.first_line && !body.text.empty(); ++body.offset) take_line(body.text);
+    read_share(body);
     FeatureStore& x = data_.x;
     x.layout = plan_.layout;
     x.warnings = plan_.shape.warnings;
@@ -64,11 +62,43 @@ class TableReader {
   }
 
  private:
+  // A cut may fall at a line break inside a cell. What follows it then reads as nonsense, so its errors must wait.
+  void read_share(TextFile::Part body) {
+    const TextFile::Part own = plan_.file.own_part(body, threads_);
+    bool is_open = false;
+    std::exception_ptr failure;
+    try {
+      read_pieces(TextFile::pieces(own.text), own.offset);
+    } catch (const OpenQuote&) {
+      is_open = true;
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+    if (source_.sharers.any(is_open)) {
+      const TextFile::Part whole = source_.sharers.is_alone() ? body : own_records(body);
+      read_pieces({&whole.text, 1}, whole.offset);
+    } else if (failure) {
+      std::rethrow_exception(failure);
+    }
+  }
+
+  // As TextFile::own_part, by whole records, which can only be found from the top.
+  [[nodiscard]] TextFile::Part own_records(TextFile::Part body) const {
+    Records records(plan_.file, plan_.shape.separator, body.text, body.offset);
+    const auto record_start = [&](Index place) {
+      while (std::ssize(body.text) - std::ssize(records.rest()) < place && records.next()) {
+      }
+      return TextFile::Part{records.rest(), records.last_line()};
+    };
+    const Run bytes = source_.share_of(std::ssize(body.text));
+    TextFile::Part own = record_start(bytes.first);
+    own.text.remove_suffix(record_start(bytes.first + bytes.size).text.size());
+    return own;
+  }
+
   // Each piece gets room for as many rows as it could hold. Room that is never written to costs nothing.
-  void read_pieces(std::span<const std::string_view> texts) {
-    const std::vector<Index> offsets = plan_.file.read_pieces(texts, threads_, [&](Index p, Index) {
-      return TextFile::for_each_line(texts[p], 0, [](Index, std::string_view) { return true; });
-    });
+  void read_pieces(std::span<const std::string_view> texts, Index offset) {
+    const std::vector<Index> offsets = plan_.file.count_lines(texts, offset, threads_);
     first_slots_ = {0};
     for (Index p = 0; p < std::ssize(texts); ++p) {
       const Index most = std::min(offsets[p + 1] - offsets[p], (std::ssize(texts[p]) + 1) / plan_.shape.width());
@@ -79,29 +109,53 @@ class TableReader {
     data_.x.values = Numbers::zeros(first_slots_.back(), columns_, data_.cells);
     prefer_large_pages({data_.cells, static_cast<std::size_t>(first_slots_.back() * columns_)});
     pieces_.assign(texts.size(), {});
-    plan_.file.read_pieces(texts, threads_, [&](Index p, Index) {
-      pieces_[p] = read_piece(plan_, texts[p], plan_.shape.first_line - 1 + offsets[p], cells_of(p));
+    plan_.file.read_pieces(texts, offset, threads_, [&](Index p, Index) {
+      pieces_[p] = read_piece(plan_, texts[p], offsets[p], cells_of(p));
       return Index{0};
     });
   }
 
-  // Turns each piece's own numbers for its texts into the table's codes.
+  // Those of the ranks before this one, and those of the ranks after it.
+  template <class TextsOf>
+  [[nodiscard]] std::array<std::vector<std::string>, 2> others_texts(const TextsOf& texts_of) const {
+    std::array<std::vector<std::string>, 2> others;
+    if (source_.all.is_alone()) return others;
+    std::vector<std::string> own;
+    std::set<std::string_view> seen;
+    for (const TablePiece& piece : pieces_) {
+      for (const auto& [text, line] : texts_of(piece).all()) {
+        if (seen.insert(text).second) own.push_back(text);
+      }
+    }
+    for (int rank = 0; const std::vector<std::string>& theirs : source_.all.gather(own)) {
+      std::vector<std::string>& list = others[rank < source_.all.rank() ? 0 : 1];
+      if (rank++ != source_.all.rank()) list.insert(list.end(), theirs.begin(), theirs.end());
+    }
+    return others;
+  }
+
+  // Turns each piece's own numbers for its texts into the table's codes. Every rank meets all the texts, in one order.
   void join_levels() {
     for (Index k = 0; k < columns_; ++k) {
       if (plan_.category_of[k] == no_column) continue;
+      const auto texts_of = [&](const TablePiece& piece) -> auto& { return piece.levels[plan_.category_of[k]]; };
       LevelCoder coder(
           plan_.file, data_.x.names[k],
           schema_ != nullptr ? levels_of(schema_->categories, k, columns_) : std::span<const std::string>{},
           data_.x.warnings);
+      const auto [earlier, later] = others_texts(texts_of);
+      coder.hear_of(earlier);
       for (Index p = 0; p < std::ssize(pieces_); ++p) {
         std::vector<double> codes;
-        for (const auto& [text, line] : pieces_[p].levels[plan_.category_of[k]].all())
+        for (const auto& [text, line] : texts_of(pieces_[p]).all())
           codes.push_back(static_cast<double>(coder.code(line, text)));
         for (Index row = 0; row < std::ssize(pieces_[p].lines); ++row) {
           double& cell = cells_of(p)[(row * columns_) + k];
           if (!std::isnan(cell)) cell = codes[static_cast<Index>(cell)];
         }
       }
+      source_.all.meet();  // so that a bad text is refused by the rank that knows its line
+      coder.hear_of(later);
       data_.x.categories[k] = std::move(coder).finish();
     }
   }
@@ -110,6 +164,7 @@ class TableReader {
     TargetStore& y = data_.y;
     if (plan_.text_target) {
       LabelReader labels(plan_.file, schema_, data_.x.warnings);
+      labels.hear_of(others_texts(std::mem_fn(&TablePiece::labels))[0]);
       for (const TablePiece& piece : pieces_) {
         for (Index row = 0; const double number : piece.targets) {
           labels.add(piece.lines[row++],
@@ -141,11 +196,15 @@ class TableReader {
       continued_lines += piece.continued_lines;
       marks.merge(piece.marks);
     }
+    source_.sharers.reduce(marks, std::mem_fn(&DecimalMarks::merge));
     marks.judge(plan_.file, plan_.shape.separator, x.warnings);
-    if (rows == 0) fail("{}: there are no rows", x.file);
+    source_.require_rows(rows);
     x.values = {x.values.slice(0, rows), x.values.owner};
     x.lines = joined(&TablePiece::lines);
-    const Index empty = x.lines.back() + 1 - x.lines.front() - rows - continued_lines;
+    const Group& sharers = source_.sharers;
+    const Index last = sharers.greatest(rows > 0 ? x.lines.back() : 0);
+    const Index first = sharers.least(rows > 0 ? x.lines.front() : last + 1);
+    const Index empty = last + 1 - first - sharers.sum(rows + continued_lines);
     if (plan_.for_model && empty > 0) {
       x.warnings.push_back(
           fmt::format("{}: no prediction for {} among the rows", x.file, counted(empty, "empty line")));
@@ -173,6 +232,7 @@ class TableReader {
   [[nodiscard]] double* cells_of(Index piece) const { return data_.cells + (first_slots_[piece] * columns_); }
 
   TablePlan plan_;
+  const Source& source_ = plan_.file.source();
   const Schema* schema_;
   int threads_;
   Index columns_;
@@ -189,7 +249,7 @@ Stores read_table(const TextFile& file, const ReadOptions& options, const Schema
   hints.names.insert(hints.names.end(), {options.target, options.weights});
   std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
   if (schema != nullptr && schema->named) hints.names = schema->features;
-  TableShape shape = find_shape(file, hints);
+  TableShape shape = find_shape_in_set(file, hints);
 
   const FileColumns columns{file.name(), shape.names};
   TableLayout layout = schema == nullptr  ? choose_columns(columns, options, !options.target_file.empty())
@@ -201,6 +261,7 @@ Stores read_table(const TextFile& file, const ReadOptions& options, const Schema
     if (layout.target != no_column) used.push_back(layout.target);
     judge_late_columns(file, used, shape);
   }
+  agree_on_kinds(file.source(), shape);
   return TableReader(file, shape, layout, options, schema).read();
 }
 

@@ -31,6 +31,8 @@ class Records {
   [[nodiscard]] Index line() const { return line_; }
   // A later one, if a cell holds line breaks.
   [[nodiscard]] Index last_line() const { return last_line_; }
+  // What follows the record.
+  [[nodiscard]] std::string_view rest() const { return rest_; }
   // They are trimmed, and last until next().
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   // Without the empty ones at the end.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/schema.hpp"
+#include "data/source.hpp"
 
 namespace gramian::detail {
 
@@ -9,11 +10,11 @@ namespace gramian::detail {
 bool allows_holes(Missing missing, const Schema* schema);
 
 // For training data: under `drop` every row with a hole goes, and under `mean` those with no target or no weight.
-void drop_holes(Stores& data, Missing missing);
+void drop_holes(const Source& source, Stores& data, Missing missing);
 // For training data under `mean`, once the levels are settled. It leaves the values in x.fills.
-void fill_holes(Stores& data);
+void fill_holes(const Source& source, Stores& data);
 
 // For a model's data. Only `drop` leaves rows out; otherwise holes are filled as the fit filled them.
-void treat_holes_for(const Schema& schema, Stores& data, Missing missing);
+void treat_holes_for(const Source& source, const Schema& schema, Stores& data, Missing missing);
 
 }  // namespace gramian::detail

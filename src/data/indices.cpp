@@ -10,7 +10,7 @@
 
 namespace gramian::detail {
 
-IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_highest) {
+IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_highest, const Group& group) {
   Index lowest = 1;
   Index highest = least_highest;
   for (const IndexedRows& piece : pieces) {
@@ -20,6 +20,7 @@ IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_hig
       highest = std::max(highest, piece.row(i).back().index);
     }
   }
+  std::tie(lowest, highest) = std::pair{group.least(lowest), group.greatest(highest)};
   IndexMap map;
   std::vector<Index>& indices = map.indices_;
   if (highest <= Index{1} << 22) {
@@ -29,8 +30,13 @@ IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_hig
   }
   for (const IndexedRows& piece : pieces)
     std::ranges::transform(piece.entries, std::back_inserter(indices), &SparseEntry::index);
-  std::ranges::sort(indices);
-  indices.erase(std::ranges::unique(indices).begin(), indices.end());
+  const auto keep_distinct = [&] {
+    std::ranges::sort(indices);
+    indices.erase(std::ranges::unique(indices).begin(), indices.end());
+  };
+  keep_distinct();
+  indices = group.join(std::move(indices));
+  keep_distinct();
   map.left_out_ = highest + 1 - lowest - map.columns();
   return map;
 }
@@ -58,7 +64,8 @@ void IndexMap::keep(std::span<const Index> columns) {
   std::ranges::set_difference(all, indices_, std::back_inserter(dropped_));
 }
 
-FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::string_view what) const {
+FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::string_view what,
+                             const Group& group) const {
   std::vector<Index> firsts{0};
   Index entries = 0;
   for (const IndexedRows& piece : pieces) {
@@ -68,7 +75,8 @@ FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::st
   const Index rows = firsts.back();
   FeatureStore x{.values = {}, .names = names(), .unseen = std::vector<Unseen>(rows), .zero_columns = left_out_};
   x.layout = {.width = columns(), .features = first_numbers(columns()), .indexed = true, .dropped = dropped_};
-  if (backend::Matrix::is_thin(entries, rows * columns()) && rows * columns() > Index{1} << 21) {
+  const Index cells = group.sum(rows) * columns();
+  if (backend::Matrix::is_thin(group.sum(entries), cells) && cells > Index{1} << 21) {
     SparseMatrix sparse{columns()};
     sparse.indices.reserve(entries);
     sparse.values.reserve(entries);

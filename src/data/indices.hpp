@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/schema.hpp"
+#include "support/group.hpp"
 #include "support/libsvm_text.hpp"
 
 namespace gramian::detail {
@@ -24,7 +25,7 @@ struct IndexedRows {
 class IndexMap {
  public:
   // Every index from 1, or 0 if that is used, to the highest. Past four million, only those in use.
-  static IndexMap covering(std::span<const IndexedRows> pieces, Index least_highest = 0);
+  static IndexMap covering(std::span<const IndexedRows> pieces, Index least_highest = 0, const Group& group = {});
   // A model of a table takes its features in their order.
   static IndexMap of(const Schema& schema);
 
@@ -49,7 +50,8 @@ class IndexMap {
   }
 
   // The features of these rows, sparse if they are large and thin. It frees each piece when it is done with it.
-  [[nodiscard]] FeatureStore store(std::span<IndexedRows> pieces, int threads, std::string_view what) const;
+  [[nodiscard]] FeatureStore store(std::span<IndexedRows> pieces, int threads, std::string_view what,
+                                   const Group& group = {}) const;
 
  private:
   [[nodiscard]] Index column(Index index) const {

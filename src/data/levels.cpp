@@ -94,13 +94,30 @@ Index LevelCoder::code(Index line, std::string_view cell) {
   return spelled->second = level->second;
 }
 
+void LevelCoder::hear_of(std::span<const std::string> cells) {
+  const std::size_t warned = warnings_.size();
+  for (const std::string& cell : cells) code(0, cell);
+  warnings_.resize(warned);
+}
+
+void LabelReader::hear_of(std::span<const std::string> cells) {
+  const std::size_t warned = warnings_.size();
+  for (const std::string& cell : cells) {
+    if (const std::string label = with_plain_spaces(cell); targets_.know_label(label)) judge(0, label);
+  }
+  warnings_.resize(warned);
+}
+
 void LabelReader::add(Index line, std::string_view cell) {
   if (is_missing(cell)) {
     targets_.add_number(hole, {});
     return;
   }
   const std::string label = with_plain_spaces(cell);
-  if (!targets_.add_label(label)) return;
+  if (targets_.add_label(label)) judge(line, label);
+}
+
+void LabelReader::judge(Index line, const std::string& label) {
   require_plain_text(file_, line, "label", label);
   if (warned_) return;
   if (schema_ != nullptr) {
@@ -114,20 +131,22 @@ void LabelReader::add(Index line, std::string_view cell) {
   }
 }
 
-void settle_levels(Stores& data) {
+void settle_levels(Stores& data, const Group& group) {
   FeatureStore& x = data.x;
   const MatrixView& weights = data.y.weights;
   const Index rows = x.values.rows();
   const Index columns = x.values.columns();
+  const Index all_rows = group.sum(rows);
   for (auto& [column, levels] : x.categories) {
-    std::map<std::u32string, Index> present;
-    std::vector<bool> seen(levels.size());
+    std::vector<Index> seen(levels.size());
     for (Index row = 0; row < rows; ++row) {
-      if (std::isnan(x.values(row, column))) continue;
-      const auto code = static_cast<Index>(x.values(row, column));
-      if (seen[code] || (weights.columns() > 0 && weights(row, 0) == 0)) continue;
-      seen[code] = true;
-      present.emplace(folded(levels[code]), code);
+      if (!std::isnan(x.values(row, column)) && !(weights.columns() > 0 && weights(row, 0) == 0))
+        ++seen[static_cast<Index>(x.values(row, column))];
+    }
+    group.add_up(seen);
+    std::map<std::u32string, Index> present;
+    for (Index code = 0; code < std::ssize(levels); ++code) {
+      if (seen[code] > 0) present.emplace(folded(levels[code]), code);
     }
     if (present.empty()) continue;  // the fit refuses weights that are all 0
     std::vector<double> new_code(levels.size());
@@ -141,7 +160,8 @@ void settle_levels(Stores& data) {
     }
     levels = std::move(sorted);
     // Weighted rows may each stand for many, as in a table of counts.
-    judge(x, column, levels, weights.columns() > 0 ? std::max(rows, 2 * std::ssize(levels)) : rows);
+    const Index counted_rows = weights.columns() > 0 ? std::max(all_rows, 2 * std::ssize(levels)) : all_rows;
+    if (group.first_with(rows > 0) == group.rank()) judge(x, column, levels, counted_rows);
   }
 }
 

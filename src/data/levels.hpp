@@ -31,6 +31,8 @@ class LevelCoder {
              std::vector<std::string>& warnings);
 
   Index code(Index line, std::string_view cell);
+  // Of another rank's cells, which that rank warns about.
+  void hear_of(std::span<const std::string> cells);
   std::vector<std::string> finish() && { return std::move(levels_); }
 
  private:
@@ -55,9 +57,13 @@ class LabelReader {
 
   // The cell may be a hole.
   void add(Index line, std::string_view cell);
+  // As LevelCoder's.
+  void hear_of(std::span<const std::string> cells);
   TargetStore finish() && { return std::move(targets_).finish(); }
 
  private:
+  void judge(Index line, const std::string& label);
+
   const TextFile& file_;
   const Schema* schema_;
   std::vector<std::string>& warnings_;
@@ -67,6 +73,6 @@ class LabelReader {
 };
 
 // Sorts the levels of training data, drops those that only rows of weight 0 have, and refuses identifiers.
-void settle_levels(Stores& data);
+void settle_levels(Stores& data, const Group& group);
 
 }  // namespace gramian::detail

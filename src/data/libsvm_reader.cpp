@@ -66,14 +66,16 @@ class PieceReader {
 }  // namespace
 
 Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema) {
-  const std::vector<std::string_view> texts = TextFile::pieces(file.contents());
+  const Source& source = file.source();
+  const TextFile::Part own = file.own_part({file.contents()}, options.threads);
+  const std::vector<std::string_view> texts = TextFile::pieces(own.text);
   std::vector<IndexedRows> pieces(texts.size());
   std::vector<std::vector<Label>> labels(texts.size());
-  const std::vector<Index> offsets = file.read_pieces(texts, options.threads, [&](Index p, Index offset) {
+  const std::vector<Index> offsets = file.read_pieces(texts, own.offset, options.threads, [&](Index p, Index offset) {
     PieceReader reader(file, pieces[p], labels[p]);
     pieces[p].entries.reserve(std::ranges::count(texts[p], ':'));
     return TextFile::for_each_line(texts[p], offset, [&](Index line, std::string_view text) {
-      reader.read_line(line, text, p == 0);
+      reader.read_line(line, text, p == 0 && own.offset == 0);
       return true;
     });
   });
@@ -85,17 +87,19 @@ Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schem
       lines.push_back(offsets[p] + label.line);
     }
   }
-  if (lines.empty()) fail("{}: there are no rows", file.name());
+  source.require_rows(std::ssize(lines));
 
   if (schema != nullptr) require_no_categories(file.name(), *schema);
-  IndexMap map = schema != nullptr ? IndexMap::of(*schema) : IndexMap::covering(pieces);
+  IndexMap map = schema != nullptr ? IndexMap::of(*schema) : IndexMap::covering(pieces, 0, source.all);
   if (!options.drop.empty()) map.keep(choose_columns({file.name(), map.names()}, options, true).features);
   FeatureStore x = map.store(
       pieces, options.threads,
-      fmt::format("{}: {} of {}", file.name(), counted(std::ssize(lines), "row"), counted(map.columns(), "feature")));
+      fmt::format("{}: {} of {}", file.name(), counted(std::ssize(lines), "row"), counted(map.columns(), "feature")),
+      source.all);
   x.file = file.name();
   x.lines = std::move(lines);
-  if (const auto found = std::ranges::find_if(x.unseen, &Unseen::sizes); found != x.unseen.end()) {
+  const auto found = std::ranges::find_if(x.unseen, &Unseen::sizes);
+  if (source.all.first_with(found != x.unseen.end()) == source.all.rank()) {
     x.warnings.push_back(file.at(x.lines[found - x.unseen.begin()],
                                  "index {} is a feature that the model never saw; such count as 0 in its training rows",
                                  found->index));

@@ -60,23 +60,26 @@ Header read_header(const std::string& name, std::string_view contents) {
 
 // Floats stay where they are. Whole numbers, as labels often are, become doubles.
 template <class T>
-Numbers numbers_of(const std::string& name, const Header& header, const MappedFile& file) {
+Numbers numbers_of(const std::string& name, const Header& header, const MappedFile& file, Run own) {
   const Index rows = header.shape[0];
   const Index columns = header.shape[1];
-  if (rows == 0 || columns == 0) fail("{}: there are no rows", name);
+  if (columns == 0) fail("{}: there are no rows", name);
   if (std::ssize(header.data) / bytes_of<T> / columns < rows) fail("{}: the file is cut short", name);
   if (reinterpret_cast<std::uintptr_t>(header.data.data()) % sizeof(T) != 0)
     fail("{}: the .npy header is damaged", name);
   const auto* data = reinterpret_cast<const T*>(header.data.data());
-  const auto view = [&](const auto* first) {
-    return header.by_columns ? MatrixView::by_columns(first, rows, columns) : MatrixView::by_rows(first, rows, columns);
-  };
+  const Index row_stride = header.by_columns ? 1 : columns;
+  const Index column_stride = header.by_columns ? rows : 1;
   if constexpr (Real<T>) {
-    return {view(data), file.owner};
+    return {MatrixView::strided(data, rows, columns, row_stride, column_stride).slice(own.first, own.size), file.owner};
   } else {
-    require_memory(sizeof(double) * static_cast<double>(rows * columns), name + ": its whole numbers, as float64,");
-    const auto copy = std::make_shared<const std::vector<double>>(data, data + (rows * columns));
-    return {view(copy->data()), copy};
+    require_memory(sizeof(double) * static_cast<double>(own.size * columns), name + ": its whole numbers, as float64,");
+    std::vector<double> copy(own.size * columns);
+    for (Index i = 0; i < own.size; ++i) {
+      for (Index c = 0; c < columns; ++c)
+        copy[(i * columns) + c] = static_cast<double>(data[((own.first + i) * row_stride) + (c * column_stride)]);
+    }
+    return {std::move(copy), own.size, columns};
   }
 }
 
@@ -98,28 +101,30 @@ Numbers select(const std::string& name, const Numbers& array, std::span<const In
 
 }  // namespace
 
-Numbers map_npy(const std::filesystem::path& path) {
-  const std::string name = file_name(path);
-  const MappedFile file = map_file(path);
+Numbers map_npy(const Source& source, const std::function<Run(Index)>& choose) {
+  const std::string name = source.name();
+  const MappedFile file = source.open();
   const Header header = read_header(name, file.contents);
+  source.require_rows(header.shape[0]);
+  const Run own = choose(header.shape[0]);
   const std::string_view type = header.type;
-  if (type == "<f8") return numbers_of<double>(name, header, file);
-  if (type == "<f4") return numbers_of<float>(name, header, file);
-  if (type == "<i8") return numbers_of<std::int64_t>(name, header, file);
-  if (type == "<i4") return numbers_of<std::int32_t>(name, header, file);
-  if (type == "<i2") return numbers_of<std::int16_t>(name, header, file);
-  if (type == "|i1") return numbers_of<std::int8_t>(name, header, file);
-  if (type == "<u8") return numbers_of<std::uint64_t>(name, header, file);
-  if (type == "<u4") return numbers_of<std::uint32_t>(name, header, file);
-  if (type == "<u2") return numbers_of<std::uint16_t>(name, header, file);
-  if (type == "|u1" || type == "|b1") return numbers_of<std::uint8_t>(name, header, file);
+  if (type == "<f8") return numbers_of<double>(name, header, file, own);
+  if (type == "<f4") return numbers_of<float>(name, header, file, own);
+  if (type == "<i8") return numbers_of<std::int64_t>(name, header, file, own);
+  if (type == "<i4") return numbers_of<std::int32_t>(name, header, file, own);
+  if (type == "<i2") return numbers_of<std::int16_t>(name, header, file, own);
+  if (type == "|i1") return numbers_of<std::int8_t>(name, header, file, own);
+  if (type == "<u8") return numbers_of<std::uint64_t>(name, header, file, own);
+  if (type == "<u4") return numbers_of<std::uint32_t>(name, header, file, own);
+  if (type == "<u2") return numbers_of<std::uint16_t>(name, header, file, own);
+  if (type == "|u1" || type == "|b1") return numbers_of<std::uint8_t>(name, header, file, own);
   fail("{}: the array's type is {}; save it as little-endian float32 or float64", name, quote(type));
 }
 
-Stores read_npy(const std::filesystem::path& path, const ReadOptions& options, const Schema* schema) {
-  const Numbers array = map_npy(path);
+Stores read_npy(const Source& source, const ReadOptions& options, const Schema* schema) {
+  const Numbers array = map_npy(source, [&](Index rows) { return source.share_of(rows); });
   Stores data;
-  const std::string& name = data.x.file = file_name(path);
+  const std::string& name = data.x.file = source.name();
   if (schema != nullptr) require_no_categories(name, *schema);
   std::vector<std::string> names(array.columns());
   for (Index c = 0; c < array.columns(); ++c) names[c] = default_name(c);

@@ -1,4 +1,4 @@
-// The file formats. Each reads training data or, given its schema, data for a model.
+// The file formats. Each reads this rank's share of training data or, given its schema, data for a model.
 #pragma once
 
 #include <filesystem>
@@ -11,14 +11,14 @@ namespace gramian::detail {
 
 Stores read_table(const TextFile& file, const ReadOptions& options, const Schema* schema);
 Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema);
-Stores read_npy(const std::filesystem::path& path, const ReadOptions& options, const Schema* schema);
+Stores read_npy(const Source& source, const ReadOptions& options, const Schema* schema);
 
-// An array of one dimension is a column.
-Numbers map_npy(const std::filesystem::path& path);
+// The rows that `choose` picks from so many. An array of one dimension is a column.
+Numbers map_npy(const Source& source, const std::function<Run(Index rows)>& choose);
 
 enum class ColumnRole { targets, weights };
 
-// Reads the file of targets or of weights that the options name into `data`. It must have a value for each row.
-void read_column(ColumnRole role, const ReadOptions& options, const Schema* schema, Stores& data);
+// Reads a file of targets or of weights into `data`. It must have a value for each row of the ranks that share it.
+void read_column(const Source& source, ColumnRole role, const ReadOptions& options, const Schema* schema, Stores& data);
 
 }  // namespace gramian::detail

@@ -8,11 +8,20 @@
 namespace gramian::detail {
 
 ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
-                                   Variance variance, const backend::Watch& watch) {
+                                   Variance variance, const backend::Watch& watch, const Group& group) {
   backend::DataOperations& data = runtime.holder(x.on_device || weights.column.on_device).data();
+  const double share = static_cast<double>(x.rows()) / static_cast<double>(group.sum(x.rows()));
+  const auto sums_about = [&](std::span<const double> centre) {
+    if (group.is_alone()) return data.column_sums(x, weights.column, centre, watch);
+    std::vector all = x.rows() > 0 ? data.column_sums(x, weights.column, centre, watch)
+                                   : std::vector<backend::ColumnSums>(x.columns());
+    for (backend::ColumnSums& own : all) own = own.times(share);
+    group.reduce_each(std::span(all), std::mem_fn(&backend::ColumnSums::merge));
+    return all;
+  };
   ColumnStatistics columns;
-  columns.thin = x.is_thin();
-  for (const backend::ColumnSums& sums : data.column_sums(x, weights.column, std::vector(x.columns(), 0.0), watch)) {
+  columns.thin = group.all(x.is_thin());
+  for (const backend::ColumnSums& sums : sums_about(std::vector(x.columns(), 0.0))) {
     columns.finite = columns.finite && std::isfinite(sums.first);
     columns.least.push_back(sums.least);
     columns.greatest.push_back(sums.greatest);
@@ -21,7 +30,7 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
     columns.share_of_zeros.push_back(sums.zeros / weights.mean);
   }
   if (variance == Variance::skip || !columns.finite) return columns;
-  for (const backend::ColumnSums& sums : data.column_sums(x, weights.column, columns.mean, watch)) {
+  for (const backend::ColumnSums& sums : sums_about(columns.mean)) {
     const double miss = sums.first / weights.mean;
     columns.variance.push_back(std::max((sums.second / weights.mean) - (miss * miss), 0.0));
   }
@@ -29,11 +38,12 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
 }
 
 std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x) {
-  if (x.columns() == 0) return {};
+  if (x.rows() == 0 || x.columns() == 0) return {};
   return runtime.holder(x.on_device).data().gather(x, first_numbers(x.rows()));
 }
 
 Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows) {
+  if (rows.empty()) return {{}, 0, x.columns()};
   if (x.is_thin()) return Numbers(sparse_rows(x, rows));
   return {runtime.holder(x.on_device).data().gather(x, rows), std::ssize(rows), x.columns()};
 }

@@ -31,8 +31,9 @@ struct RowWeights {
 
 enum class Variance { skip, find };
 
+// Of the rows of every rank of the group.
 ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
-                                   Variance variance, const backend::Watch& watch);
+                                   Variance variance, const backend::Watch& watch, const Group& group = {});
 
 // Row after row.
 std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x);

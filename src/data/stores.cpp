@@ -54,8 +54,8 @@ std::span<const std::string> levels_of(const Categories& categories, Index colum
 }
 
 std::string FeatureStore::place(Index row) const {
-  if (!lines.empty()) return fmt::format("{}:{}: row {}", file, lines[row], row + 1);
-  return fmt::format("{}{}row {} (from 1)", file, file.empty() ? "" : ": ", row + 1);
+  if (!lines.empty()) return fmt::format("{}:{}: row {}", file, lines[row], first_row + row + 1);
+  return fmt::format("{}{}row {} (from 1)", file, file.empty() ? "" : ": ", first_row + row + 1);
 }
 
 Features DataAccess::adopt(FeatureStore store) {
@@ -82,6 +82,8 @@ bool TargetBuilder::add_label(std::string_view label) {
   values_.push_back(static_cast<double>(found->second));
   return is_new;
 }
+
+bool TargetBuilder::know_label(std::string_view label) { return first_seen_.emplace(label, first_seen_.size()).second; }
 
 TargetStore TargetBuilder::finish(std::string name) && {
   store_.name = std::move(name);

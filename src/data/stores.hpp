@@ -69,6 +69,8 @@ struct FeatureStore {
   // The file that they came from, and if it is text, each row's line.
   std::string file = {};
   std::vector<Index> lines = {};
+  // The rows that come before these, on other ranks.
+  Index first_row = 0;
   // For each row, or empty.
   std::vector<Unseen> unseen = {};
   // Features that were left out, as they are 0 in every row. They still count in the rules for γ.
@@ -116,6 +118,8 @@ class TargetBuilder {
   void add_number(double value, std::string_view spelling);
   // Returns whether the label is new.
   bool add_label(std::string_view label);
+  // The same for a label of another rank's, which takes no row here.
+  bool know_label(std::string_view label);
   [[nodiscard]] Index size() const { return std::ssize(values_); }
   TargetStore finish(std::string name = {}) &&;
 

@@ -33,8 +33,8 @@ MappedFile decode(const std::string& name, std::string_view bytes, const std::st
 
 }  // namespace
 
-TextFile::TextFile(const std::filesystem::path& path, const std::string& encoding)
-    : name_(file_name(path)), file_(map_file(path)) {
+TextFile::TextFile(const Source& source, const std::string& encoding)
+    : source_(source), name_(source.name()), file_(source.open()) {
   if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
   std::string_view& text = file_.contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -42,6 +42,24 @@ TextFile::TextFile(const std::filesystem::path& path, const std::string& encodin
   if (text.substr(0, 1 << 16).find('\0') != std::string_view::npos) {
     fail("{}: not UTF-8 text: it is binary, compressed or UTF-16, which --encoding utf-16 reads", name_);
   }
+}
+
+TextFile::Part TextFile::own_part(Part whole, int threads) const {
+  if (source_.sharers.is_alone()) return whole;
+  const auto line_start = [&](Index place) {
+    std::string_view rest = whole.text.substr(std::max<Index>(place - 1, 0));
+    if (place > 0) take_line(rest);
+    return rest.begin();
+  };
+  const Run bytes = source_.share_of(std::ssize(whole.text));
+  const std::string_view text(line_start(bytes.first), line_start(bytes.first + bytes.size));
+  return {text, whole.offset + source_.sharers.before(count_lines(pieces(text), 0, threads).back())};
+}
+
+std::vector<Index> TextFile::count_lines(std::span<const std::string_view> pieces, Index offset, int threads) const {
+  return read_pieces(pieces, offset, threads, [&](Index p, Index) {
+    return for_each_line(pieces[p], 0, [](Index, std::string_view) { return true; });
+  });
 }
 
 std::vector<std::string_view> TextFile::pieces(std::string_view text) {
@@ -54,7 +72,7 @@ std::vector<std::string_view> TextFile::pieces(std::string_view text) {
   return all;
 }
 
-std::vector<Index> TextFile::read_pieces(std::span<const std::string_view> pieces, int threads,
+std::vector<Index> TextFile::read_pieces(std::span<const std::string_view> pieces, Index offset, int threads,
                                          const std::function<Index(Index, Index)>& read) const {
   constexpr Index unread = -1;
   std::vector lines(pieces.size(), unread);
@@ -67,7 +85,7 @@ std::vector<Index> TextFile::read_pieces(std::span<const std::string_view> piece
       first_failure = std::min<Index>(first_failure, p);
     }
   });
-  std::vector<Index> offsets{0};
+  std::vector<Index> offsets{offset};
   for (Index p = 0; p < std::ssize(pieces); ++p)
     offsets.push_back(offsets.back() + (lines[p] != unread ? lines[p] : read(p, offsets.back())));
   return offsets;

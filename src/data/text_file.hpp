@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/files.hpp"
+#include "data/source.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -16,8 +16,10 @@ namespace gramian::detail {
 class TextFile {
  public:
   // `encoding` is iconv's name for it, or empty for UTF-8.
-  TextFile(const std::filesystem::path& path, const std::string& encoding);
+  // It borrows the source.
+  TextFile(const Source& source, const std::string& encoding);
 
+  [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view contents() const { return file_.contents; }
 
@@ -31,12 +33,24 @@ class TextFile {
     return count;
   }
 
+  // Whole lines, and the number of lines before them.
+  struct Part {
+    std::string_view text;
+    Index offset = 0;
+  };
+  // This rank's share of a part: the lines that start within its share of the bytes.
+  [[nodiscard]] Part own_part(Part whole, int threads) const;
+
   // Runs of whole lines, of about a megabyte each.
   [[nodiscard]] static std::vector<std::string_view> pieces(std::string_view text);
   // Calls read(piece, 0) for each, in parallel, which returns its number of lines. The first that throws an Error is
-  // read again with the number of lines before it, so that the message is right. Returns those numbers.
-  std::vector<Index> read_pieces(std::span<const std::string_view> pieces, int threads,
+  // read again with the number of lines before it, so that the message is right. Returns those numbers, which
+  // start at `offset`.
+  std::vector<Index> read_pieces(std::span<const std::string_view> pieces, Index offset, int threads,
                                  const std::function<Index(Index piece, Index offset)>& read) const;
+  // Only those numbers.
+  [[nodiscard]] std::vector<Index> count_lines(std::span<const std::string_view> pieces, Index offset,
+                                               int threads) const;
 
   template <class... Args>
   [[nodiscard]] std::string at(Index line, fmt::format_string<Args...> format, Args&&... args) const {
@@ -49,6 +63,7 @@ class TextFile {
   }
 
  private:
+  const Source& source_;
   std::string name_;
   MappedFile file_;
 };

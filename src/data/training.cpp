@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "data/agreement.hpp"
+#include "runtime/joint_backend.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -11,7 +13,8 @@ namespace gramian::detail {
 void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matrix& weights) {
   const std::optional<Cell> cell = find_not_finite(runtime, x.values, weights);
   if (!cell) return;
-  if (x.file.empty()) fail("x({}, {}) is {}; every number must be finite", cell->row, cell->column, cell->value);
+  if (x.file.empty())
+    fail("x({}, {}) is {}; every number must be finite", x.first_row + cell->row, cell->column, cell->value);
   fail("{}: column {} is {}; every number must be finite, or see --missing", x.place(cell->row),
        quote(x.names[cell->column]), cell->value);
 }
@@ -20,63 +23,78 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
                    const Control& caller, Needs needs)
     : runtime(Runtime::of(context)),
       kind(kind_name),
-      x(DataAccess::store(features)),
-      y(DataAccess::store(targets)),
-      control(caller),
-      weights{y.weights},
-      rows(features.rows()),
-      schema(Schema::of(x, y)) {
-  if (needs != Needs::rows && rows > 0 && targets.size() == 0) fail("{}: there is no target", kind);
-  if (needs != Needs::rows && rows != targets.size()) {
-    fail("{}: x has {}, and y has {}", kind, counted(rows, "row"), targets.size());
+      group(needs < Needs::chunk ? runtime.group() : Group()),
+      share(agreed_share(group, features, targets)),
+      control(caller) {
+  const bool needs_targets = needs == Needs::targets || needs == Needs::chunk;
+  if (needs_targets && features.rows() > 0 && targets.size() == 0) fail("{}: there is no target", kind);
+  if (needs_targets && features.rows() != targets.size()) {
+    fail("{}: x has {}, and y has {}", kind, counted(features.rows(), "row"), targets.size());
   }
   if (rows == 0) fail("{}: there are no rows to fit", kind);
-  if (features.columns() == 0) fail("{}: there are no features", kind);
-  if (needs != Needs::rows && y.values.columns() == 0) fail("{}: there is no target", kind);
+  if (x.values.columns() == 0) fail("{}: there are no features", kind);
+  if (needs_targets && y.values.columns() == 0) fail("{}: there is no target", kind);
   if (weights.column.columns() > 0) check_weights();
   if (rows == 0 && needs != Needs::chunk) fail("{}: every weight is 0", kind);
 }
 
 void Training::check_weights() {
-  if (weights.column.rows() != rows)
-    fail("{}: {} for {}", kind, counted(weights.column.rows(), "weight"), counted(rows, "row"));
-  const ColumnStatistics found = column_statistics(runtime, weights.column, {}, Variance::skip, quiet());
+  if (weights.column.rows() != x.values.rows())
+    fail("{}: {} for {}", kind, counted(weights.column.rows(), "weight"), counted(x.values.rows(), "row"));
+  const ColumnStatistics found = column_statistics(runtime, weights.column, {}, Variance::skip, quiet(), group);
   if (!found.finite || found.least[0] < 0) {
-    const std::vector all = host_weights();
+    const std::vector all = all_weights();
     const auto bad = std::ranges::find_if(all, [](double weight) { return !(weight >= 0 && weight < HUGE_VAL); });
-    fail("{}: the weight is {}; it must be a number from 0 up", x.place(bad - all.begin()), *bad);
+    fail("{}: the weight is {}; it must be a number from 0 up", place(bad - all.begin()), *bad);
   }
   weights.mean = found.mean[0];
   rows -= std::llround(found.share_of_zeros[0] * static_cast<double>(rows));
 }
 
+std::string Training::place(Index row) const {
+  std::string text = split.own().holds(row) ? x.place(row - split.own().first) : "";
+  group.broadcast(split.owner(row), text);
+  return text;
+}
+
 backend::Backend& Training::device_for(double operations) const {
-  return runtime.backend_for(operations, x.values.on_device || y.values.on_device || y.weights.on_device);
+  return runtime.backend_for(operations / group.size(),
+                             x.values.on_device || y.values.on_device || y.weights.on_device);
+}
+
+backend::Backend& Training::joint_device_for(double operations) const {
+  backend::Backend& own = device_for(operations);
+  return group.is_alone() ? own : *joint_devices_.emplace_back(join_backends(own, group));
+}
+
+ColumnStatistics Training::statistics_of(const backend::Matrix& values, Variance variance) const {
+  return column_statistics(runtime, values, weights, variance, quiet(), group);
 }
 
 ColumnStatistics Training::feature_statistics(Variance variance) const {
-  ColumnStatistics columns = column_statistics(runtime, x.values, weights, variance, quiet());
+  ColumnStatistics columns = statistics_of(x.values, variance);
   columns.zero_columns = x.zero_columns;
   if (columns.finite) return columns;
-  require_finite(runtime, x, weights.column);
+  group.together([&] { require_finite(runtime, x, weights.column); });
   fail("{}: the features, times their weights, are beyond the range of float64; rescale them", kind);
 }
 
 void Training::require_finite_targets() const {
   const std::optional<Cell> cell = find_not_finite(runtime, y.values, weights.column);
   if (!cell) return;
-  if (x.file.empty()) fail("y({}, {}) is {}; every number must be finite", cell->row, cell->column, cell->value);
+  if (x.file.empty())
+    fail("y({}, {}) is {}; every number must be finite", x.first_row + cell->row, cell->column, cell->value);
   fail("{}: the target is {}; every number must be finite", x.place(cell->row), cell->value);
 }
 
 ColumnStatistics Training::target_statistics() const {
-  if (y.text) {
+  if (y.text && y.values.rows() > 0) {
     fail("{}: the target{} holds text, such as {}; choose another with --target, or fit svc or logistic", kind,
          y.name.empty() ? "" : " " + quote(y.name), quote(spelling(y, y.values(0, 0))));
   }
-  ColumnStatistics columns = column_statistics(runtime, y.values, weights, Variance::find, quiet());
+  ColumnStatistics columns = statistics_of(y.values, Variance::find);
   if (columns.finite) return columns;
-  require_finite_targets();
+  group.together([&] { require_finite_targets(); });
   fail("{}: the targets, times their weights, are beyond the range of float64; rescale them", kind);
 }
 
@@ -95,10 +113,11 @@ std::vector<Index> Training::find_classes() {
   const std::vector present = host_weights();
   std::set<double> distinct;
   for (Index row = 0; row < std::ssize(labels); ++row) {
-    if (present[row] > 0) distinct.insert(labels[row]);
-    if (std::ssize(distinct) > max_classes) {
-      fail("{}: the target has more than {} classes; if it is a quantity, use svr or least-squares", kind, max_classes);
-    }
+    if (present[row] > 0 && std::ssize(distinct) <= max_classes) distinct.insert(labels[row]);
+  }
+  for (const double value : group.join(std::vector(distinct.begin(), distinct.end()))) distinct.insert(value);
+  if (std::ssize(distinct) > max_classes) {
+    fail("{}: the target has more than {} classes; if it is a quantity, use svr or least-squares", kind, max_classes);
   }
   schema.class_values.assign(distinct.begin(), distinct.end());
   for (const double value : distinct) schema.classes.push_back(spelling(y, value));

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/row_split.hpp"
 #include "data/schema.hpp"
 #include "data/statistics.hpp"
 
@@ -13,38 +14,49 @@ namespace gramian::detail {
 // Names the first cell of x that is not finite, if there is one.
 void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matrix& weights = {});
 
+// x, y and the weights are this rank's own. Counts and statistics are those of all the ranks, so every rank makes each
+// call.
 struct Training {
-  // A chunk needs targets, and may have no row of positive weight.
-  enum class Needs { targets, rows, chunk };
-  // It borrows every argument.
+  // The last two are the rank's own business. A chunk needs targets, and may have no row of positive weight.
+  enum class Needs { targets, rows, chunk, own_rows };
+  // It borrows the context, the name and the control.
   Training(Context& context, std::string_view kind_name, const Features& features, const Targets& targets,
            const Control& caller, Needs needs = Needs::targets);
 
   const Stopwatch clock;
   Runtime& runtime;
   std::string_view kind;
-  const FeatureStore& x;
-  const TargetStore& y;
+  const Group group;
+  const Data share;
+  const FeatureStore& x = DataAccess::store(share.x);
+  const TargetStore& y = DataAccess::store(share.y);
+  const RowSplit split{group, share.x.rows()};
   const Control& control;
-  RowWeights weights;
+  RowWeights weights{y.weights};
   // Those of positive weight.
-  Index rows = 0;
-  Schema schema;
+  Index rows = split.total();
+  Schema schema = Schema::of(x, y);
   std::vector<std::string> warnings = x.warnings;
 
-  [[nodiscard]] double total_weight() const { return weights.mean * static_cast<double>(x.values.rows()); }
+  [[nodiscard]] double total_weight() const { return weights.mean * static_cast<double>(split.total()); }
   [[nodiscard]] backend::Watch quiet() const { return {control.stop}; }
-  // For work of about this many floating-point operations.
+  // This rank's, for work of about this many floating-point operations in all.
   [[nodiscard]] backend::Backend& device_for(double operations) const;
+  // The same, joined with the other ranks'. It lasts as long as this does.
+  [[nodiscard]] backend::Backend& joint_device_for(double operations) const;
 
   // Each refuses what is not finite. The second refuses text too.
   [[nodiscard]] ColumnStatistics feature_statistics(Variance variance) const;
   [[nodiscard]] ColumnStatistics target_statistics() const;
   void require_one_target() const;
 
-  // 1 for each row, where there are none.
+  // For the rank's own rows, and 1 for each where there are none.
   [[nodiscard]] std::vector<double> host_weights() const;
-  // Sets the schema's classes, and returns the class of each row. For a row of weight 0, that means nothing.
+  // For the rows of all the ranks.
+  [[nodiscard]] std::vector<double> all_weights() const { return group.join(host_weights()); }
+  [[nodiscard]] std::vector<double> all_targets() const { return group.join(host_copy(runtime, y.values)); }
+  [[nodiscard]] std::string place(Index row) const;
+  // Sets the schema's classes, and returns the class of each own row. For a row of weight 0, that means nothing.
   std::vector<Index> find_classes();
 
   // All but `converged`. Call it last, since it reads the clock.
@@ -53,6 +65,9 @@ struct Training {
  private:
   void check_weights();
   void require_finite_targets() const;
+  [[nodiscard]] ColumnStatistics statistics_of(const backend::Matrix& values, Variance variance) const;
+
+  mutable std::vector<std::unique_ptr<backend::Backend>> joint_devices_;
 };
 
 }  // namespace gramian::detail

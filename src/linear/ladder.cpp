@@ -60,7 +60,7 @@ class Ladder {
   // Leaves R for the rungs that follow.
   void reduce() {
     const Index width = problem_.design.width();
-    Dense r = is_wide() && problem_.design.x.rows() < terms_ ? whole_design() : finite_triangle(problem_);
+    Dense r = is_wide() && problem_.design_rows < terms_ ? whole_design() : finite_triangle(problem_);
     result_.products = Dense{width, problem_.targets()};
     for (Index k = 0; k < problem_.targets(); ++k) {
       for (Index j = 0; j < width; ++j) result_.products(j, k) = dot(r.column(j), r.column(terms_ + k));
@@ -102,6 +102,7 @@ class Ladder {
   [[nodiscard]] Dense whole_design() const {
     Dense turned{problem_.design.width(), problem_.design.x.rows()};
     problem_.device.passes().write(problem_.design, {turned.values.data()}, problem_.stage("design matrix"));
+    turned = {turned.rows, problem_.design_rows, problem_.group.join(std::move(turned.values))};
     return all_finite(turned) ? Dense::copy_of(turned.transposed()) : finite_triangle(problem_);
   }
 

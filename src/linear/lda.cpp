@@ -47,41 +47,43 @@ void Lda::check() const {
 
 Fit<ClassifierSummary> fit(Context& context, const Lda& options, const Features& x, const Targets& y,
                            const Control& control) {
-  options.check();
-  detail::Training training(context, "lda", x, y, control);
-  const detail::ClassDesign design(training, options.basis, options.scale, true, options.ridge, {});
-  const detail::LinearProblem& problem = design.problem();
-  const std::vector sizes = design.sizes();
-  const double freedom = training.total_weight() - static_cast<double>(sizes.size());
-  if (!(freedom > 0))
-    fail("lda: it takes more rows than classes, a row counting as its weight; there are {:g} and {}",
-         training.total_weight(), sizes.size());
+  return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
+    options.check();
+    detail::Training training(context, "lda", x, y, control);
+    const detail::ClassDesign design(training, options.basis, options.scale, true, options.ridge, {});
+    const detail::LinearProblem& problem = design.problem();
+    const std::vector sizes = design.sizes();
+    const double freedom = training.total_weight() - static_cast<double>(sizes.size());
+    if (!(freedom > 0))
+      fail("lda: it takes more rows than classes, a row counting as its weight; there are {:g} and {}",
+           training.total_weight(), sizes.size());
 
-  const Index terms = problem.terms();
-  const Index others = problem.targets();
-  const std::vector solutions = solve_and_refine(problem, design.factors());
-  const Dense& products = design.factors().products;
-  Dense fitted{terms, others};
-  Dense residuals = Dense::copy_of(products.block(terms, 0, others, others));
-  for (Index k = 0; k < others; ++k) {
-    std::ranges::transform(solutions[k].weights, fitted.column(k).begin(), &DoubleDouble::high);
-    for (Index l = 0; l < others; ++l) residuals(l, k) -= detail::dot(fitted.column(k), products.column(l));
-    residuals(k, k) =
-        solutions[k].rss + problem.penalty.at(solutions[k].weights).high;  // the same, without the cancellation
-  }
-  const Dense inverse = invert_residuals(problem, std::move(residuals), sizes, training.warnings);
+    const Index terms = problem.terms();
+    const Index others = problem.targets();
+    const std::vector solutions = solve_and_refine(problem, design.factors());
+    const Dense& products = design.factors().products;
+    Dense fitted{terms, others};
+    Dense residuals = Dense::copy_of(products.block(terms, 0, others, others));
+    for (Index k = 0; k < others; ++k) {
+      std::ranges::transform(solutions[k].weights, fitted.column(k).begin(), &DoubleDouble::high);
+      for (Index l = 0; l < others; ++l) residuals(l, k) -= detail::dot(fitted.column(k), products.column(l));
+      residuals(k, k) =
+          solutions[k].rss + problem.penalty.at(solutions[k].weights).high;  // the same, without the cancellation
+    }
+    const Dense inverse = invert_residuals(problem, std::move(residuals), sizes, training.warnings);
 
-  // A score is 0 midway between the two classes' means, but for the log of their priors' ratio.
-  Dense weights = detail::product(problem.device, fitted.view(), inverse.view(), training.quiet());
-  for (Index k = 0; k < others; ++k) {
-    weights(0, k) -= (inverse(k, k) - (1 / sizes[k + 1]) + (1 / sizes[0])) / 2;
-    for (double& weight : weights.column(k)) weight *= freedom;
-    weights(0, k) += std::log(sizes[k + 1] / sizes[0]);
-  }
-  ClassifierSummary summary;
-  summary.converged = std::ranges::all_of(solutions, &detail::TargetSolution::converged);
-  if (!summary.converged) training.warnings.emplace_back(detail::unsettled_warning);
-  return design.finish(weights, std::move(summary), design.factors().solver);
+    // A score is 0 midway between the two classes' means, but for the log of their priors' ratio.
+    Dense weights = detail::product(problem.device, fitted.view(), inverse.view(), training.quiet());
+    for (Index k = 0; k < others; ++k) {
+      weights(0, k) -= (inverse(k, k) - (1 / sizes[k + 1]) + (1 / sizes[0])) / 2;
+      for (double& weight : weights.column(k)) weight *= freedom;
+      weights(0, k) += std::log(sizes[k + 1] / sizes[0]);
+    }
+    ClassifierSummary summary;
+    summary.converged = std::ranges::all_of(solutions, &detail::TargetSolution::converged);
+    if (!summary.converged) training.warnings.emplace_back(detail::unsettled_warning);
+    return design.finish(weights, std::move(summary), design.factors().solver);
+  });
 }
 
 }  // namespace gramian

@@ -19,28 +19,30 @@ std::string LeastSquaresSummary::brief() const {
 
 Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, const Features& x, const Targets& y,
                              const Control& control) {
-  options.check();
-  detail::Training training(context, "least-squares", x, y, control);
-  require_room(options.basis, training);
-  const detail::ColumnStatistics columns = training.target_statistics();
-  const auto basis = resolve_basis(
-      options.basis, detail::BasisUse::for_fit(options.scale, options.intercept, options.ridge), training);
+  return detail::on_every_rank(context, [&]() -> Fit<LeastSquaresSummary> {
+    options.check();
+    detail::Training training(context, "least-squares", x, y, control);
+    require_room(options.basis, training);
+    const detail::ColumnStatistics columns = training.target_statistics();
+    const auto basis = resolve_basis(
+        options.basis, detail::BasisUse::for_fit(options.scale, options.intercept, options.ridge), training);
 
-  std::vector<backend::Input> targets;
-  std::vector<detail::TargetScale> scales;
-  for (Index k = 0; k < std::ssize(columns.mean); ++k) {
-    const backend::Affine map = standardising_map(columns, k, options.intercept);
-    targets.push_back({k, map});
-    const double mean_square =
-        (columns.variance[k] * map.scale * map.scale) + std::pow((columns.mean[k] - map.shift) * map.scale, 2);
-    scales.push_back({map, mean_square * training.total_weight()});
-  }
-  const detail::LinearProblem problem = make_problem(training, basis, options.ridge, training.y.values, targets);
-  training.clock.lap("set-up");
-  Fit result = regress(problem, options, training.schema, scales, training.warnings);
-  training.clock.lap("solve");
-  training.describe(result.summary, problem.device, std::string(result.summary.solver));
-  return result;
+    std::vector<backend::Input> targets;
+    std::vector<detail::TargetScale> scales;
+    for (Index k = 0; k < std::ssize(columns.mean); ++k) {
+      const backend::Affine map = standardising_map(columns, k, options.intercept);
+      targets.push_back({k, map});
+      const double mean_square =
+          (columns.variance[k] * map.scale * map.scale) + std::pow((columns.mean[k] - map.shift) * map.scale, 2);
+      scales.push_back({map, mean_square * training.total_weight()});
+    }
+    const detail::LinearProblem problem = make_problem(training, basis, options.ridge, training.y.values, targets);
+    training.clock.lap("set-up");
+    Fit result = regress(problem, options, training.schema, scales, training.warnings);
+    training.clock.lap("solve");
+    training.describe(result.summary, problem.device, std::string(result.summary.solver));
+    return result;
+  });
 }
 
 }  // namespace gramian

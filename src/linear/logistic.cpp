@@ -140,7 +140,8 @@ std::optional<std::string> minimise(Newton& newton, const Logistic& options, con
   const double unit = training.total_weight() / static_cast<double>(training.rows);
   bool quick = false;
   for (double before = HUGE_VAL; steps < most_steps;) {
-    if (options.max_seconds && training.clock.seconds() > *options.max_seconds) return "stopped by max-seconds";
+    if (options.max_seconds && training.group.any(training.clock.seconds() > *options.max_seconds))
+      return "stopped by max-seconds";
     const Step step = newton.find_step();
     const bool moved = newton.take(step);
     ++steps;
@@ -174,17 +175,19 @@ void Logistic::check() const {
 
 Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Features& x, const Targets& y,
                            const Control& control) {
-  options.check();
-  detail::Training training(context, "logistic", x, y, control);
-  const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
-                                   {.coupled = true, .passes = 8});
-  Newton newton(design);
-  ClassifierSummary summary;
-  const std::optional<std::string> trouble = minimise(newton, options, training, summary.iterations);
-  if (trouble) training.warnings.push_back(*trouble);
-  summary.converged = !trouble;
-  summary.objective = newton.objective();
-  return design.finish(newton.weights(), std::move(summary), "newton");
+  return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
+    options.check();
+    detail::Training training(context, "logistic", x, y, control);
+    const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
+                                     {.coupled = true, .passes = 8});
+    Newton newton(design);
+    ClassifierSummary summary;
+    const std::optional<std::string> trouble = minimise(newton, options, training, summary.iterations);
+    if (trouble) training.warnings.push_back(*trouble);
+    summary.converged = !trouble;
+    summary.objective = newton.objective();
+    return design.finish(newton.weights(), std::move(summary), "newton");
+  });
 }
 
 }  // namespace gramian

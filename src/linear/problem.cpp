@@ -60,9 +60,11 @@ LinearProblem make_problem(const Training& training, const ResolvedBasis& basis,
                            std::span<const backend::Input> targets, double passes) {
   const auto terms = static_cast<double>(basis.plan.terms());
   backend::Backend& device =
-      training.device_for(2 * passes * (static_cast<double>(training.rows) + terms) * terms * terms);
+      training.joint_device_for(2 * passes * (static_cast<double>(training.rows) + terms) * terms * terms);
   const auto require_finite = [&] {
-    require_finite_terms(device, basis.plan, basis.names, training.x, training.weights.column, training.quiet());
+    training.group.together([&] {
+      require_finite_terms(device, basis.plan, basis.names, training.x, training.weights.column, training.quiet());
+    });
   };
   return {device,
           {basis.plan, training.x.values, y, targets, training.weights.column},
@@ -71,7 +73,9 @@ LinearProblem make_problem(const Training& training, const ResolvedBasis& basis,
           training.rows,
           training.total_weight(),
           training.control,
-          require_finite};
+          require_finite,
+          training.group,
+          training.split.total()};
 }
 
 }  // namespace gramian::detail

@@ -41,12 +41,15 @@ struct LinearProblem {
   const Control& control;
   // Throws an Error that names the row, if a term is not finite.
   std::function<void()> require_finite = [] {};
+  // The ranks that hold the design's rows, and how many they hold.
+  Group group = {};
+  Index design_rows = design.x.rows();
 
   [[nodiscard]] Index terms() const { return design.plan.terms(); }
   [[nodiscard]] Index targets() const { return std::ssize(design.targets); }
   [[nodiscard]] backend::Watch stage(std::string_view name) const { return watch_stage(control, name); }
   // Small enough that more passes cost no time to speak of.
-  [[nodiscard]] bool is_small() const { return design.x.rows() * terms() <= 20'000'000; }
+  [[nodiscard]] bool is_small() const { return design_rows * terms() <= 20'000'000; }
 };
 
 // Refuses a basis whose factorisation the host could not hold, with so many unknowns for each term.

@@ -8,14 +8,6 @@
 
 namespace gramian::detail {
 
-backend::BasisPlan identity_plan(Index columns) {
-  backend::BasisPlan plan;
-  for (Index c = 0; c < columns; ++c) plan.inputs.push_back({c});
-  plan.starts = first_numbers(columns + 1);
-  plan.factors = first_numbers(columns);
-  return plan;
-}
-
 backend::BasisPlan callable_plan(Index columns, Index values, decltype(backend::BasisPlan::callable) callable) {
   backend::BasisPlan plan = identity_plan(values);
   for (backend::Input& input : plan.inputs) input.column += columns;
@@ -35,13 +27,13 @@ void solve_with_factor(const Dense& r, std::span<double> x) {
 // The rows of BᵀAᵀ are the columns of AB.
 Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch) {
   Dense result{a.rows(), b.columns()};
-  device.passes().evaluate({identity_plan(b.rows()), transpose(b)}, Dense::copy_of(transpose(a)),
-                           backend::Reduction::none, result.values, watch);
+  device.passes().evaluate({.plan = identity_plan(b.rows()), .x = transpose(b), .is_replicated = true},
+                           Dense::copy_of(transpose(a)), backend::Reduction::none, result.values, watch);
   return result;
 }
 
 Dense triangle_of(backend::Backend& device, const MatrixView& a, const backend::Watch& watch) {
-  return device.passes().triangle({identity_plan(a.columns()), a}, watch);
+  return device.passes().triangle({.plan = identity_plan(a.columns()), .x = a, .is_replicated = true}, watch);
 }
 
 Dense stack(const MatrixView& a, const MatrixView& b) {

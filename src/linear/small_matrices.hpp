@@ -9,9 +9,7 @@
 namespace gramian::detail {
 
 using backend::Dense;
-
-// Φ = x
-backend::BasisPlan identity_plan(Index columns);
+using backend::identity_plan;
 
 // Φ = so many values that the host makes of a row of so many columns.
 backend::BasisPlan callable_plan(Index columns, Index values, decltype(backend::BasisPlan::callable) callable);

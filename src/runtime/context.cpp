@@ -8,8 +8,12 @@ namespace gramian {
 
 std::string_view version() noexcept { return GRAMIAN_VERSION; }
 
-Context::Context(std::string_view device, Resources resources)
-    : runtime_(std::make_unique<detail::Runtime>(device, resources)) {}
+Context::Context(std::string_view device, Resources resources) : Context(device, resources, nullptr) {}
+Context::Context(std::string_view device, Resources resources, std::shared_ptr<Communicator> communicator) {
+  detail::Group(communicator.get()).together([&] {
+    runtime_ = std::make_unique<detail::Runtime>(device, resources, communicator);
+  });
+}
 Context::Context(Context&& other) noexcept = default;
 Context& Context::operator=(Context&& other) noexcept = default;
 Context::~Context() = default;

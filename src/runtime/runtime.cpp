@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "runtime/cuda_module.hpp"
@@ -25,17 +26,16 @@ std::optional<int> cuda_ordinal(std::string_view device) {
   return ordinal >= 0 ? ordinal : std::nullopt;
 }
 
-std::unique_ptr<backend::Backend> open_gpu(int ordinal, const Resources& resources, std::string_view name = "cuda") {
-  try {
-    return cuda_module().open(ordinal, resources);
-  } catch (const Error& error) {
-    fail("cannot use {}: {}", name, error.what());
-  }
+// A launcher may have bound this rank to its own cores, or left it all the machine's.
+int share_of_threads(int local_ranks) {
+  const int cores = std::min(static_cast<int>(std::thread::hardware_concurrency()), core_quota());
+  return std::clamp(cores / local_ranks, 1, threads_for(0));
 }
 
 }  // namespace
 
-Runtime::Runtime(std::string_view device, Resources resources) : resources_(resources) {
+Runtime::Runtime(std::string_view device, Resources resources, std::shared_ptr<Communicator> communicator)
+    : communicator_(std::move(communicator)), resources_(resources) {
   const std::string name = lower_case(device);
   const std::optional<int> ordinal = cuda_ordinal(name);
   automatic_ = name == "auto";
@@ -43,12 +43,24 @@ Runtime::Runtime(std::string_view device, Resources resources) : resources_(reso
     fail<OptionError>("device {} is not one of auto, cpu, cuda and cuda:N", quote(device));
   }
   if (resources.memory < 0) fail<OptionError>("memory cannot be negative; got {}", resources.memory);
-  resources_.threads = threads_for(resources.threads);
+  resources_.threads = resources.threads == 0 && rank_.local_count > 1 ? share_of_threads(rank_.local_count)
+                                                                       : threads_for(resources.threads);
 
-  const Index memory = resources.memory > 0 ? resources.memory : backend::default_memory(available_memory());
+  const Index memory =
+      resources.memory > 0 ? resources.memory : backend::default_memory(available_memory() / rank_.local_count);
   cpu_ = backend::open_cpu({resources_.threads, memory});
-  if (ordinal) gpu_ = open_gpu(*ordinal, resources_, name);
+  if (ordinal) open_gpu(name == "cuda" ? std::nullopt : ordinal, name);
   latest_ = gpu_ ? gpu_.get() : cpu_.get();
+}
+
+void Runtime::open_gpu(std::optional<int> ordinal, std::string_view name) {
+  try {
+    const backend::Module& module = cuda_module();
+    const int gpus = ordinal || rank_.local_count == 1 ? 1 : static_cast<int>(module.devices().size());
+    gpu_ = module.open(ordinal.value_or(rank_.local_index % gpus), resources_, (rank_.local_count + gpus - 1) / gpus);
+  } catch (const Error& error) {
+    fail("{}cannot use {}: {}", rank_.count > 1 ? fmt::format("rank {} ", rank_.index) : "", name, error.what());
+  }
 }
 
 Runtime& Runtime::of(Context& context) {
@@ -65,7 +77,7 @@ Runtime& Runtime::of(Context& context) {
 backend::Backend& Runtime::holder(bool data_on_device) {
   if (!data_on_device) return *cpu_;
   if (!gpu_ && !automatic_) fail<OptionError>("the data are on a device, and the context's is the CPU");
-  if (!gpu_) gpu_ = open_gpu(0, resources_);
+  if (!gpu_) open_gpu(std::nullopt);
   tried_gpu_ = true;
   return *gpu_;
 }
@@ -76,7 +88,7 @@ backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
   const bool large = operations >= operations_to_repay_gpu * resources_.threads;
   if (large && !std::exchange(tried_gpu_, true)) {
     try {
-      gpu_ = open_gpu(0, resources_);
+      open_gpu(std::nullopt);
     } catch (const Error&) {
       gpu_ = nullptr;  // devices() gives the reason to whoever asks
     }

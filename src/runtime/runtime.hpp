@@ -11,12 +11,13 @@
 #include <string_view>
 
 #include "backend.hpp"
+#include "support/group.hpp"
 
 namespace gramian::detail {
 
 class Runtime {
  public:
-  Runtime(std::string_view device, Resources resources);
+  Runtime(std::string_view device, Resources resources, std::shared_ptr<Communicator> communicator = {});
   static Runtime& of(Context& context);
 
   // The device for work of about this many floating-point operations.
@@ -27,8 +28,14 @@ class Runtime {
   // As the caller gave them, but for the threads, which are resolved.
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] std::uint64_t seed() const { return resources_.seed; }
+  [[nodiscard]] Group group() const { return Group(communicator_.get()); }
 
  private:
+  // With no ordinal, the GPUs are dealt to the machine's ranks in turn.
+  void open_gpu(std::optional<int> ordinal, std::string_view name = "cuda");
+
+  std::shared_ptr<Communicator> communicator_;
+  Rank rank_ = communicator_ ? communicator_->rank() : Rank{};
   Resources resources_;
   // Threads and CUDA do not survive a fork.
   pid_t process_ = getpid();
@@ -38,6 +45,12 @@ class Runtime {
   std::unique_ptr<backend::Backend> gpu_;
   backend::Backend* latest_ = nullptr;
 };
+
+// For a public call that every rank makes.
+template <class Work>
+auto on_every_rank(Context& context, const Work& work) {
+  return Runtime::of(context).group().together(work);
+}
 
 // Checks a number of threads, and gives 0 its meaning.
 int threads_for(int requested);

@@ -9,7 +9,7 @@ void SumList::add(const std::vector<Index>& targets, const DualProblem& problem)
   sums_.push_back({targets, std::move(rows), std::move(values), {}});
 }
 
-void SumList::run(backend::Points& points, const backend::Watch& watch) {
+void SumList::run(backend::DualPoints& points, const backend::Watch& watch) {
   std::vector<backend::KernelSum> jobs;
   for (Sum& sum : sums_) {
     sum.sums.assign(sum.targets.size(), 0);
@@ -18,7 +18,9 @@ void SumList::run(backend::Points& points, const backend::Watch& watch) {
   if (!jobs.empty()) points.add_sums(jobs, watch);
 }
 
-ActiveSet::ActiveSet(DualProblem& problem) : problem_(&problem) { pack(first_numbers(problem.size())); }
+ActiveSet::ActiveSet(DualProblem& problem) : problem_(&problem) {
+  pack(has_sleepers() ? problem.naps.back().awake : first_numbers(problem.size()));
+}
 
 backend::Variables ActiveSet::variables(double goal) {
   return {rows_, lower_, upper_, beta_, gradient_, goal, problem_->is_split()};
@@ -46,16 +48,14 @@ void ActiveSet::shrink() {
   Nap nap;
   for (Index k = 0; k < size(); ++k) (is_idle(packed[k], ends) ? nap.asleep : nap.awake).push_back(awake_[k]);
   if (nap.asleep.empty() || nap.awake.empty()) return;
-  unpack();
   pack(nap.awake);
   nap.beta = beta_;
-  naps_.push_back(std::move(nap));
+  problem_->naps.push_back(std::move(nap));
 }
 
 // A sleeper has missed only the net change of each β since it fell asleep, however many steps made it.
 void ActiveSet::request_catch_up(SumList& sums) {
-  unpack();
-  for (Nap& nap : naps_) {
+  for (const Nap& nap : problem_->naps) {
     SumList::Sum& sum = sums.add();
     sum.targets = gather(problem_->rows, nap.asleep);
     for (Index k = 0; k < std::ssize(nap.awake); ++k) {
@@ -64,16 +64,18 @@ void ActiveSet::request_catch_up(SumList& sums) {
       sum.sources.push_back(problem_->rows[nap.awake[k]]);
       sum.weights.push_back(change);
     }
-    nap.catch_up = &sum;
+    catch_ups_.push_back(&sum);
   }
 }
 
 void ActiveSet::wake() {
-  if (naps_.empty()) return;
-  for (const Nap& nap : naps_) {
-    for (Index k = 0; k < std::ssize(nap.asleep); ++k) problem_->gradient[nap.asleep[k]] += nap.catch_up->sums[k];
+  if (!has_sleepers()) return;
+  for (auto next = catch_ups_.begin(); const Nap& nap : problem_->naps) {
+    const std::vector<double>& missed = (*next++)->sums;
+    for (Index k = 0; k < std::ssize(nap.asleep); ++k) problem_->gradient[nap.asleep[k]] += missed[k];
   }
-  naps_.clear();
+  problem_->naps.clear();
+  catch_ups_.clear();
   pack(first_numbers(problem_->size()));
 }
 

@@ -22,7 +22,7 @@ class SumList {
   // Kβ at some rows.
   void add(const std::vector<Index>& targets, const DualProblem& problem);
   // Each `sums` starts from zero.
-  void run(backend::Points& points, const backend::Watch& watch);
+  void run(backend::DualPoints& points, const backend::Watch& watch);
 
   auto begin() { return sums_.begin(); }
   auto end() { return sums_.end(); }
@@ -38,9 +38,11 @@ class ActiveSet {
 
   [[nodiscard]] DualProblem& problem() const { return *problem_; }
   [[nodiscard]] Index size() const { return std::ssize(awake_); }
-  [[nodiscard]] bool has_sleepers() const { return !naps_.empty(); }
+  [[nodiscard]] bool has_sleepers() const { return !problem_->naps.empty(); }
   backend::Variables variables(double goal);
 
+  // Brings the problem up to date with the packed variables. The calls below need that.
+  void unpack();
   // Sets the idle variables aside.
   void shrink();
 
@@ -50,19 +52,11 @@ class ActiveSet {
   void wake();
 
  private:
-  // Variables that fell asleep together, and the β of those that stayed awake, at that time.
-  struct Nap {
-    std::vector<Index> asleep;
-    std::vector<Index> awake;
-    std::vector<double> beta;
-    const SumList::Sum* catch_up = nullptr;
-  };
-
   void pack(std::vector<Index> awake);
-  void unpack();
 
   DualProblem* problem_;
-  std::vector<Nap> naps_;
+  // For each nap.
+  std::vector<const SumList::Sum*> catch_ups_;
   std::vector<Index> awake_;
   std::vector<Index> rows_;
   std::vector<double> lower_;
@@ -71,9 +65,9 @@ class ActiveSet {
   std::vector<double> gradient_;
 };
 
-template <class T>
-std::vector<T> gather(const std::vector<T>& values, const std::vector<Index>& positions) {
-  std::vector<T> picked(positions.size());
+template <class List>
+auto gather(const List& values, std::span<const Index> positions) {
+  std::vector<std::ranges::range_value_t<List>> picked(positions.size());
   for (Index k = 0; k < std::ssize(positions); ++k) picked[k] = values[positions[k]];
   return picked;
 }

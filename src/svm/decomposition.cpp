@@ -6,7 +6,6 @@
 
 #include "common/rows.hpp"
 #include "svm/active_set.hpp"
-#include "svm/rounding.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -19,14 +18,13 @@ Index iteration_limit(const DualProblem& problem) { return std::max<Index>(100'0
 
 class Descent {
  public:
-  Descent(const DualSetting& setting, const KernelRows& rows, backend::Points& points, backend::Precision precision,
+  Descent(const DualSetting& setting, const KernelRows& rows, backend::DualPoints& points, backend::Precision precision,
           std::span<DualProblem* const> problems)
       : setting_(setting), points_(points) {
-    const Rounding rounding(rows.plan, rows.x);
     for (DualProblem* problem : problems) {
       double norm = 0;
       for (const Index row : problem->rows) norm += rows.norms[row] / static_cast<double>(problem->size());
-      entries_.push_back({ActiveSet(*problem), Rounding::roundoff(precision) * rounding.value_error(norm, norm)});
+      entries_.push_back({ActiveSet(*problem), Rounding::roundoff(precision) * rows.rounding.value_error(norm, norm)});
       objective_ += problem->objective();
       total_size_ += static_cast<double>(problem->size());
     }
@@ -81,7 +79,7 @@ class Descent {
       problems.push_back(entry->active.variables(entry->goal()));
       largest = std::max(largest, entry->active.size());
     }
-    const auto batch = points_.start(problems, points_.working_set_size(largest), setting_.quiet());
+    const auto batch = points_.start(problems, points_.working_set_size(largest), setting_.in_round());
 
     std::vector<Index> live = first_numbers(std::ssize(entries));
     double wasted = 0;  // kernel values spent on idle variables
@@ -90,6 +88,7 @@ class Descent {
       const std::span<const backend::RoundReport> reports = batch->solve_blocks();
       batch->update_gradient();
 
+      const Pulse pulse = setting_.pulse();
       std::vector<Index> still_live;
       double variables = 0;
       double idle = 0;
@@ -98,7 +97,7 @@ class Descent {
         Entry& entry = *entries[live[k]];
         violation = std::max(violation, reports[k].violation);
         objective_ -= reports[k].fall;
-        if (!record(entry, reports[k])) continue;
+        if (!record(entry, reports[k], pulse.is_late)) continue;
         still_live.push_back(live[k]);
         variables += static_cast<double>(entry.active.size());
         idle += static_cast<double>(reports[k].idle);
@@ -106,14 +105,19 @@ class Descent {
       }
       live = std::move(still_live);
       restart = idle >= 0.25 * variables && wasted >= batch->restart_cost() * variables;
-      setting_.report(progress_ / total_size_, objective_, violation);
+      if (pulse.saves) {
+        batch->store();
+        for (Entry* entry : entries) entry->active.unpack();
+      }
+      setting_.end_round(pulse, progress_ / total_size_, objective_, violation);
     }
     batch->store();
+    for (Entry* entry : entries) entry->active.unpack();
     return gather(entries, live);
   }
 
   // Returns whether the problem needs another round.
-  bool record(Entry& entry, const backend::RoundReport& report) {
+  bool record(Entry& entry, const backend::RoundReport& report, bool is_late) {
     DualProblem& problem = entry.active.problem();
     problem.iterations += report.iterations;
     problem.travel += report.travel;
@@ -127,12 +131,12 @@ class Descent {
     if (report.moved == 0) problem.stop = Stop::stalled;
     if (problem.iterations >= setting_.max_iterations.value_or(iteration_limit(problem)))
       problem.stop = Stop::max_iterations;
-    if (setting_.is_late()) problem.stop = Stop::max_seconds;
+    if (is_late) problem.stop = Stop::max_seconds;
     return problem.stop == Stop::not_yet;
   }
 
   const DualSetting& setting_;
-  backend::Points& points_;
+  backend::DualPoints& points_;
   std::vector<Entry> entries_;
   double total_size_ = 0;
   double progress_ = 0;
@@ -141,8 +145,8 @@ class Descent {
 
 }  // namespace
 
-void descend(const DualSetting& setting, const KernelRows& rows, backend::Points& points, backend::Precision precision,
-             std::span<DualProblem* const> problems) {
+void descend(const DualSetting& setting, const KernelRows& rows, backend::DualPoints& points,
+             backend::Precision precision, std::span<DualProblem* const> problems) {
   Descent(setting, rows, points, precision, problems).run();
 }
 

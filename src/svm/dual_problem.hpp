@@ -4,18 +4,18 @@
 #pragma once
 
 #include <array>
-#include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "backend.hpp"
-#include "runtime/runtime.hpp"
 
 namespace gramian::detail {
 
 // Why the solver left a problem.
 enum class Stop { not_yet, converged, max_seconds, max_iterations, stalled, rounding, hulls_meet };
+
+// By a limit of the caller's, which a later run may raise.
+inline bool is_cut_short(Stop stop) { return stop == Stop::max_seconds || stop == Stop::max_iterations; }
 
 enum class Constraint {
   sum,
@@ -31,6 +31,15 @@ inline constexpr double least_separation = 1e-6;
 struct RowCoefficients {
   std::vector<Index> rows;
   std::vector<double> values;
+};
+
+// Variables that shrinking set aside together, and the β of those that stayed awake, at that time.
+struct Nap {
+  std::vector<Index> asleep;
+  std::vector<Index> awake;
+  std::vector<double> beta;
+
+  static auto fields(auto& self) { return std::tie(self.asleep, self.awake, self.beta); }
 };
 
 struct DualProblem {
@@ -51,7 +60,12 @@ struct DualProblem {
 
   // Kβ + p. A start may bring its own, with its `travel`.
   std::vector<double> gradient = {};
+  // While there are any, the sleepers' gradient is stale.
+  std::vector<Nap> naps = {};
+  bool needs_float64 = false;
   std::vector<double> held_out_sums = {};
+  // The interior point's state, for a checkpoint.
+  std::vector<double> iterate = {};
   // The interior point's own w, of the terms less their mean, and what that takes from f. It stands for Σβx.
   std::vector<double> plane = {};
   double plane_offset = 0;
@@ -83,33 +97,6 @@ struct DualProblem {
   [[nodiscard]] std::array<double, 2> levels() const;
   // primal − dual, at those levels.
   [[nodiscard]] double duality_gap() const;
-};
-
-// What the problems of a fit share.
-struct DualSetting {
-  Runtime& runtime;
-  backend::Backend& device;
-  double tol;
-  std::optional<double> max_seconds;
-  std::optional<Index> max_iterations;
-  const Stopwatch& clock;
-  std::stop_token stop;
-  // Hears of each round.
-  std::function<void(const Progress&)> on_round;
-
-  void report(double fraction, double objective, double violation) const {
-    quiet().check();
-    if (on_round) on_round({"solving", fraction, objective, violation});
-  }
-  [[nodiscard]] backend::Watch quiet() const { return {stop}; }
-  [[nodiscard]] bool is_late() const { return max_seconds && clock.seconds() >= *max_seconds; }
-};
-
-// Problems 0, 1, ..., of these sizes. `make` builds one when it is due, and `use` gets each, solved, in order.
-struct ProblemList {
-  std::vector<Index> sizes;
-  std::function<DualProblem(Index)> make;
-  std::function<void(Index, DualProblem&)> use;
 };
 
 }  // namespace gramian::detail

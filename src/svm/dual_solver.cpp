@@ -8,9 +8,10 @@
 
 #include "support/text.hpp"
 #include "svm/active_set.hpp"
+#include "svm/checkpoint.hpp"
+#include "svm/dealing.hpp"
 #include "svm/decomposition.hpp"
 #include "svm/interior_point.hpp"
-#include "svm/rounding.hpp"
 #include "svm/verdict.hpp"
 
 namespace gramian::detail {
@@ -25,7 +26,7 @@ constexpr std::array goals{0.9, 0.5, 0.25};
 class Solver {
  public:
   Solver(const DualSetting& setting, const KernelRows& rows, HeldPoints& held, Index largest)
-      : setting_(setting), rows_(rows), held_(held), memory_(rows.memory_for(largest)), rounding_(rows.plan, rows.x) {
+      : setting_(setting), rows_(rows), held_(held), memory_(rows.memory_for(largest)) {
     const double norm = std::ranges::max(rows.norms);
     if (!(rounding_.largest_value(norm, norm) < 1e150)) {
       fail("the kernel's values are too large, and would overflow; scale the features, or lower gamma or the degree");
@@ -44,7 +45,7 @@ class Solver {
       largest = std::max(largest, sizes[count]);
       const Index vectors = backend::bytes_for_a_variable * variables;
       const Index more = points(first_precision_).batch_bytes(count + 1, variables, largest);
-      if (vectors > host_memory || vectors + more > memory_) break;
+      if (vectors > host_memory || (vectors / setting_.group.size()) + more > memory_) break;
     }
     return count;
   }
@@ -54,10 +55,12 @@ class Solver {
     Problems fine;
     for (DualProblem& problem : problems) {
       const double box = std::max(std::ranges::max(problem.upper), -std::ranges::min(problem.lower));
-      (first_precision_ == Precision::float32 && Rounding::in_float32_range(box) ? coarse : fine).push_back(&problem);
+      problem.needs_float64 |= first_precision_ == Precision::float64 || !Rounding::in_float32_range(box);
+      (problem.needs_float64 ? fine : coarse).push_back(&problem);
     }
     for (DualProblem* problem : settle(coarse, Precision::float32)) {
       problem->gradient.clear();
+      problem->needs_float64 = true;
       problem->stop = Stop::not_yet;
       fine.push_back(problem);
     }
@@ -71,11 +74,10 @@ class Solver {
   }
 
  private:
-  backend::Points& points(Precision precision) {
+  backend::DualPoints& points(Precision precision) {
     if (std::exchange(held_.precision, precision) != precision || !held_.points) {
       held_.points.reset();
-      held_.points = setting_.device.points(rows_.plan, rows_.x, first_numbers(rows_.x.rows()), precision,
-                                            setting_.quiet(), memory_);
+      held_.points = rows_.points(first_numbers(rows_.split.total()), precision, setting_.in_round(), memory_);
     }
     return *held_.points;
   }
@@ -141,45 +143,91 @@ class Solver {
   const KernelRows& rows_;
   HeldPoints& held_;
   Index memory_;
-  Rounding rounding_;
+  const Rounding& rounding_ = rows_.rounding;
   Precision first_precision_;
 };
 
-void require_room(const DualSetting& setting, const KernelRows& rows, Index variables) {
+void require_room(const KernelRows& rows, Index variables) {
   const Index terms = rows.streams ? std::ssize(rows.kernel.centre) : 0;
-  const Index bytes = (backend::bytes_for_a_variable * variables) + (4 * terms * terms * bytes_of<double>);
+  const Index own = ceil_div(variables, rows.split.group.size());
+  const Index bytes = (backend::bytes_for_a_variable * own) + (4 * terms * terms * bytes_of<double>);
   if (bytes <= rows.memory()) return;
-  const Index needed = bytes + setting.device.memory() - rows.memory();
+  const Index needed = bytes + rows.device.memory() - rows.memory();
   fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise --memory",
-       counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)), setting.device.name(),
-       in_bytes(static_cast<double>(setting.device.memory())));
+       counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)), rows.device.name(),
+       in_bytes(static_cast<double>(rows.device.memory())));
+}
+
+// Solves these problems of the list, as many at once as there is room for, and hands on each solution.
+void solve_in_waves(DualSetting setting, const KernelRows& rows, const ProblemList& problems,
+                    const std::vector<Index>& numbers, HeldPoints& held,
+                    const std::function<void(Index, Solution)>& done) {
+  const std::vector sizes = gather(problems.sizes, numbers);
+  const Index count = std::ssize(numbers);
+  Run wave;
+  double shown = 0;
+  setting.on_round = [&, tell = setting.on_round](Progress round) {
+    const double ahead = static_cast<double>(wave.first) + (round.fraction * static_cast<double>(wave.size));
+    round.fraction = shown = std::clamp(ahead / static_cast<double>(count), shown, 1.0);
+    if (tell) tell(round);
+  };
+  std::optional<Solver> solver;
+  if (!rows.streams) solver.emplace(setting, rows, held, std::ranges::max(problems.sizes));
+  SolverCheckpoint* checkpoint = setting.checkpoint;
+  for (; wave.first < count; wave.first += wave.size) {
+    wave.size = solver ? setting.group.least(solver->wave_size(std::span(sizes).subspan(wave.first))) : 1;
+    std::vector<DualProblem> posed;
+    for (const Index k : wave.of(numbers)) {
+      setting.in_round().check();
+      posed.push_back(problems.make(k));
+    }
+    if (checkpoint != nullptr) checkpoint->open(wave.of(numbers), posed);
+    try {
+      solver ? solver->solve(posed) : solve_by_interior_point(setting, rows, posed[0]);
+    } catch (const Cancelled&) {
+      if (checkpoint != nullptr) checkpoint->save();
+      throw;
+    }
+    for (auto problem = posed.begin(); const Index k : wave.of(numbers)) {
+      Solution solution = problems.read(k, *problem);
+      if (checkpoint != nullptr) checkpoint->close(k, *problem, solution);
+      done(k, std::move(solution));
+      ++problem;
+    }
+    if (checkpoint != nullptr && (checkpoint->is_due() || wave.first + wave.size == count)) checkpoint->save();
+  }
 }
 
 }  // namespace
 
 void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems, HeldPoints& held) {
-  require_room(setting, rows, std::ranges::max(problems.sizes));
+  require_room(rows, std::ranges::max(problems.sizes));
   const Index count = std::ssize(problems.sizes);
-  Index first = 0;
-  Index end = rows.streams ? count : 0;
-  double shown = 0;
-  DualSetting wave_setting = setting;
-  wave_setting.on_round = [&](Progress round) {
-    const double done = static_cast<double>(first) + (round.fraction * static_cast<double>(end - first));
-    round.fraction = shown = std::clamp(done / static_cast<double>(count), shown, 1.0);
-    if (setting.on_round) setting.on_round(round);
+  const Group& dealers = rows.dealers;
+  // Ranks that work apart have no common moment at which to save.
+  const int hands = setting.checkpoint != nullptr ? 1 : dealers.size();
+  std::map<Index, Solution> ready;
+  if (setting.checkpoint != nullptr) ready = setting.checkpoint->finished();
+  Index used = 0;
+  const auto use_ready = [&] {
+    for (; const auto next = ready.extract(used); ++used) problems.use(used, next.mapped());
   };
-  if (rows.streams)
-    return solve_by_interior_point(wave_setting, rows.basis ? &rows.basis->plan : nullptr, rows.x, problems);
-  Solver solver(wave_setting, rows, held, std::ranges::max(problems.sizes));
-  for (; first < count; first = end) {
-    std::vector<DualProblem> wave;
-    for (const Index size = solver.wave_size(std::span(problems.sizes).subspan(first)); end < first + size; ++end) {
-      setting.quiet().check();
-      wave.push_back(problems.make(end));
+  // Solutions wait for each other only within a stretch, which bounds their memory.
+  const Index stretch = dealers.is_alone() ? count : Index{1024} * hands;
+  for (Index first = 0; first < count; first += stretch) {
+    const Run run{first, std::min(stretch, count - first)};
+    std::vector<Index> own;
+    for (Index k = first; const int owner : deal_problems(rows, run.of(problems.sizes), hands)) {
+      if (owner == dealers.rank() && k >= used && !ready.contains(k)) own.push_back(k);
+      ++k;
     }
-    solver.solve(wave);
-    for (Index k = first; k < end; ++k) problems.use(k, wave[k - first]);
+    std::map<Index, Solution> solved;
+    solve_in_waves(setting, rows, problems, own, held, [&](Index k, Solution solution) {
+      (dealers.is_alone() ? ready : solved).emplace(k, std::move(solution));
+      if (dealers.is_alone()) use_ready();
+    });
+    for (std::map<Index, Solution>& theirs : dealers.gather(solved)) ready.merge(theirs);
+    use_ready();
   }
 }
 

@@ -2,15 +2,25 @@
 
 #include <string>
 
-#include "svm/dual_problem.hpp"
+#include "svm/dual_setting.hpp"
+#include "svm/formulation.hpp"
 #include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
 
+// Problems 0, 1, ..., of these sizes. A rank that solves one calls `make` when it is due, and `read` when it is done.
+// On every rank, `use` gets each solution, in order.
+struct ProblemList {
+  std::vector<Index> sizes;
+  std::function<DualProblem(Index)> make;
+  std::function<Solution(Index, DualProblem&)> read;
+  std::function<void(Index, const Solution&)> use;
+};
+
 // The rows as a back end holds them, in one precision at a time. Solves that share them share its stored kernel values.
 struct HeldPoints {
   backend::Precision precision = backend::Precision::float32;
-  std::unique_ptr<backend::Points> points;
+  std::unique_ptr<backend::DualPoints> points;
 };
 
 // Solves the problems by decomposition, in as few batches as the memory allows, or by the interior point if the rows

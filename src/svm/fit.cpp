@@ -8,6 +8,8 @@
 #include "data/folds.hpp"
 #include "support/text.hpp"
 #include "svm/calibration.hpp"
+#include "svm/checkpoint.hpp"
+#include "svm/dealing.hpp"
 #include "svm/dual_solver.hpp"
 #include "svm/hulls.hpp"
 #include "svm/machine.hpp"
@@ -49,13 +51,14 @@ class Fitter {
            counted(settings.start->outputs(), "output"), outputs_.count());
     }
     if (settings.probability)
-      fold_of_ = deal_folds(outputs_.members(), training.x.values.rows(), calibration_folds, training.runtime.seed());
+      fold_of_ = deal_folds(outputs_.members(), training.split.total(), calibration_folds, training.runtime.seed());
   }
 
   Fit<SvmSummary> fit() && {
     ProblemList list{{},
                      [&](Index k) { return pose(jobs_[k]); },
-                     [&](Index k, const DualProblem& problem) { take(jobs_[k], problem); }};
+                     [&](Index /*k*/, const DualProblem& problem) { return formulation_.read(problem); },
+                     [&](Index k, const Solution& solution) { take(jobs_[k], solution); }};
     for (Index output = 0; output < outputs_.count(); ++output) {
       for (Index fold = has_folds(output) ? 0 : whole; fold <= whole; ++fold) {
         jobs_.push_back({output, fold});
@@ -63,8 +66,7 @@ class Fitter {
       }
     }
     const Training& training = set_up_.training;
-    HeldPoints held;
-    solve_duals(set_up_.dual_setting(settings_), set_up_.rows, list, held);
+    solve(list);
     if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&
         std::holds_alternative<Linear>(settings_.kernel)) {
       summary_.closest_points = closest_points(training, set_up_.rows, is_plain(settings_.basis), learnt_.dual);
@@ -89,6 +91,20 @@ class Fitter {
            std::min(std::ssize(outputs_.members()[a]), std::ssize(outputs_.members()[b])) >= calibration_folds;
   }
 
+  void solve(const ProblemList& list) {
+    const Training& training = set_up_.training;
+    std::optional<SolverCheckpoint> checkpoint;
+    if (training.control.checkpoint) {
+      checkpoint.emplace(*training.control.checkpoint, training, settings_);
+    } else {
+      set_up_.deal_if_faster(settings_.probability ? calibration_folds + 1 : 1);
+    }
+    DualSetting setting = set_up_.dual_setting(settings_);
+    setting.checkpoint = checkpoint ? &*checkpoint : nullptr;
+    HeldPoints held;
+    solve_duals(setting, set_up_.rows, list, held);
+  }
+
   [[nodiscard]] DualProblem pose(Job job) const {
     const auto is_held_out = [&](Index row) { return job.fold != whole && fold_of_[row] == job.fold; };
     Examples examples = outputs_.examples(job.output);
@@ -101,14 +117,15 @@ class Fitter {
     return problem;
   }
 
-  void take(Job job, const DualProblem& problem) {
-    const Solution solution = formulation_.read(problem);
+  void take(Job job, const Solution& solution) {
     if (solution.stop != Stop::converged && solution.summary.kkt_violation >= worst_violation_) {
       std::tie(stop_, worst_violation_) = std::pair{solution.stop, solution.summary.kkt_violation};
     }
     if (job.fold != whole) {
       unseen_.resize(fold_of_.size());
-      for (Index k = 0; k < std::ssize(problem.held_out); ++k) unseen_[problem.held_out[k]] = solution.held_out[k];
+      for (auto f = solution.held_out.begin(); const Index row : outputs_.examples(job.output).rows) {
+        if (fold_of_[row] == job.fold) unseen_[row] = *f++;
+      }
       return;
     }
     set_up_.require_separation(settings_, job.output, solution);
@@ -160,7 +177,7 @@ class Fitter {
   }
 
   const SvmSettings& settings_;
-  const SvmSetUp set_up_;
+  SvmSetUp set_up_;
   const Outputs& outputs_ = set_up_.outputs;
   const Formulation formulation_{settings_, set_up_.rows.kernel.gain};
   std::vector<Job> jobs_;
@@ -193,24 +210,32 @@ SvmSetUp::SvmSetUp(Training& data, const SvmSettings& settings)
 }
 
 DualSetting SvmSetUp::dual_setting(const SvmSettings& settings) const {
-  return {training.runtime,        rows.device,    settings.tol,          settings.max_seconds,
-          settings.max_iterations, training.clock, training.control.stop, training.control.on_progress};
+  return {training.runtime, settings.tol,          settings.max_seconds,         settings.max_iterations,
+          training.clock,   training.control.stop, training.control.on_progress, rows.split.group};
+}
+
+void SvmSetUp::deal_if_faster(Index repeats) {
+  if (rows.split.group.is_alone()) return;
+  std::vector<Index> sizes;
+  for (Index o = 0; o < outputs.count(); ++o) sizes.insert(sizes.end(), repeats, outputs.rows_of(o));
+  if (should_deal(rows, sizes)) rows.replicate();
 }
 
 void SvmSetUp::require_separation(const SvmSettings& settings, Index output, const Solution& solution) const {
   if (settings.form != Form::hard_margin) return;
-  const bool cut_short = solution.stop == Stop::max_seconds || solution.stop == Stop::max_iterations;
-  if (solution.stop != Stop::hulls_meet && (cut_short || solution.summary.kkt_violation < 1)) return;
+  if (solution.stop != Stop::hulls_meet && (is_cut_short(solution.stop) || solution.summary.kkt_violation < 1)) return;
   refuse_margin(fmt::format("the convex hulls of {} overlap or touch, to within {:g} of the data's radius",
                             outputs.name(output), least_separation));
 }
 
 Fit<SvmSummary> fit_svm(Context& context, const SvmSettings& settings, const Features& x, const Targets& y,
                         const Control& control) {
-  settings.check_all();
-  Training training(context, settings.kind(), x, y, control,
-                    settings.form == Form::one_class ? Training::Needs::rows : Training::Needs::targets);
-  return Fitter(training, settings).fit();
+  return on_every_rank(context, [&] {
+    settings.check_all();
+    Training training(context, settings.kind(), x, y, control,
+                      settings.form == Form::one_class ? Training::Needs::rows : Training::Needs::targets);
+    return Fitter(training, settings).fit();
+  });
 }
 
 }  // namespace gramian::detail

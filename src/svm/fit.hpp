@@ -1,5 +1,6 @@
 #pragma once
 
+#include "svm/dual_setting.hpp"
 #include "svm/formulation.hpp"
 #include "svm/kernel_rows.hpp"
 #include "svm/outputs.hpp"
@@ -14,6 +15,8 @@ struct SvmSetUp {
   Outputs outputs;
   KernelRows rows;
 
+  // Gives every rank all the rows, if it is better to deal them whole problems: so many for each output.
+  void deal_if_faster(Index repeats);
   [[nodiscard]] DualSetting dual_setting(const SvmSettings& settings) const;
   // Throws an Error for a hard margin that does not separate its classes.
   void require_separation(const SvmSettings& settings, Index output, const Solution& solution) const;

@@ -30,6 +30,11 @@ struct Solution {
   std::vector<double> held_out = {};
   // f at its own, for a classifier that is to be calibrated.
   std::vector<double> fitted = {};
+
+  static auto fields(auto& self) {
+    return std::tie(self.dual.rows, self.dual.values, self.intercept, self.plane, self.summary, self.gap, self.stop,
+                    self.held_out, self.fitted);
+  }
 };
 
 // The problems are posed without the kernel's gain and with `gain` times the bounds, which has the same gradient, and

@@ -13,18 +13,21 @@ std::optional<std::pair<Index, Index>> find_twins(const Training& training,
   backend::DataOperations& data = training.runtime.holder(x.on_device).data();
   std::vector<double> point(x.columns());
   std::ranges::generate(point, [generator = std::minstd_rand()]() mutable { return std::ldexp(generator(), -31); });
-  const std::vector distances = data.squared_distances(x, point, training.quiet());
+  const std::vector distances =
+      training.group.join(x.rows() > 0 ? data.squared_distances(x, point, training.quiet()) : std::vector<double>{});
   std::vector<std::tuple<double, Index, Index>> order;
   for (Index c = 0; c < std::ssize(members); ++c) {
     for (const Index row : members[c]) order.emplace_back(distances[row], c, row);
   }
   std::ranges::sort(order);
+  const auto numbers_of = [&](Index row) {
+    return host_copy(training.runtime, training.split.gather(training.runtime, x, {&row, 1}));
+  };
   for (Index k = 1; k < std::ssize(order); ++k) {
     const auto [distance, c, row] = order[k];
     const auto [other_distance, other_c, other] = order[k - 1];
     if (distance != other_distance || c == other_c) continue;
-    if (data.gather(x, {&row, 1}) == data.gather(x, {&other, 1}))
-      return std::pair{std::min(row, other), std::max(row, other)};
+    if (numbers_of(row) == numbers_of(other)) return std::pair{std::min(row, other), std::max(row, other)};
   }
   return std::nullopt;
 }
@@ -32,7 +35,7 @@ std::optional<std::pair<Index, Index>> find_twins(const Training& training,
 std::vector<std::vector<double>> closest_points(const Training& training, const KernelRows& rows, bool raw,
                                                 const backend::Expansion& dual) {
   const backend::BasisPlan* plan = rows.basis && !(raw && training.x.categories.empty()) ? &rows.basis->plan : nullptr;
-  const Numbers vectors = copy_rows(training.runtime, training.x.values, dual.points);
+  const Numbers vectors = training.split.gather(training.runtime, training.x.values, dual.points);
   backend::Matrix terms = vectors;
   std::optional<LiftedRows> lifted;
   if (plan != nullptr) terms = lifted.emplace(training.runtime.holder(false), *plan, vectors, training.quiet()).rows;

@@ -26,6 +26,8 @@ constexpr Index patience = 12;
 // The last steps gain two digits each, so the solve goes on to this share of tol while they do.
 constexpr double polish = 1e-6;
 
+using PerSide = std::array<double, 2>;
+
 struct Variable {
   double s;
   double t;
@@ -41,34 +43,48 @@ struct Variable {
   [[nodiscard]] double y_change() const { return (for_ty + (y * change)) / t; }
 };
 
+DualProblem part_of(const DualProblem& whole, Run own) {
+  return {own.copy_of(whole.rows),  own.copy_of(whole.linear), own.copy_of(whole.lower),
+          own.copy_of(whole.upper), own.copy_of(whole.beta),   whole.constraint};
+}
+
 class InteriorPoint {
  public:
-  InteriorPoint(const DualSetting& setting, DualProblem& problem, const LinearRows& phi)
+  // The rank's own variables are that run of the problem's, and `phi` has their rows.
+  InteriorPoint(const DualSetting& setting, DualProblem& whole, Run own, const LinearRows& phi)
       : setting_(setting),
-        problem_(problem),
+        whole_(whole),
+        own_(own),
+        problem_(part_of(whole, own)),
         phi_(phi),
-        repeats_(problem.size() / phi.rows()),
-        sides_(problem.is_split() ? 2 : 1),
+        repeats_(own.size / std::max<Index>(phi.rows(), 1)),
+        sides_(whole.is_split() ? 2 : 1),
         w_(phi.terms()),
         f_(phi.rows()) {
     start();
   }
 
-  // This is problem k of so many.
-  void run(double k, double count) {
+  void run() {
     const double first_gap = mean_product(0);
+    if (!whole_.iterate.empty()) resume();
     Index last_gain = 0;
-    for (Index& steps = problem_.iterations; problem_.stop == Stop::not_yet;) {
+    for (Index& steps = whole_.iterations; problem_.stop == Stop::not_yet;) {
       const bool moved = step();
       const double gap = mean_product(0);
+      const Pulse pulse = setting_.pulse();
       if (++steps >= setting_.max_iterations.value_or(most_steps)) problem_.stop = Stop::max_iterations;
-      if (setting_.is_late()) problem_.stop = Stop::max_seconds;
+      if (pulse.is_late) problem_.stop = Stop::max_seconds;
       if (gap < least_gap_ / 2) std::tie(least_gap_, last_gain) = std::pair{gap, steps};
       if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) problem_.stop = Stop::rounding;
+      if (setting_.checkpoint != nullptr) keep_iterate();
       judge();
-      setting_.report((k + std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0)) / count, problem_.objective(),
-                      problem_.violation);
+      const double half_square = problem_.quadratic_term() / 2;
+      setting_.end_round(pulse, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0),
+                         half_square + group_.sum(problem_.objective() - half_square), problem_.violation);
     }
+    std::tie(whole_.beta, whole_.gradient) =
+        std::pair{group_.join(std::move(problem_.beta)), group_.join(std::move(problem_.gradient))};
+    std::tie(whole_.plane, whole_.violation, whole_.stop) = std::tie(problem_.plane, problem_.violation, problem_.stop);
   }
 
  private:
@@ -84,16 +100,47 @@ class InteriorPoint {
     return sums;
   }
 
+  [[nodiscard]] PerSide summed(PerSide own) const {
+    return group_.fold(own, [](PerSide a, PerSide b) { return PerSide{a[0] + b[0], a[1] + b[1]}; });
+  }
+
+  // Σβ on each side, less what it should be.
+  [[nodiscard]] PerSide excess(PerSide own_sums) const {
+    const PerSide all = summed(own_sums);
+    return {all[0] - sums_[0], all[1] - sums_[1]};
+  }
+
+  // s, t, z and y of every variable, and then w, λ and the damping.
+  void keep_iterate() {
+    std::vector<double> all;
+    for (const Variable& v : v_) all.insert(all.end(), {v.s, v.t, v.z, v.y});
+    all = group_.join(std::move(all));
+    all.insert(all.end(), w_.begin(), w_.end());
+    all.insert(all.end(), {lambda_[0], lambda_[1], damping_});
+    whole_.iterate = std::move(all);
+  }
+
+  void resume() {
+    const std::span<const double> all = whole_.iterate;
+    for (std::span rest = all.subspan(4 * own_.first); Variable & v : v_) {
+      v = {rest[0], rest[1], rest[2], rest[3]};
+      rest = rest.subspan(4);
+    }
+    std::ranges::copy(all.subspan(4 * whole_.size(), w_.size()), w_.begin());
+    std::tie(lambda_[0], lambda_[1], damping_) = std::tie(all.end()[-3], all.end()[-2], all.back());
+    f_ = phi_.evaluate(w_);
+  }
+
   // Each side starts at one share of its boxes, the one that has the right sum.
   void start() {
-    const auto count = static_cast<double>(problem_.size());
-    std::array<double, 2> floors{};
-    std::array<double, 2> ranges{};
-    for (Index i = 0; i < problem_.size(); ++i) {
-      sums_[problem_.side(i)] += problem_.beta[i];
-      floors[problem_.side(i)] += problem_.lower[i];
-      ranges[problem_.side(i)] += problem_.upper[i] - problem_.lower[i];
-      lambda_[0] -= problem_.linear[i] / count;
+    const auto count = static_cast<double>(whole_.size());
+    PerSide floors{};
+    PerSide ranges{};
+    for (Index i = 0; i < whole_.size(); ++i) {
+      sums_[whole_.side(i)] += whole_.beta[i];
+      floors[whole_.side(i)] += whole_.lower[i];
+      ranges[whole_.side(i)] += whole_.upper[i] - whole_.lower[i];
+      lambda_[0] -= whole_.linear[i] / count;
     }
     lambda_[1] = lambda_[0];
     for (Index i = 0; i < problem_.size(); ++i) {
@@ -103,9 +150,9 @@ class InteriorPoint {
       v_.push_back({share * range, (1 - share) * range, 0, 0});
       spread_ += std::pow(problem_.linear[i] + lambda_[0], 2) / count;
     }
-    spread_ = std::sqrt(spread_);
+    spread_ = std::sqrt(group_.sum(spread_));
 
-    const Dense gram = phi_.gram({phi_.rows(), 0}, std::vector(phi_.rows(), 1 / static_cast<double>(phi_.rows())));
+    const Dense gram = phi_.gram({phi_.rows(), 0}, phi_.even_weights());
     for (Index j = 0; j < gram.rows; ++j) radius_ = std::hypot(radius_, std::sqrt(gram(j, j)));
     if (!(radius_ < 1e75)) fail("the terms are too large, and would overflow; scale the features");
     const double pull =
@@ -123,7 +170,7 @@ class InteriorPoint {
       sum += ((v.s + (length * v.change)) * (v.z + (length * v.z_change()))) +
              ((v.t - (length * v.change)) * (v.y + (length * v.y_change())));
     }
-    return sum / static_cast<double>(2 * v_.size());
+    return group_.sum(sum) / static_cast<double>(2 * whole_.size());
   }
 
   // D grows without bound on the free variables, and rounding would then swamp the I. Damping caps it, which
@@ -132,6 +179,7 @@ class InteriorPoint {
     for (int attempt = 0; attempt < 8; ++attempt) {
       double largest = 0;
       for (Variable& v : v_) largest = std::max(largest, v.d = 1 / ((v.z / v.s) + (v.y / v.t) + damping_));
+      largest = group_.greatest(largest);
       const double pivot = try_to_factor();
       if (pivot < 1e-10) damping_ = std::max(damping_, 1e-12 / std::max(pivot, 1e-16) / largest);
       if (pivot > 1e-14) return true;
@@ -144,16 +192,19 @@ class InteriorPoint {
     const Index terms = phi_.terms();
     const std::vector weights = by_row([&](Index i) { return v_[i].d; });
     Dense shares{phi_.rows(), sides_};
-    Dense corner{sides_, sides_};
+    PerSide totals{};
     for (Index i = 0; i < problem_.size(); ++i) {
       shares(i / repeats_, problem_.side(i)) += v_[i].d / weights[i / repeats_];
-      corner(problem_.side(i), problem_.side(i)) += v_[i].d;
+      totals[problem_.side(i)] += v_[i].d;
     }
     Dense matrix = phi_.gram(shares, weights);
+    totals = summed(totals);
+    Dense corner{sides_, sides_};
+    for (Index side = 0; side < sides_; ++side) corner(side, side) = totals[side];
     matrix.paste(terms, terms, corner.view());
     std::vector<double> diagonal(matrix.rows);
     for (Index j = 0; j < matrix.rows; ++j) diagonal[j] = matrix(j, j) += j < terms ? 1 : 0;
-    std::optional<Dense> upper = setting_.device.algebra().cholesky(std::move(matrix), setting_.quiet());
+    std::optional<Dense> upper = phi_.algebra().cholesky(std::move(matrix), setting_.quiet());
     if (!upper) return 0;
     r_ = std::move(*upper);
     double least = 1;
@@ -168,13 +219,14 @@ class InteriorPoint {
       return (v.for_sz / v.s) - (v.for_ty / v.t) -
              (f_[i / repeats_] + problem_.linear[i] + lambda_[problem_.side(i)] - v.z + v.y);
     };
-    std::array<double, 2> over{-sums_[0], -sums_[1]};
+    PerSide over{};
     direction_ = phi_.project(by_row([&](Index i) {
       const double value = (v_[i].d * h(i)) + beta(i);
       over[problem_.side(i)] += value;
       return value;
     }));
     std::ranges::transform(direction_, w_, direction_.begin(), std::minus{});
+    over = excess(over);
     direction_.insert(direction_.end(), over.begin(), over.begin() + sides_);
     solve_with_factor(r_, direction_);
     f_change_ = phi_.evaluate({direction_.begin(), direction_.begin() + phi_.terms()});
@@ -185,7 +237,7 @@ class InteriorPoint {
       v.change = v.d * (h(i) - f_change_[i / repeats_] - direction_[phi_.terms() + problem_.side(i)]);
       inverse = std::max({inverse, -v.change / v.s, v.change / v.t, -v.z_change() / v.z, -v.y_change() / v.y});
     }
-    return std::isfinite(length(direction_)) ? 1 / inverse : 0;
+    return std::isfinite(length(direction_)) ? 1 / group_.greatest(inverse) : 0;
   }
 
   bool step() {
@@ -223,13 +275,13 @@ class InteriorPoint {
     }
     restore_sums();
     problem_.plane = w_;
-    problem_.violation = problem_.sides().violation();
+    problem_.violation = group_.fold(problem_.sides(), std::mem_fn(&backend::Sides::with)).violation();
   }
 
-  [[nodiscard]] std::array<double, 2> excess() const {
-    std::array<double, 2> over{-sums_[0], -sums_[1]};
-    for (Index i = 0; i < problem_.size(); ++i) over[problem_.side(i)] += problem_.beta[i];
-    return over;
+  [[nodiscard]] PerSide excess() const {
+    PerSide sums{};
+    for (Index i = 0; i < problem_.size(); ++i) sums[problem_.side(i)] += problem_.beta[i];
+    return excess(sums);
   }
 
   // What rounding off did to each sum, the free variables take back in proportion to their room.
@@ -238,8 +290,9 @@ class InteriorPoint {
       return std::min(problem_.beta[i] - problem_.lower[i], problem_.upper[i] - problem_.beta[i]);
     };
     const std::array over = excess();
-    std::array<double, 2> rooms{};
+    PerSide rooms{};
     for (Index i = 0; i < problem_.size(); ++i) rooms[problem_.side(i)] += room(i);
+    rooms = summed(rooms);
     for (Index i = 0; i < problem_.size(); ++i) {
       const int side = problem_.side(i);
       if (std::abs(over[side]) < rooms[side]) problem_.beta[i] -= over[side] / rooms[side] * room(i);
@@ -290,11 +343,14 @@ class InteriorPoint {
   };
 
   const DualSetting& setting_;
-  DualProblem& problem_;
+  const Group& group_ = setting_.group;
+  DualProblem& whole_;
+  Run own_;
+  DualProblem problem_;
   const LinearRows& phi_;
   Index repeats_;
   Index sides_;
-  std::array<double, 2> sums_{};
+  PerSide sums_{};
   // The deviation of p, and the rows' root mean square length.
   double spread_ = 0;
   double radius_ = 0;
@@ -302,7 +358,7 @@ class InteriorPoint {
   std::vector<Variable> v_;
   std::vector<double> w_;
   std::vector<double> f_;
-  std::array<double, 2> lambda_{};
+  PerSide lambda_{};
 
   double damping_ = 0;
   Dense r_;
@@ -315,27 +371,21 @@ class InteriorPoint {
 
 }  // namespace
 
-void solve_by_interior_point(const DualSetting& setting, const backend::BasisPlan* basis, const backend::Matrix& x,
-                             const ProblemList& problems) {
-  const Index count = std::ssize(problems.sizes);
-  for (Index k = 0; k < count; ++k) {
-    DualProblem problem = problems.make(k);
-    std::vector<Index> rows = problem.rows;
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
-    {
-      const bool sums_to_zero = std::ranges::min(problem.lower) < 0;
-      const LinearRows phi(setting, basis, x, rows, sums_to_zero);
-      setting.clock.lap("set-up");
-      InteriorPoint(setting, problem, phi).run(static_cast<double>(k), static_cast<double>(count));
-      setting.clock.lap("interior point");
-      problem.plane_offset = -dot(problem.plane, phi.centre());
-    }
-    if (!problem.held_out.empty()) {
-      problem.held_out_sums = LinearRows(setting, basis, x, problem.held_out, false).evaluate(problem.plane);
-      for (double& sum : problem.held_out_sums) sum += problem.plane_offset;
-    }
-    problems.use(k, problem);
+void solve_by_interior_point(const DualSetting& setting, const KernelRows& rows, DualProblem& problem) {
+  std::vector<Index> distinct = problem.rows;
+  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+  {
+    const bool sums_to_zero = std::ranges::min(problem.lower) < 0;
+    const LinearRows phi(setting, rows, distinct, sums_to_zero);
+    setting.clock.lap("set-up");
+    InteriorPoint(setting, problem, rows.split.own_run(problem.rows), phi).run();
+    setting.clock.lap("interior point");
+    problem.plane_offset = -dot(problem.plane, phi.centre());
   }
+  if (problem.held_out.empty()) return;
+  problem.held_out_sums =
+      setting.group.join(LinearRows(setting, rows, problem.held_out, false).evaluate(problem.plane));
+  for (double& sum : problem.held_out_sums) sum += problem.plane_offset;
 }
 
 }  // namespace gramian::detail

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "svm/dual_problem.hpp"
+#include "svm/dual_setting.hpp"
+#include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
 
-// Solves problems whose K is ΦΦᵀ, where Φ is x through the basis, if there is one. Of a start it takes only the sums.
-void solve_by_interior_point(const DualSetting& setting, const backend::BasisPlan* basis, const backend::Matrix& x,
-                             const ProblemList& problems);
+// Solves a problem whose K is ΦΦᵀ, where Φ is the rows through their basis, if they have one. Of a start it takes only
+// the sums. Each rank works on the variables of its own rows, and all end with the whole answer.
+void solve_by_interior_point(const DualSetting& setting, const KernelRows& rows, DualProblem& problem);
 
 }  // namespace gramian::detail

@@ -18,8 +18,8 @@ struct Present {
 };
 
 Present find_present(const detail::Training& training) {
-  const std::vector weights = training.host_weights();
-  const std::vector y = host_copy(training.runtime, training.y.values);
+  const std::vector weights = training.all_weights();
+  const std::vector y = training.all_targets();
   Present present;
   for (Index row = 0; row < std::ssize(y); ++row) {
     if (weights[row] == 0) continue;
@@ -46,6 +46,28 @@ void write_matrix(const detail::Training& training, const detail::KernelRows& ro
   rows.device.passes().write({detail::callable_plan(1, count, entries), VectorView(numbers).as_column()}, out, watch);
 }
 
+// Turns the weights from y into α, and returns Kα.
+std::vector<double> solve(const detail::Training& training, const detail::KernelRows& rows,
+                          std::span<const Index> present, std::span<const double> diagonal, backend::Expansion& dual) {
+  backend::Backend& device = rows.device;
+  const auto points = device.points(rows.plan, rows.x, present, backend::Precision::float64, training.quiet());
+  {
+    const auto matrix = device.data().allocate(std::ssize(present) * std::ssize(present));
+    write_matrix(training, rows, present, *points, matrix->output());
+    if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(training.control, "factoring")) ||
+        !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
+      fail(
+          "kernel-ridge: K + ridge is not positive definite in float64; raise --ridge, use --scale, or choose another "
+          "kernel");
+    }
+  }
+  training.clock.lap("solve");
+  std::vector<double> fitted(present.size());
+  const backend::KernelSum check{dual.points, dual.points, dual.weights, fitted};
+  points->add_sums({&check, 1}, training.quiet());
+  return fitted;
+}
+
 void require_room(const backend::Backend& device, Index rows) {
   const double bytes = sizeof(double) * std::pow(rows, 2);
   if (bytes <= static_cast<double>(device.memory())) return;
@@ -70,60 +92,50 @@ std::string KernelRidgeSummary::brief() const {
 
 Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const Features& x, const Targets& y,
                             const Control& control) {
-  options.check();
-  detail::Training training(context, "kernel-ridge", x, y, control);
-  training.require_one_target();
-  const Index count = training.rows;
-  // The factorisation's N³/3 operations are about those of N³/100 kernel values.
-  const double kernel_values = std::pow(count, 2) * (1 + (static_cast<double>(count) / 100));
-  require_room(training.device_for(32 * kernel_values), count);
-  const detail::ColumnStatistics target = training.target_statistics();
-  const detail::KernelRows rows(training, options.basis, options.scale, options.kernel,
-                                {.operations = 2 * kernel_values});
-  backend::Backend& device = rows.device;
-  const Present present = find_present(training);
+  return detail::on_every_rank(context, [&]() -> Fit<KernelRidgeSummary> {
+    options.check();
+    detail::Training training(context, "kernel-ridge", x, y, control);
+    training.require_one_target();
+    const Index count = training.rows;
+    // The factorisation's N³/3 operations are about those of N³/100 kernel values.
+    const double kernel_values = std::pow(count, 2) * (1 + (static_cast<double>(count) / 100));
+    require_room(training.device_for(32 * kernel_values), count);
+    const detail::ColumnStatistics target = training.target_statistics();
+    detail::KernelRows rows(training, options.basis, options.scale, options.kernel, {.operations = 2 * kernel_values});
+    rows.replicate();  // the matrix is factored whole, on one device
+    const Present present = find_present(training);
 
-  const auto points = device.points(rows.plan, rows.x, present.rows, backend::Precision::float64, training.quiet());
-  std::vector<double> diagonal(count);
-  std::ranges::transform(present.weights, diagonal.begin(),
-                         [&](double weight) { return std::min(options.ridge / weight, 1e300); });
-  backend::Expansion dual{{0, count}, first_numbers(count), present.y};
-  {
-    const auto matrix = device.data().allocate(count * count);
-    write_matrix(training, rows, present.rows, *points, matrix->output());
-    if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(control, "factoring")) ||
-        !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
-      fail(
-          "kernel-ridge: K + ridge is not positive definite in float64; raise --ridge, use --scale, or choose another "
-          "kernel");
+    std::vector<double> diagonal(count);
+    std::ranges::transform(present.weights, diagonal.begin(),
+                           [&](double weight) { return std::min(options.ridge / weight, 1e300); });
+    backend::Expansion dual{{0, count}, first_numbers(count), present.y};
+    std::vector<double> fitted;
+    if (training.group.is_first()) fitted = solve(training, rows, present.rows, diagonal, dual);
+    training.group.broadcast(0, dual.weights, fitted);
+
+    KernelRidgeSummary summary;
+    const double size = std::max(-target.least[0], target.greatest[0]);
+    for (Index i = 0; i < count; ++i) {
+      const double residual = present.y[i] - (rows.kernel.gain * fitted[i]);
+      summary.rss += present.weights[i] * residual * residual;
+      if (size > 0)
+        summary.kkt_violation =
+            std::max(summary.kkt_violation, std::abs(residual - (diagonal[i] * dual.weights[i])) / size);
     }
-  }
-
-  training.clock.lap("solve");
-  KernelRidgeSummary summary;
-  std::vector<double> fitted(count);
-  const backend::KernelSum check{dual.points, dual.points, dual.weights, fitted};
-  points->add_sums({&check, 1}, training.quiet());
-  const double size = std::max(-target.least[0], target.greatest[0]);
-  for (Index i = 0; i < count; ++i) {
-    const double residual = present.y[i] - (rows.kernel.gain * fitted[i]);
-    summary.rss += present.weights[i] * residual * residual;
-    if (size > 0)
-      summary.kkt_violation =
-          std::max(summary.kkt_violation, std::abs(residual - (diagonal[i] * dual.weights[i])) / size);
-  }
-  summary.r_squared = target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
-  summary.converged = summary.kkt_violation <= options.tol;
-  if (!summary.converged) {
-    training.warnings.push_back(
-        fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
-                    summary.kkt_violation, options.tol));
-  }
-  if (rows.has_gamma()) summary.gamma = rows.kernel.gamma;
-  dual.points = present.rows;
-  Model model = make_kernel_model(training, rows, {std::move(dual), {0.0}, {}, {}}, 0);
-  training.describe(summary, device, "cholesky");
-  return {std::move(model), std::move(summary)};
+    summary.r_squared =
+        target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
+    summary.converged = summary.kkt_violation <= options.tol;
+    if (!summary.converged) {
+      training.warnings.push_back(
+          fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
+                      summary.kkt_violation, options.tol));
+    }
+    if (rows.has_gamma()) summary.gamma = rows.kernel.gamma;
+    dual.points = present.rows;
+    Model model = make_kernel_model(training, rows, {std::move(dual), {0.0}, {}, {}}, 0);
+    training.describe(summary, rows.device, "cholesky");
+    return {std::move(model), std::move(summary)};
+  });
 }
 
 }  // namespace gramian

@@ -4,7 +4,7 @@
 
 #include "basis/specification.hpp"
 #include "support/text.hpp"
-#include "svm/rounding.hpp"
+#include "svm/split_points.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -30,7 +30,7 @@ std::vector<Index> find_columns(const Training& training, const backend::Matrix&
     for (Index row = 0; row < k.rows(); ++row) {
       const double serial = element(k, row, 0);
       if (serial < 1 || serial >= static_cast<double>(k.columns()) || serial != std::floor(serial)) {
-        fail("{}: its serial number, 0:{}, is not from 1 to {}", training.x.place(row), serial, k.columns() - 1);
+        fail("{}: its serial number, 0:{}, is not from 1 to {}", training.place(row), serial, k.columns() - 1);
       }
       columns[row] = static_cast<Index>(serial);
     }
@@ -47,7 +47,7 @@ LiftedRows::LiftedRows(backend::Backend& device, const backend::BasisPlan& plan,
                        const backend::Watch& watch)
     : storage(device.data().allocate(x.rows() * plan.terms())),
       rows(MatrixView::by_rows(storage->output().data, x.rows(), plan.terms()), storage->output().on_device) {
-  device.passes().write({plan, x}, storage->output(), watch);
+  if (x.rows() > 0) device.passes().write({plan, x}, storage->output(), watch);
 }
 
 KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use)
@@ -55,6 +55,7 @@ KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, 
       device(training.device_for(
           use.operations * static_cast<double>(16 + (basis ? basis->plan.terms() : training.x.values.row_length())))),
       x(training.x.values),
+      split(training.split),
       streams(use.streams),
       runtime_(training.runtime) {
   if (streams) use.weights = ResolvedKernel::Weights::any;
@@ -66,15 +67,35 @@ KernelRows::KernelRows(Training& training, const Basis& requested, Scale scale, 
     lift(training, chosen, use);
   }
   plan = kernel.plan();
-  if (streams) return;
   if (is_opaque(chosen)) {
+    replicate();
     read_entries(training, chosen);
-    return;
+  } else if (!streams) {
+    norms = point_norms(training.runtime.holder(x.on_device), plan, x, training.quiet());
+    const std::vector weights = training.host_weights();
+    for (Index row = 0; row < x.rows(); ++row) norms[row] = weights[row] > 0 ? norms[row] : 0;
+    norms = split.group.join(std::move(norms));
   }
-  norms = point_norms(training.runtime.holder(x.on_device), plan, x, training.quiet());
-  const std::vector weights = training.host_weights();
-  for (Index row = 0; row < x.rows(); ++row) norms[row] = weights[row] > 0 ? norms[row] : 0;
+  // These follow the length of the rows, which differs between the ranks' shares.
+  rounding = {plan, x};
+  row_bytes = (x.row_length() + 1) * (bytes_of<double> + (x.sparse != nullptr ? bytes_of<std::int32_t> : 0));
+  split.group.broadcast(split.fullest(), rounding, row_bytes);
 }
+
+std::unique_ptr<backend::DualPoints> KernelRows::points(std::span<const Index> rows, backend::Precision precision,
+                                                        const backend::Watch& watch, Index memory) const {
+  if (split.group.is_alone()) return device.points(plan, x, rows, precision, watch, memory);
+  return std::make_unique<SplitPoints>(*this, rows, precision, watch, memory);
+}
+
+void KernelRows::replicate() {
+  if (split.group.is_alone()) return;
+  x = replica_ = gather(first_numbers(split.total()));
+  lifted_.reset();
+  dealers = std::exchange(split, RowSplit({}, x.rows())).group;
+}
+
+Index KernelRows::room_for_rows() const { return std::min(device.memory(), runtime_.holder(false).memory()) / 4; }
 
 Index KernelRows::memory() const { return device.memory() - (lifted_ ? x.rows() * x.columns() * bytes_of<double> : 0); }
 
@@ -82,7 +103,7 @@ Index KernelRows::memory() const { return device.memory() - (lifted_ ? x.rows() 
 // names a size, they take what keeps the threads busy, or what holds a third of one problem's kernel matrix.
 Index KernelRows::memory_for(Index largest) const {
   const Resources& given = runtime_.resources();
-  const bool loses_little = 2 * largest <= x.rows() || plan.keeps_thin(x);
+  const bool loses_little = 2 * largest <= split.total() || plan.keeps_thin(x);
   if (device.name() != "cpu" || given.memory > 0 || !loses_little) return memory();
   const Index for_one = largest * (backend::bytes_for_a_variable + (largest / 3 * bytes_of<float>));
   return std::min(memory(), std::max((Index{128} << 20) * given.threads, for_one));
@@ -98,9 +119,11 @@ void KernelRows::lift(Training& training, const Kernel& chosen, Use use) {
   }
   x = lifted_.emplace(device, basis->plan, x, watch_stage(training.control, "basis")).rows;
   const ColumnStatistics found =
-      column_statistics(training.runtime, x, training.weights, variance_for(chosen), training.quiet());
+      column_statistics(training.runtime, x, training.weights, variance_for(chosen), training.quiet(), training.group);
   if (!found.finite) {
-    require_finite_terms(device, basis->plan, basis->names, training.x, training.weights.column, training.quiet());
+    training.group.together([&] {
+      require_finite_terms(device, basis->plan, basis->names, training.x, training.weights.column, training.quiet());
+    });
     fail("{}: the terms are beyond the range of float64; rescale the data", training.kind);
   }
   kernel = ResolvedKernel::of(chosen, found, use.weights);
@@ -118,7 +141,7 @@ void KernelRows::read_entries(Training& training, const Kernel& chosen) {
     columns = find_columns(training, on_host_);
     entry = [this](Index i, Index j) { return element(on_host_, i, columns[j]); };
   }
-  norms = training.host_weights();
+  norms = training.all_weights();
   for (Index row = 0, last = -1; row < x.rows(); ++row) {
     if (norms[row] == 0) continue;
     norms[row] = std::abs(entry(row, row));

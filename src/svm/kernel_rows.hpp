@@ -6,6 +6,7 @@
 
 #include "basis/kernel.hpp"
 #include "basis/resolved_basis.hpp"
+#include "svm/rounding.hpp"
 
 namespace gramian::detail {
 
@@ -35,16 +36,33 @@ class KernelRows {
 
   // Nothing, where the rows are the caller's.
   std::optional<ResolvedBasis> basis;
+  // This rank's own.
   backend::Backend& device;
-  // Those of weight 0 may hold anything.
+  // This rank's run of the rows. Those of weight 0 may hold anything. The lists below are for all the rows.
   backend::Matrix x;
+  RowSplit split;
+  // Alone, until every rank has all the rows. Then the ranks, among which whole problems are dealt.
+  Group dealers;
+  // What a row takes in host memory, on average.
+  Index row_bytes = 0;
   bool streams;
   ResolvedKernel kernel;
   backend::KernelPlan plan;
+  Rounding rounding;
   // For a precomputed kernel, the column of x that stands for each row.
   std::vector<Index> columns;
   // The squared norm of each row's point, and 0 for a row of weight 0. It is empty for rows that stream.
   std::vector<double> norms;
+
+  // Point p is row rows[p]. `memory` is their part of the device's.
+  [[nodiscard]] std::unique_ptr<backend::DualPoints> points(std::span<const Index> rows, backend::Precision precision,
+                                                            const backend::Watch& watch, Index memory) const;
+  // As RowSplit::gather.
+  [[nodiscard]] Numbers gather(std::span<const Index> rows) const { return split.gather(runtime_, x, rows); }
+  // Gives every rank all the rows.
+  void replicate();
+  // The bytes that this rank could spare for that.
+  [[nodiscard]] Index room_for_rows() const;
 
   // What is left of the device's memory.
   [[nodiscard]] Index memory() const;
@@ -56,8 +74,9 @@ class KernelRows {
   void lift(Training& training, const Kernel& chosen, Use use);
   void read_entries(Training& training, const Kernel& chosen);
 
-  const Runtime& runtime_;
+  Runtime& runtime_;
   std::optional<LiftedRows> lifted_;
+  Numbers replica_;
   Numbers on_host_;
 };
 

@@ -4,18 +4,23 @@
 #include <span>
 #include <vector>
 
-#include "svm/dual_problem.hpp"
+#include "svm/dual_setting.hpp"
 #include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
 
 // Φ for some rows, as the interior point reads it: in the device's memory if there is room, and streamed if not.
+// It holds this rank's own. Sums are over those of all the ranks.
 class LinearRows {
  public:
-  // `basis` may be null. The rows ascend. Φ is centred, if it may be and can.
-  LinearRows(const DualSetting& setting, const backend::BasisPlan* basis, const backend::Matrix& x,
-             std::span<const Index> rows, bool may_centre);
+  // The rows ascend. Φ is centred, if it may be and can.
+  LinearRows(const DualSetting& setting, const KernelRows& source, std::span<const Index> rows, bool may_centre);
 
+  [[nodiscard]] backend::Algebra& algebra() const { return device_->algebra(); }
+  // A weight of 1 in all, spread evenly over the rows of all the ranks.
+  [[nodiscard]] std::vector<double> even_weights() const {
+    return std::vector(rows(), 1 / static_cast<double>(all_rows_));
+  }
   [[nodiscard]] Index rows() const { return x_.rows(); }
   [[nodiscard]] Index terms() const { return plan_.terms(); }
   // The mean that was taken from each term.
@@ -30,6 +35,8 @@ class LinearRows {
 
  private:
   const DualSetting& setting_;
+  std::unique_ptr<backend::Backend> device_;
+  Index all_rows_;
   Numbers x_;
   std::optional<LiftedRows> lifted_;
   backend::BasisPlan plan_;

@@ -20,13 +20,15 @@ void find_support_rows(Index rows, ModelParts& parts) {
 }
 
 // A precomputed K(x, row) is a column of x, and so the linear kernel with that column's unit vector.
-Numbers support_vectors_of(const Training& training, const KernelRows& rows, std::span<const Index> chosen) {
+Numbers support_vectors_of(const Training& training, const KernelRows& rows, std::span<const Index> chosen, bool thin) {
   if (!rows.columns.empty()) {
     SparseMatrix units{rows.x.columns(), first_numbers(std::ssize(chosen) + 1), {}, std::vector(chosen.size(), 1.0)};
     for (const Index row : chosen) units.indices.push_back(static_cast<std::int32_t>(rows.columns[row]));
     return Numbers(std::move(units));
   }
-  Numbers vectors = copy_rows(training.runtime, rows.x, chosen);
+  Numbers vectors = rows.gather(chosen);
+  if (vectors.sparse != nullptr && !thin)
+    vectors = {host_copy(training.runtime, vectors), vectors.rows(), vectors.columns()};
   if (!rows.streams || !rows.basis) return vectors;
   std::vector<double> terms(chosen.size() * rows.basis->names.size());
   if (!chosen.empty()) rows.device.passes().write({rows.basis->plan, vectors}, {terms.data()}, training.quiet());
@@ -87,18 +89,18 @@ Model make_kernel_model(const Training& training, const KernelRows& rows, Learnt
                    .schema = training.schema,
                    .dual = std::move(learnt.dual),
                    .sigmoids = std::move(learnt.sigmoids)};
-  find_support_rows(rows.x.rows(), parts);
+  find_support_rows(rows.split.total(), parts);
   Machine machine{{}, {}, rows.kernel, rows.plan.entry ? 0 : tol, std::move(learnt.offsets), std::move(learnt.planes)};
   if (rows.basis) std::tie(machine.basis, machine.basis_terms) = std::tie(rows.basis->plan, rows.basis->names);
 
   // Many planes in millions of sparse columns would dwarf the support vectors.
   constexpr Index most_entries = Index{1} << 23;
   const bool linear = rows.kernel.is_linear() && !rows.plan.entry;
-  const bool collapses =
-      linear && (rows.streams || !rows.x.is_thin() || parts.dual.outputs() * machine.width() <= most_entries);
+  const bool thin = rows.split.group.all(rows.x.is_thin());
+  const bool collapses = linear && (rows.streams || !thin || parts.dual.outputs() * machine.width() <= most_entries);
   // Vectors of a layer's terms say nothing to a reader, and millions of them could not be held.
   const bool layered = collapses && rows.basis && !rows.basis->plan.layers.empty();
-  if (!layered || !rows.streams) parts.support_vectors = support_vectors_of(training, rows, parts.support_rows);
+  if (!layered || !rows.streams) parts.support_vectors = support_vectors_of(training, rows, parts.support_rows, thin);
   if (layered && machine.basis) {
     if (machine.planes.empty()) sum_planes(parts, machine);
     backend::Dense planes{machine.width(), parts.dual.outputs(), std::move(machine.planes)};

@@ -26,7 +26,7 @@ Index find_class(const Training& training, const std::string& label) {
 }  // namespace
 
 Outputs::Outputs(Training& training, const SvmSettings& settings)
-    : training_(training), weights_(training.host_weights()) {
+    : training_(training), weights_(training.all_weights()) {
   if (settings.separates_classes()) {
     divide_into_classes(training, settings.class_weights);
     if (settings.form == Form::nu_svc) require_feasible(settings.nu);
@@ -35,12 +35,12 @@ Outputs::Outputs(Training& training, const SvmSettings& settings)
   if (settings.regresses()) {
     training.require_one_target();
     static_cast<void>(training.target_statistics());
-    targets_ = host_copy(training.runtime, training.y.values);
+    targets_ = training.all_targets();
   } else {
     training.schema.classes = {"-1", "1"};
     training.schema.class_values = {-1, 1};
     training.schema.layout.scores_target =
-        !training.y.text && training.y.values.rows() * training.y.values.columns() > 0;
+        !training.y.text && training.group.any(training.y.values.rows() * training.y.values.columns() > 0);
   }
   members_.resize(1);
   for (Index row = 0; row < std::ssize(weights_); ++row) {
@@ -51,7 +51,7 @@ Outputs::Outputs(Training& training, const SvmSettings& settings)
 }
 
 void Outputs::divide_into_classes(Training& training, const ClassWeights& given) {
-  const std::vector<Index> class_of = training.find_classes();
+  const std::vector<Index> class_of = training.group.join(training.find_classes());
   Schema& schema = training.schema;
   const Index classes = std::ssize(schema.classes);
   members_.resize(classes);

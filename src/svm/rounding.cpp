@@ -9,6 +9,7 @@ using backend::KernelKind;
 
 std::vector<double> point_norms(backend::Backend& holder, const backend::KernelPlan& plan, const backend::Matrix& x,
                                 const backend::Watch& watch) {
+  if (x.rows() == 0) return {};
   std::vector<double> norms = holder.data().squared_distances(x, plan.shift, watch);
   for (double& norm : norms) norm = norm * plan.scale * plan.scale;
   return norms;

@@ -15,6 +15,7 @@ std::vector<double> point_norms(backend::Backend& holder, const backend::KernelP
 // Sizes of kernel values and of their rounding errors. Every norm here is a squared norm of a point.
 class Rounding {
  public:
+  Rounding() = default;
   Rounding(const backend::KernelPlan& plan, const backend::Matrix& x);
 
   // No kernel value between points of these norms is larger.
@@ -31,8 +32,8 @@ class Rounding {
   static bool in_float32_range(double magnitude);
 
  private:
-  backend::KernelFunction function_;
-  double dot_growth_;
+  backend::KernelFunction function_ = {};
+  double dot_growth_ = 0;
 };
 
 }  // namespace gramian::detail

@@ -6,7 +6,6 @@
 
 #include "common/rows.hpp"
 #include "svm/active_set.hpp"
-#include "svm/rounding.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -15,10 +14,10 @@ using backend::Precision;
 
 // Recomputes the gradient of problem k at positions[k], and returns the largest change in each problem.
 // Without points in float64 at hand, it makes those of the rows involved.
-std::vector<double> recompute(const DualSetting& setting, const KernelRows& all, backend::Points* exact_points,
+std::vector<double> recompute(const DualSetting& setting, const KernelRows& all, backend::DualPoints* exact_points,
                               std::span<DualProblem* const> problems, std::span<const std::vector<Index>> positions) {
   std::vector<Index> rows;
-  std::vector<Index> point_of(all.x.rows(), -1);
+  std::vector<Index> point_of(all.split.total(), -1);
   const auto point = [&](Index row) {
     if (exact_points != nullptr) return row;
     if (point_of[row] < 0) {
@@ -38,9 +37,8 @@ std::vector<double> recompute(const DualSetting& setting, const KernelRows& all,
       sum.weights.push_back(problem.beta[i]);
     }
   }
-  const auto own = exact_points != nullptr ? nullptr
-                                           : setting.device.points(all.plan, all.x, rows, Precision::float64,
-                                                                   setting.quiet(), all.memory() / 2);
+  const auto own =
+      exact_points != nullptr ? nullptr : all.points(rows, Precision::float64, setting.quiet(), all.memory() / 2);
   sums.run(own ? *own : *exact_points, setting.quiet());
 
   std::vector<double> changes;
@@ -72,9 +70,9 @@ std::vector<Index> find_suspects(const DualProblem& problem, double band, const 
 
 }  // namespace
 
-std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows, backend::Points& points,
-                                            Precision precision, std::span<DualProblem* const> problems) {
-  const Rounding rounding(rows.plan, rows.x);
+std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows,
+                                            backend::DualPoints& points, Precision precision,
+                                            std::span<DualProblem* const> problems) {
   const Index count = std::ssize(problems);
   std::vector<GradientError> errors(count);
   std::vector<double> estimates(count);
@@ -83,7 +81,7 @@ std::vector<GradientError> check_violations(const DualSetting& setting, const Ke
     const DualProblem& problem = *problems[k];
     double reach = 0;
     for (const Index row : problem.rows) reach = std::max(reach, rows.norms[row]);
-    const double error = rounding.sum_error(problem.rows, problem.beta, rows.norms, reach);
+    const double error = rows.rounding.sum_error(problem.rows, problem.beta, rows.norms, reach);
     estimates[k] = Rounding::roundoff(precision) * error;
     errors[k].floor = Rounding::roundoff(Precision::float64) * error;
     checked.emplace_back(problem.size());

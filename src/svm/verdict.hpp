@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "svm/dual_problem.hpp"
+#include "svm/dual_setting.hpp"
 #include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
@@ -18,7 +19,8 @@ struct GradientError {
 
 // Recomputes each gradient that lies within the error of `precision` of a worst violator, which makes the problem's
 // `violation` that of float64.
-std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows, backend::Points& points,
-                                            backend::Precision precision, std::span<DualProblem* const> problems);
+std::vector<GradientError> check_violations(const DualSetting& setting, const KernelRows& rows,
+                                            backend::DualPoints& points, backend::Precision precision,
+                                            std::span<DualProblem* const> problems);
 
 }  // namespace gramian::detail

@@ -14,14 +14,14 @@ namespace gramian::detail {
 namespace {
 
 // The largest group goes first, each to the fold that has the fewest rows so far.
-std::vector<Index> deal_groups(const Search& search, std::span<const double> weights, std::uint64_t seed,
-                               Index& folds) {
-  if (search.groups.size() != weights.size())
-    fail("{} for {}", counted(std::ssize(search.groups), "group number"), counted(std::ssize(weights), "row"));
+std::vector<Index> deal_groups(const Search& search, std::span<const double> numbers, std::span<const double> weights,
+                               std::uint64_t seed, Index& folds) {
+  if (numbers.size() != weights.size())
+    fail("{} for {}", counted(std::ssize(numbers), "group number"), counted(std::ssize(weights), "row"));
   std::map<double, std::vector<Index>> by_number;
   for (Index row = 0; row < std::ssize(weights); ++row) {
-    if (!std::isfinite(search.groups[row])) fail("the group of row {} is {}", row + 1, search.groups[row]);
-    if (weights[row] > 0) by_number[search.groups[row]].push_back(row);
+    if (!std::isfinite(numbers[row])) fail("the group of row {} is {}", row + 1, numbers[row]);
+    if (weights[row] > 0) by_number[numbers[row]].push_back(row);
   }
   std::vector<std::vector<Index>> groups;
   groups.reserve(by_number.size());
@@ -47,11 +47,12 @@ std::vector<Index> deal_groups(const Search& search, std::span<const double> wei
 }  // namespace
 
 Folds::Folds(Training& training, const Search& search, Task task)
-    : training_(training), metric_(search.metric), weights_(training.host_weights()) {
+    : training_(training), metric_(search.metric), weights_(training.all_weights()) {
   training.require_one_target();
   if (task == Task::regression) static_cast<void>(training.target_statistics());
-  y_ = host_copy(training.runtime, training.y.values);
-  const std::vector class_of = task == Task::classes ? training.find_classes() : std::vector<Index>(y_.size());
+  y_ = training.all_targets();
+  const std::vector class_of =
+      task == Task::classes ? training.group.join(training.find_classes()) : std::vector<Index>(y_.size());
   classes_ = task == Task::outliers ? std::vector{-1.0, 1.0} : training.schema.class_values;
   choose_metric(task, std::ssize(classes_));
 
@@ -63,10 +64,11 @@ Folds::Folds(Training& training, const Search& search, Task task)
     strata[task == Task::outliers && y_[row] > 0 ? 1 : class_of[row]].push_back(row);
   }
   Index folds = search.folds;
-  if (search.groups.empty() && folds > training.rows)
+  const std::vector groups = training.group.join(search.groups);
+  if (groups.empty() && folds > training.rows)
     fail("there are only {}, for {} folds", counted(training.rows, "row"), folds);
-  fold_of_ = search.groups.empty() ? deal_folds(strata, std::ssize(y_), folds, training.runtime.seed())
-                                   : deal_groups(search, weights_, training.runtime.seed(), folds);
+  fold_of_ = groups.empty() ? deal_folds(strata, std::ssize(y_), folds, training.runtime.seed())
+                            : deal_groups(search, groups, weights_, training.runtime.seed(), folds);
   held_out_.resize(folds);
   for (Index row = 0; row < std::ssize(y_); ++row) {
     if (fold_of_[row] != no_fold) held_out_[fold_of_[row]].push_back(row);
@@ -91,15 +93,17 @@ void Folds::choose_metric(Task task, Index classes) {
 }
 
 Targets Folds::training_targets(Index fold) const {
-  std::vector weights = weights_;
-  for (const Index row : held_out_[fold]) weights[row] = 0;
+  const Run own = training_.split.own();
+  std::vector weights = own.copy_of(weights_);
+  for (const Index row : training_.split.own_rows(held_out_[fold])) weights[row] = 0;
   TargetStore store = training_.y;
-  store.weights = {std::move(weights), std::ssize(weights_), 1};
+  store.weights = {std::move(weights), own.size, 1};
   return DataAccess::adopt(std::move(store));
 }
 
 Features Folds::held_out_features(Index fold) const {
-  return DataAccess::adopt(FeatureStore{.values = copy_rows(training_.runtime, training_.x.values, held_out_[fold])});
+  const std::vector rows = training_.split.own_rows(held_out_[fold]);
+  return DataAccess::adopt(FeatureStore{.values = copy_rows(training_.runtime, training_.x.values, rows)});
 }
 
 double Folds::score(Index fold, const Answers& answers) const {

@@ -31,6 +31,7 @@ class Folds {
 
   // The targets with a weight of 0 in the fold, so that a fit learns its scaling and basis without those rows too.
   [[nodiscard]] Targets training_targets(Index fold) const;
+  // Those of this rank.
   [[nodiscard]] Features held_out_features(Index fold) const;
   [[nodiscard]] double score(Index fold, const Answers& answers) const;
 

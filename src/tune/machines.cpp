@@ -72,13 +72,17 @@ class Batch {
       if (warm && earlier_[k].cost > 0) earlier_[k].start(settings[k / each].cost, problem);
       return problem;
     };
-    list.use = [&](Index k, DualProblem& problem) {
+    list.read = [&](Index k, DualProblem& problem) {
       const SvmSettings& own = settings[k / each];
-      take(*candidates[k / each], own, folds_[k % each / outputs_], k % outputs_, formulation(own).read(problem));
-      if (!warm) return;
+      Solution solution = formulation(own).read(problem);
+      if (!warm) return solution;
       const double quadratic = problem.quadratic_term();
       const double linear = problem.objective() - (quadratic / 2);
       earlier_[k] = {own.cost, std::move(problem.beta), std::move(problem.gradient), problem.travel, quadratic, linear};
+      return solution;
+    };
+    list.use = [&](Index k, const Solution& solution) {
+      take(*candidates[k / each], settings[k / each], folds_[k % each / outputs_], k % outputs_, solution);
     };
     solve_duals(set_up_.dual_setting(settings[0]), set_up_.rows, list, held_);
   }
@@ -131,13 +135,14 @@ void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y
     settings.nu = std::max(settings.nu, own.nu);  // for the set-up to refuse, if it is infeasible
   }
   Training training(scoring.context, settings.kind(), scoring.x, y, scoring.control);
-  const SvmSetUp set_up(training, settings);
-  Batch batch(scoring, set_up, folds);
+  SvmSetUp set_up(training, settings);
   // A few problems gain more from each other's company than from a warm start.
   const std::size_t abreast = candidates.size() / by_cost.size();
   const bool even = std::ranges::all_of(by_cost, [&](const auto& link) { return link.second.size() == abreast; });
-  if (!even || set_up.rows.streams || abreast * folds.size() * set_up.outputs.count() < 4)
-    return batch.solve(candidates, false);
+  const bool warm = even && !set_up.rows.streams && abreast * folds.size() * set_up.outputs.count() >= 4;
+  set_up.deal_if_faster(static_cast<Index>((warm ? abreast : candidates.size()) * folds.size()));
+  Batch batch(scoring, set_up, folds);
+  if (!warm) return batch.solve(candidates, false);
   for (const auto& [cost, link] : by_cost) batch.solve(link, by_cost.size() > 1);
 }
 

@@ -50,9 +50,10 @@ void score_fold(const Scoring& scoring, Candidates candidates, Index fold) {
   Dense values{weights.columns, held_out.rows()};
   problem.device.passes().evaluate({basis.plan, DataAccess::store(held_out).values}, weights, backend::Reduction::none,
                                    values.values, training.quiet());
+  values = {values.rows, std::ssize(scoring.folds.held_out(fold)), training.group.join(std::move(values.values))};
   for (Index k = 0; k < weights.columns; ++k) {
-    Answers answers{std::vector<double>(held_out.rows())};
-    for (Index i = 0; i < held_out.rows(); ++i)
+    Answers answers{std::vector<double>(values.columns)};
+    for (Index i = 0; i < values.columns; ++i)
       answers.predictions[i] = target.map.shift + (values(k, i) / target.map.scale);
     scoring.record(*solved[k], fold, answers, {});
   }

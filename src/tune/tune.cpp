@@ -86,9 +86,11 @@ class Searcher {
   void score(Candidates group) {
     const Index before = done_;
     try {
-      if (is_batched(group[0]->options)) return score_machines(scoring_, group);
-      if (group.size() > 1) return score_ridge_path(scoring_, group);
-      for (Index fold = 0; fold < scoring_.folds.count(); ++fold) score_alone(scoring_, *group[0], fold);
+      on_every_rank(scoring_.context, [&] {
+        if (is_batched(group[0]->options)) return score_machines(scoring_, group);
+        if (group.size() > 1) return score_ridge_path(scoring_, group);
+        for (Index fold = 0; fold < scoring_.folds.count(); ++fold) score_alone(scoring_, *group[0], fold);
+      });
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
@@ -137,44 +139,54 @@ void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
   const auto [model, summary] =
       fit_any(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
   std::vector values = decision_values(scoring.context, model, scoring.folds.held_out_features(fold), scoring.control);
+  values = Runtime::of(scoring.context).group().join(std::move(values));
   const Answers answers{decide(model, values), std::move(values)};
   scoring.record(candidate, fold, answers, summary.converged ? "" : "did not converge: " + summary.warnings.back());
 }
 
-}  // namespace detail
+namespace {
 
-Tuning tune(Context& context, const ModelOptions& options, const Search& search, const Features& x, const Targets& y,
-            const Control& control) {
+Tuning search_and_fit(Context& context, const ModelOptions& options, const Search& search, const Features& x,
+                      const Targets& y, const Control& control) {
   if (search.folds < 2) fail<OptionError>("folds must be 2 or more; got {}", search.folds);
-  std::vector grid = detail::make_grid(options, search);
-  detail::Training training(context, detail::kind_of(options), x, y, control);
+  std::vector grid = make_grid(options, search);
+  Training training(context, kind_of(options), x, y, control);
   training.warnings.clear();  // the last fit has the reader's
-  const detail::Folds folds(training, search, detail::task_of(training.kind));
-  if (!detail::has_lists(search)) {
+  const Folds folds(training, search, task_of(training.kind));
+  if (!has_lists(search)) {
     Search suggested;
-    detail::suggest_lists(training, options, suggested);
-    grid = detail::make_grid(options, suggested);
+    suggest_lists(training, options, suggested);
+    grid = make_grid(options, suggested);
   }
-  detail::Searcher(context, x, y, control, folds, grid).run(training.warnings);
+  Searcher(context, training.share.x, training.share.y, control, folds, grid).run(training.warnings);
 
   std::vector<Trial> results;
   Index best = -1;
-  for (detail::Candidate& candidate : grid) {
-    detail::add_up(candidate.trial);
+  for (Candidate& candidate : grid) {
+    add_up(candidate.trial);
     const double score = results.emplace_back(candidate.trial).score;
-    if (std::isfinite(score) && (best < 0 || detail::is_better(folds.metric(), score, results[best].score)))
+    if (std::isfinite(score) && (best < 0 || is_better(folds.metric(), score, results[best].score)))
       best = std::ssize(results) - 1;
   }
   if (best < 0) fail("the metric is not defined on any fold; use fewer folds, or another metric");
   const double searched = training.clock.seconds();
 
-  auto [model, summary] = detail::fit_any(context, grid[best].options, x, y, control);
+  auto [model, summary] = fit_any(context, grid[best].options, x, y, {control.on_progress, control.stop});
   for (const std::vector<std::string>& more : {training.warnings, edge_warnings(grid, results[best])}) {
     summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
   }
   summary.phases.insert(summary.phases.begin(), {"search", searched});
   summary.seconds = training.clock.seconds();
   return {model, grid[best].options, std::move(summary), folds.metric(), folds.count(), std::move(results), best};
+}
+
+}  // namespace
+}  // namespace detail
+
+Tuning tune(Context& context, const ModelOptions& options, const Search& search, const Features& x, const Targets& y,
+            const Control& control) {
+  return detail::on_every_rank(context,
+                               [&] { return detail::search_and_fit(context, options, search, x, y, control); });
 }
 
 }  // namespace gramian

@@ -15,7 +15,7 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are CUDA's names
 #undef __launch_bounds__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 extern uint3 threadIdx;
 extern uint3 blockIdx;
