@@ -149,18 +149,31 @@ void KernelMatrix<T>::square(std::span<const Index> points, T* out, Scratch& scr
 
 template <class T>
 void KernelMatrix<T>::write_lines(std::span<const Index> targets, std::span<const Index> sources,
-                                  std::span<T* const> lines, Scratch& scratch, const Watch& watch) const {
+                                  std::span<T* const> lines, const Recall& recall, Scratch& scratch,
+                                  const Watch& watch) const {
   const Index columns = std::ssize(sources);
   if (columns == 0) return;
   const Index stride = padded(columns);
   pack(sources, scratch);
-  parallel_runs(threads_, std::ssize(targets), round_up(task_rows(columns), 96), [&](Index row, Index count) {
+  parallel_runs(threads_, std::ssize(targets), round_up(task_rows(columns), 192), [&](Index row, Index count) {
     watch.check();
-    const Distinct own(targets.subspan(row, count));
+    // The tile fills from the top with what is computed, and from the bottom with what is recalled.
     const Buffer<T> tile(count * stride);
-    write_values(own.points, scratch, tile.data());
+    std::vector<Index> unknown;
+    std::vector<Index> place(count);
+    for (Index i = 0, bottom = count - 1; i < count; ++i) {
+      if (i > 0 && targets[row + i] == targets[row + i - 1]) {
+        place[i] = place[i - 1];
+      } else if (recall && recall(row + i, &tile[bottom * stride])) {
+        place[i] = bottom--;
+      } else {
+        place[i] = std::ssize(unknown);
+        unknown.push_back(targets[row + i]);
+      }
+    }
+    write_values(unknown, scratch, tile.data());
     for (Index j = 0; j < columns; ++j) {
-      for (Index i = 0; i < count; ++i) lines[j][row + i] = tile[(own.place(i) * stride) + j];
+      for (Index i = 0; i < count; ++i) lines[j][row + i] = tile[(place[i] * stride) + j];
     }
   });
 }

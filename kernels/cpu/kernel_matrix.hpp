@@ -35,8 +35,10 @@ class KernelMatrix {
   void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
   // out[i * padded(size) + j] = K(points[i], points[j])
   void square(std::span<const Index> points, T* out, Scratch& scratch) const;
-  // lines[j][i] = K(targets[i], sources[j])
+  // lines[j][i] = K(targets[i], sources[j]). Where there is a recall(i, out) and it returns true, it has written those of target i.
+  using Recall = std::function<bool(Index i, T* out)>;
   void write_lines(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> lines,
+                   const Recall& recall,
                    Scratch& scratch, const Watch& watch) const;
   // As Points::expand.
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;

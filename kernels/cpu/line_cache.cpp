@@ -84,14 +84,22 @@ void LineCache<T>::apply(std::span<const Index> moved, std::span<const double> s
 
   std::vector<Index> sources;
   std::vector<T*> lines;
-  for (const Index slot : claim_slots(std::ssize(wanted))) {
-    const Index position = wanted[sources.size()];
-    owner_[slot] = position;
-    slot_of_[position] = slot;
-    sources.push_back(source_of(position));
-    lines.push_back(line(slot));
+  const std::vector<Index> claimed = claim_slots(std::ssize(wanted));
+  for (Index k = 0; k < std::ssize(wanted); ++k) {
+    sources.push_back(source_of(wanted[k]));
+    lines.push_back(line(claimed[k]));
   }
-  matrix_.write_lines(points_, sources, lines, scratch, watch);
+  // K is symmetric, so a whole line has its point's value in every other.
+  const auto recall = [&, whole = slot_of_.size() == points_.size()](Index position, T* out) {
+    if (!whole || slot_of_[position] == absent) return false;
+    std::ranges::transform(wanted, out, [known = line(slot_of_[position])](Index other) { return known[other]; });
+    return true;
+  };
+  matrix_.write_lines(points_, sources, lines, recall, scratch, watch);
+  for (Index k = 0; k < std::ssize(wanted); ++k) {
+    owner_[claimed[k]] = wanted[k];
+    slot_of_[wanted[k]] = claimed[k];
+  }
 
   std::vector<Index> slots;
   for (const Index position : moved) slots.push_back(slot_of_[position]);

@@ -25,7 +25,7 @@ void SharedLines<T>::fetch(std::span<const Index> points, const Watch& watch) {
   for (Index first = 0; first < std::ssize(missing); first += matrix_.slab()) {
     const Index count = std::min(matrix_.slab(), std::ssize(missing) - first);
     matrix_.write_lines(every_point_, std::span(missing).subspan(first, count), std::span(lines).subspan(first, count),
-                        scratch_, watch);
+                        {}, scratch_, watch);
   }
 }
 

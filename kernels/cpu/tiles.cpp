@@ -22,26 +22,46 @@ constexpr Index width = 2 * lanes<T>;
 constexpr Index most_columns = 256;
 constexpr Index sparse_panels = 4;
 
-// out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel.
+template <class T>
+using Strip = std::array<const T*, strip_rows>;
+
+// The last row stands in for those that are missing.
+template <class T>
+HWY_INLINE Strip<T> strip_of(const RowSide<T>& side, std::span<const Index> rows) {
+  Strip<T> strip{};
+  for (Index r = 0; r < strip_rows; ++r)
+    strip[r] = side.values + (rows[std::min(r, std::ssize(rows) - 1)] * side.dimensions);
+  return strip;
+}
+
+// out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel. Meanwhile it fetches the rows `ahead`, if there are any.
 template <Metric metric, class T>
-HWY_INLINE void dense_dots(const std::array<const T*, strip_rows>& rows, const T* panel, Index dimensions, T* out,
+HWY_INLINE void dense_dots(const Strip<T>& rows, const Strip<T>* ahead, const T* panel, Index dimensions, T* out,
                            Index stride) {
+  constexpr Index cache_line = 64 / bytes_of<T>;
   const Tag<T> d;
   Vec<T> left[strip_rows];
   Vec<T> right[strip_rows];
 #pragma GCC unroll 6
   for (Index r = 0; r < strip_rows; ++r) left[r] = right[r] = hn::Zero(d);
-#pragma GCC unroll 2
-  for (Index k = 0; k < dimensions; ++k, panel += width<T>) {
-    const auto a = hn::Load(d, panel);
-    const auto b = hn::Load(d, panel + lanes<T>);
+  const auto add = [&](Index k) HWY_ATTR {
+    const auto a = hn::Load(d, panel + (k * width<T>));
+    const auto b = hn::Load(d, panel + (k * width<T>) + lanes<T>);
 #pragma GCC unroll 6
     for (Index r = 0; r < strip_rows; ++r) {
       const auto x = hn::Set(d, rows[r][k]);
       left[r] = add_coordinate<metric>(left[r], x, a);
       right[r] = add_coordinate<metric>(right[r], x, b);
     }
+  };
+  Index k = 0;
+  while (ahead != nullptr && k + cache_line <= dimensions) {
+    for (const T* row : *ahead) __builtin_prefetch(row + k, 0, 2);
+#pragma GCC unroll 2
+    for (const Index end = k + cache_line; k < end; ++k) add(k);
   }
+#pragma GCC unroll 2
+  for (; k < dimensions; ++k) add(k);
 #pragma GCC unroll 6
   for (Index r = 0; r < strip_rows; ++r) {
     hn::Store(left[r], d, out + (r * stride));
@@ -69,22 +89,22 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
   for (Index v = 0; v < 2 * count; ++v) hn::Store(dots[v], d, out + (v * lanes<T>));
 }
 
-// The dot products of up to strip_rows rows with `columns` panel points, most_columns apart in `out`.
+// The dot products of the first strip of rows with `columns` panel points, most_columns apart in `out`.
+// A table of wide rows outgrows the caches, so the next strip is fetched beside the work on this one.
 template <Metric metric, class T>
 HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows, const T* panels, Index columns,
                              T* out) {
   const Index dimensions = side.dimensions;
   if (side.starts == nullptr) {
-    std::array<const T*, strip_rows> lines{};
-    for (Index r = 0; r < strip_rows; ++r) {
-      lines[r] = side.values + (rows[std::min(r, std::ssize(rows) - 1)] * dimensions);
-    }
+    const bool fetches = dimensions >= 64 && std::ssize(rows) > strip_rows;
+    const Strip<T> lines = strip_of(side, rows);
+    const Strip<T> next = fetches ? strip_of(side, rows.subspan(strip_rows)) : lines;
     for (Index j = 0; j < columns; j += width<T>) {
-      dense_dots<metric>(lines, panels + (j * dimensions), dimensions, out + j, most_columns);
+      dense_dots<metric>(lines, fetches && j == 0 ? &next : nullptr, panels + (j * dimensions), dimensions, out + j, most_columns);
     }
     return;
   }
-  for (const Index row : rows) {
+  for (const Index row : rows.first(std::min(strip_rows, std::ssize(rows)))) {
     Index j = 0;
     for (; j + (sparse_panels * width<T>) <= columns; j += sparse_panels * width<T>) {
       sparse_dots<metric, sparse_panels>(side, row, panels + (j * dimensions), out + j);
@@ -114,7 +134,7 @@ HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> ro
     const Index columns = std::min(block, padded - first);
     for (Index i = 0; i < std::ssize(rows); i += strip_rows) {
       const Index count = std::min(strip_rows, std::ssize(rows) - i);
-      strip_dots<metric_of(kind)>(side, rows.subspan(i, count), panels.values + (first * side.dimensions), columns,
+      strip_dots<metric_of(kind)>(side, rows.subspan(i), panels.values + (first * side.dimensions), columns,
                                   dots);
       for (Index r = 0; r < count; ++r) finish(i + r, first, columns, dots + (r * most_columns));
     }
