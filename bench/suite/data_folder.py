@@ -69,9 +69,9 @@ class DataFolder:
             save_arrays(stem, [x.toarray(), y, test_x.toarray(), test_y])
         return stem
 
-    def polynomial(self) -> Path:
+    def polynomial(self, rows: int = workloads.POLYNOMIAL_SHAPE[0]) -> Path:
         """The stem of the least-squares rows, in float64."""
-        rows, columns = workloads.POLYNOMIAL_SHAPE
+        columns = workloads.POLYNOMIAL_SHAPE[1]
         stem = self.made / f"sine-{rows}x{columns}"
         if not all(path.exists() for path in files_of(stem)):
             save_arrays(stem, [*noisy_sine(rows, columns, 0), *noisy_sine(TEST_ROWS, columns, 1)])

@@ -35,11 +35,11 @@ class KernelMatrix {
   void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
   // out[i * padded(size) + j] = K(points[i], points[j])
   void square(std::span<const Index> points, T* out, Scratch& scratch) const;
-  // lines[j][i] = K(targets[i], sources[j]). Where there is a recall(i, out) and it returns true, it has written those of target i.
+  // lines[j][i] = K(targets[i], sources[j]). Where there is a recall(i, out) and it returns true, it has written those
+  // of target i.
   using Recall = std::function<bool(Index i, T* out)>;
   void write_lines(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> lines,
-                   const Recall& recall,
-                   Scratch& scratch, const Watch& watch) const;
+                   const Recall& recall, Scratch& scratch, const Watch& watch) const;
   // As Points::expand.
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;
   // out[j * stride + i] = K(row i of x, point j), and the padding after it. It is NaN for a row that is not finite.

@@ -34,7 +34,8 @@ HWY_INLINE Strip<T> strip_of(const RowSide<T>& side, std::span<const Index> rows
   return strip;
 }
 
-// out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel. Meanwhile it fetches the rows `ahead`, if there are any.
+// out[r * stride + j] = ⟨rows[r], panel point j⟩, for one panel. Meanwhile it fetches the rows `ahead`, if there are
+// any.
 template <Metric metric, class T>
 HWY_INLINE void dense_dots(const Strip<T>& rows, const Strip<T>* ahead, const T* panel, Index dimensions, T* out,
                            Index stride) {
@@ -46,7 +47,7 @@ HWY_INLINE void dense_dots(const Strip<T>& rows, const Strip<T>* ahead, const T*
   for (Index r = 0; r < strip_rows; ++r) left[r] = right[r] = hn::Zero(d);
   const auto add = [&](Index k) HWY_ATTR {
     const auto a = hn::Load(d, panel + (k * width<T>));
-    const auto b = hn::Load(d, panel + (k * width<T>) + lanes<T>);
+    const auto b = hn::Load(d, panel + (k * width<T>)+lanes<T>);
 #pragma GCC unroll 6
     for (Index r = 0; r < strip_rows; ++r) {
       const auto x = hn::Set(d, rows[r][k]);
@@ -100,7 +101,8 @@ HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows
     const Strip<T> lines = strip_of(side, rows);
     const Strip<T> next = fetches ? strip_of(side, rows.subspan(strip_rows)) : lines;
     for (Index j = 0; j < columns; j += width<T>) {
-      dense_dots<metric>(lines, fetches && j == 0 ? &next : nullptr, panels + (j * dimensions), dimensions, out + j, most_columns);
+      dense_dots<metric>(lines, fetches && j == 0 ? &next : nullptr, panels + (j * dimensions), dimensions, out + j,
+                         most_columns);
     }
     return;
   }
@@ -134,8 +136,7 @@ HWY_INLINE void for_each_strip(const RowSide<T>& side, std::span<const Index> ro
     const Index columns = std::min(block, padded - first);
     for (Index i = 0; i < std::ssize(rows); i += strip_rows) {
       const Index count = std::min(strip_rows, std::ssize(rows) - i);
-      strip_dots<metric_of(kind)>(side, rows.subspan(i), panels.values + (first * side.dimensions), columns,
-                                  dots);
+      strip_dots<metric_of(kind)>(side, rows.subspan(i), panels.values + (first * side.dimensions), columns, dots);
       for (Index r = 0; r < count; ++r) finish(i + r, first, columns, dots + (r * most_columns));
     }
   }
