@@ -82,7 +82,9 @@ void BatchArrays::store() const {
 
 // Estimated: 30 ns a variable on the host and 2 ms of allocation, against 10^13 multiplications a second.
 double BatchArrays::restart_cost(Index dot_cost) const {
-  const double seconds = 30e-9 + (2e-3 / static_cast<double>(total_));
+  double variables = 0;
+  for (const ProblemShare& problem : problems_) variables += static_cast<double>(problem.whole_size);
+  const double seconds = 30e-9 + (2e-3 / variables);
   return seconds * 1e13 / static_cast<double>(dot_cost + 16);
 }
 

@@ -6,6 +6,20 @@
 
 namespace gramian::cli {
 
+namespace {
+
+// `input` is a file, or a set of them.
+bool is_among(const std::string& output, const std::filesystem::path& input) {
+  std::error_code absent;
+  for (int rank = 0;; ++rank) {
+    const std::filesystem::path file = file_of_rank(input, rank);
+    if (std::filesystem::equivalent(output, file, absent)) return true;
+    if (file == input || !std::filesystem::exists(file, absent)) return false;
+  }
+}
+
+}  // namespace
+
 bool is_standard_output(const std::string& path) {
   std::error_code absent;
   return path == "-" || path == "/dev/stdout" || std::filesystem::equivalent(path, "/dev/stdout", absent);
@@ -16,10 +30,8 @@ void check_output(std::string_view option, const std::string& output, const Job&
   using Input = std::pair<std::filesystem::path, std::string_view>;
   for (const auto& [input, role] : {Input{job.data, "data"}, Input{job.read.target_file, "target file"},
                                     Input{job.read.weights_file, "weights file"}, Input{model, "model"}}) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
+    if (is_among(output, input == "-" ? "/dev/stdin" : input))
       fail<OptionError>("{} names {}, which is the {}", option, output, role);
-    }
   }
   check_replaceable(output);
 }

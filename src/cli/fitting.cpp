@@ -38,11 +38,14 @@ Status save_and_report(const FitCommand& command, Result& result, const Backgrou
   return status_of(result.summary);
 }
 
+void require_apart(std::string_view options, const std::filesystem::path& a, const std::filesystem::path& b) {
+  if (weakly_canonical(absolute(a)) == weakly_canonical(absolute(b)))
+    fail<OptionError>("{} both name {}", options, b.string());
+}
+
 void check_second_output(std::string_view option, const std::string& path, const Job& job) {
-  using std::filesystem::absolute;
-  if (weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.output)))
-    fail<OptionError>("{} and -o both name {}", option, job.output);
   check_output(option, path, job);
+  require_apart(fmt::format("{} and -o", option), path, job.output);
 }
 
 // The column of groups is no feature. A second reading, with it as the target, turns its numbers or words into codes.
@@ -74,6 +77,8 @@ void check_outputs(const FitCommand& command) {
   check_output("-o", command.job.output, command.job);
   if (command.trace) check_second_output("--trace", *command.trace, command.job);
   if (command.checkpoint) check_second_output("--checkpoint", command.checkpoint->path, command.job);
+  if (command.trace && command.checkpoint)
+    require_apart("--trace and --checkpoint", *command.trace, command.checkpoint->path);
 }
 
 template <class Options>

@@ -66,6 +66,7 @@ class Counting final : public Communicator {
 }  // namespace
 
 Ranks::~Ranks() {
+  keep_quiet();  // a launcher terminates the ranks that outlive one that has failed
   communicator_.reset();
   if (module_ != nullptr) module_->finish();
 }

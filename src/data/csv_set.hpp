@@ -5,10 +5,10 @@
 
 namespace gramian::detail {
 
-// As find_shape, with the columns of the set's first file that has rows. Later files need no header, and no rows.
+// As find_shape, for the files joined. A later one needs no header, and any may have no rows.
 TableShape find_shape_in_set(const TextFile& file, const ShapeHints& hints);
 
-// A column holds numbers, or words, if it does so in the first file in which it is not blank.
+// After judge_late_columns: a column holds words if it does in any file.
 void agree_on_kinds(const Source& source, TableShape& shape);
 
 }  // namespace gramian::detail

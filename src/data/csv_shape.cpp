@@ -177,8 +177,7 @@ class HeaderSearch {
   }
 
   [[noreturn]] void refuse(char separator) const {
-    if (records_.size() == 1 && records_[0].size() > 1)
-      fail<NoRows>("{}: there are no rows below the header", file_.name());
+    if (records_.size() == 1 && records_[0].size() > 1) fail("{}: there are no rows below the header", file_.name());
     const Record& row = records_[std::min<std::size_t>(1, records_.size() - 1)];
     const bool spaced = row.size() == 1 && row.cells[0].find(' ') != std::string::npos;
     file_.fail_at(row.line, "no row holds numbers; this one starts with {}; {}", quote(row.cells[0]),
@@ -248,7 +247,7 @@ void read_header(const TextFile& file, const Record& header, TableShape& shape) 
 TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
   const Sample sample = choose_separator(file);
   const std::span<const Record> records = sample.records;
-  if (records.empty()) fail<NoRows>("{}: there are no rows", file.name());
+  if (records.empty()) fail("{}: there are no rows", file.name());
 
   TableShape shape;
   shape.separator = sample.separator;
@@ -256,7 +255,7 @@ TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
   const HeaderSearch search(file, sample, hints, shape);
   const Record* header = search.header();
   shape.has_header = header != nullptr;
-  if (header == &records.back()) fail<NoRows>("{}: there are no rows below the header", file.name());
+  if (header == &records.back()) fail("{}: there are no rows below the header", file.name());
   if (header != nullptr) {
     shape.first_line = header[1].line;
     shape.margin = leading_empties(*header);

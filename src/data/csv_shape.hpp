@@ -27,11 +27,6 @@ struct TableShape {
   [[nodiscard]] Index width() const { return std::ssize(names); }
 };
 
-class NoRows : public Error {
- public:
-  using Error::Error;
-};
-
 // What the caller knows beforehand.
 struct ShapeHints {
   // A record that holds all of these is the header.

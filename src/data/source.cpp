@@ -6,21 +6,13 @@ namespace gramian::detail {
 
 Source::Source(std::filesystem::path given, Group ranks, bool ranked)
     : path(std::move(given)), all(ranks), sharers(ranks) {
-  constexpr std::string_view mark = "{rank}";
-  const std::string pattern = path.string();
   std::error_code absent;
-  if (!ranked || pattern.find(mark) == std::string::npos || std::filesystem::exists(path, absent)) return;
-  const auto file_of = [&](int rank) {
-    std::string name = pattern;
-    for (std::size_t at = 0; (at = name.find(mark)) != std::string::npos;)
-      name.replace(at, mark.size(), fmt::to_string(rank));
-    return name;
-  };
-  if (std::filesystem::exists(file_of(all.size()), absent)) {
-    fail("{} would go unread with {}; run a rank for each file of the set", file_of(all.size()),
+  if (!ranked || file_of_rank(path, 0) == path) return;
+  if (const auto unread = file_of_rank(path, all.size()); std::filesystem::exists(unread, absent)) {
+    fail("{} would go unread with {}; run a rank for each file of the set", unread.string(),
          counted(all.size(), "rank"));
   }
-  path = file_of(all.rank());
+  path = file_of_rank(path, all.rank());
   sharers = {};
 }
 

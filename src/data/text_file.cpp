@@ -44,6 +44,11 @@ TextFile::TextFile(const Source& source, const std::string& encoding)
   }
 }
 
+TextFile::TextFile(const Source& source, std::string name, std::string text) : source_(source), name_(std::move(name)) {
+  const auto kept = std::make_shared<const std::string>(std::move(text));
+  file_ = {*kept, kept};
+}
+
 TextFile::Part TextFile::own_part(Part whole, int threads) const {
   if (source_.sharers.is_alone()) return whole;
   const auto line_start = [&](Index place) {

@@ -18,6 +18,8 @@ class TextFile {
   // `encoding` is iconv's name for it, or empty for UTF-8.
   // It borrows the source.
   TextFile(const Source& source, const std::string& encoding);
+  // Text that stands in for a file.
+  TextFile(const Source& source, std::string name, std::string text);
 
   [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] const std::string& name() const { return name_; }

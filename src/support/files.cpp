@@ -45,6 +45,16 @@ fs::path final_place(const fs::path& path) {
 
 std::string file_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
 
+fs::path file_of_rank(const fs::path& pattern, int rank) {
+  constexpr std::string_view mark = "{rank}";
+  std::error_code absent;
+  if (fs::exists(pattern, absent)) return pattern;
+  std::string name = pattern.string();
+  for (std::size_t at = 0; (at = name.find(mark)) != std::string::npos;)
+    name.replace(at, mark.size(), fmt::to_string(rank));
+  return name;
+}
+
 std::string read_file(const fs::path& path) {
   const File opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"));
   std::FILE* file = path == "-" ? stdin : opened.get();

@@ -24,6 +24,9 @@ struct MappedFile {
 // Maps a regular file, whose pages the system then reads and drops as they are needed. Anything else is read whole.
 MappedFile map_file(const std::filesystem::path& path);
 
+// The path with that number for each "{rank}", unless a file has that very name.
+std::filesystem::path file_of_rank(const std::filesystem::path& pattern, int rank);
+
 // What a message calls the file.
 std::string file_name(const std::filesystem::path& path);
 

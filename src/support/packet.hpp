@@ -21,7 +21,7 @@ concept Plain = std::is_trivially_copyable_v<T> && !std::ranges::view<T> && !std
 template <class T>
 concept PlainList = std::ranges::contiguous_range<T> && Plain<std::ranges::range_value_t<T>>;
 template <class T>
-concept Tuple = requires { std::tuple_size<T>::value; };
+concept Tuple = requires { sizeof(std::tuple_size<T>); };
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -25,9 +25,11 @@ std::uint64_t digest_of(std::span<const std::byte> bytes) {
 }
 
 // A sum over the numbers that are not 0, each with its place, so that neither the ranks nor the storage matter.
-std::uint64_t digest_of(const Training& training, const backend::Matrix& values) {
+// The mean that filled a hole follows the ranks in its last bits, so it counts as the hole.
+std::uint64_t digest_of(const Training& training, const backend::Matrix& values, std::span<const double> fills = {}) {
   std::uint64_t digest = 0;
   const auto add = [&, first = training.split.own().first](Index row, Index column, double value) {
+    if (!fills.empty() && value == fills[column]) value = HUGE_VAL;
     if (value != 0)
       digest += mix(mix(((first + row) * values.columns()) + column) + std::bit_cast<std::uint64_t>(value));
   };
@@ -63,8 +65,9 @@ std::string describe(const Kernel& kernel) {
 std::map<std::string, std::string> identify(const Training& training, const SvmSettings& settings) {
   const auto digest = [](const auto&... values) { return fmt::to_string(digest_of(packed(values...))); };
   const Basis& basis = settings.basis;
-  return {{"other data", digest(training.split.total(), training.x.values.columns(), training.schema.categories,
-                                digest_of(training, training.x.values), digest_of(training, training.y.values))},
+  return {{"other data",
+           digest(training.split.total(), training.x.values.columns(), training.schema.categories,
+                  digest_of(training, training.x.values, training.x.fills), digest_of(training, training.y.values))},
           {"other weights", digest(digest_of(training, training.y.weights))},
           {"another kind", std::string(settings.kind())},
           {"another kernel", describe(settings.kernel)},

@@ -183,9 +183,9 @@ void solve_in_waves(DualSetting setting, const KernelRows& rows, const ProblemLi
     }
     if (checkpoint != nullptr) checkpoint->open(wave.of(numbers), posed);
     try {
-      solver ? solver->solve(posed) : solve_by_interior_point(setting, rows, posed[0]);
+      setting.group.together([&] { solver ? solver->solve(posed) : solve_by_interior_point(setting, rows, posed[0]); });
     } catch (const Cancelled&) {
-      if (checkpoint != nullptr) checkpoint->save();
+      if (checkpoint != nullptr) setting.group.together([&] { checkpoint->save(); });
       throw;
     }
     for (auto problem = posed.begin(); const Index k : wave.of(numbers)) {

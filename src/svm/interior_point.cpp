@@ -71,13 +71,15 @@ class InteriorPoint {
     for (Index& steps = whole_.iterations; problem_.stop == Stop::not_yet;) {
       const bool moved = step();
       const double gap = mean_product(0);
-      const Pulse pulse = setting_.pulse();
+      Pulse pulse = setting_.pulse();
       if (++steps >= setting_.max_iterations.value_or(most_steps)) problem_.stop = Stop::max_iterations;
       if (pulse.is_late) problem_.stop = Stop::max_seconds;
       if (gap < least_gap_ / 2) std::tie(least_gap_, last_gain) = std::pair{gap, steps};
       if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) problem_.stop = Stop::rounding;
-      if (setting_.checkpoint != nullptr) keep_iterate();
       judge();
+      // Steps beyond the last could only lose what it won.
+      if (problem_.stop != Stop::not_yet) pulse = {};
+      if (pulse.saves || (setting_.checkpoint != nullptr && is_cut_short(problem_.stop))) keep_iterate();
       const double half_square = problem_.quadratic_term() / 2;
       setting_.end_round(pulse, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0),
                          half_square + group_.sum(problem_.objective() - half_square), problem_.violation);
@@ -129,6 +131,7 @@ class InteriorPoint {
     std::ranges::copy(all.subspan(4 * whole_.size(), w_.size()), w_.begin());
     std::tie(lambda_[0], lambda_[1], damping_) = std::tie(all.end()[-3], all.end()[-2], all.back());
     f_ = phi_.evaluate(w_);
+    judge();
   }
 
   // Each side starts at one share of its boxes, the one that has the right sum.
@@ -204,7 +207,7 @@ class InteriorPoint {
     matrix.paste(terms, terms, corner.view());
     std::vector<double> diagonal(matrix.rows);
     for (Index j = 0; j < matrix.rows; ++j) diagonal[j] = matrix(j, j) += j < terms ? 1 : 0;
-    std::optional<Dense> upper = phi_.algebra().cholesky(std::move(matrix), setting_.quiet());
+    std::optional<Dense> upper = phi_.algebra().cholesky(std::move(matrix), setting_.in_round());
     if (!upper) return 0;
     r_ = std::move(*upper);
     double least = 1;

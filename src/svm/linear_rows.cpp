@@ -20,7 +20,7 @@ LinearRows::LinearRows(const DualSetting& setting, const KernelRows& source, std
   const Index room = device_->memory() - (2 * backend::bytes_for_a_variable * x_.rows());
   const bool lifts = setting.group.all(x_.rows() * terms() * bytes_of<double> <= room / 2) && !at_hand;
   if (lifts) {
-    x_ = lifted_.emplace(*device_, plan_, x_, setting.quiet()).rows;
+    x_ = lifted_.emplace(*device_, plan_, x_, setting.in_round()).rows;
     plan_ = identity_plan(terms());
   }
   plain_ = plan_;
@@ -35,13 +35,13 @@ Dense LinearRows::gram(const Dense& y, std::span<const double> weights) const {
   const std::vector targets = identity_plan(y.columns).inputs;
   Dense result{terms() + y.columns, terms() + y.columns};
   device_->passes().gram({plan_, x_, y.view(), targets, VectorView(weights).as_column()}, {result.values.data()},
-                         setting_.quiet());
+                         setting_.in_round());
   return result;
 }
 
 std::vector<double> LinearRows::project(std::span<const double> y) const {
   const backend::Input target;
-  Dense sums = device_->passes().project({plain_, x_, VectorView(y).as_column(), {&target, 1}}, setting_.quiet());
+  Dense sums = device_->passes().project({plain_, x_, VectorView(y).as_column(), {&target, 1}}, setting_.in_round());
   for (const backend::Layer& layer : plan_.layers) {
     const std::span own = sums.column(0).subspan(layer.first_term, layer.terms());
     for (Index j = layer.terms() - 1; j >= 0 && layer.whitening; --j)
@@ -52,9 +52,9 @@ std::vector<double> LinearRows::project(std::span<const double> y) const {
 
 std::vector<double> LinearRows::evaluate(std::vector<double> w) const {
   Dense weights{terms(), 1, std::move(w)};
-  fold_whitening(*device_, plan_, weights, setting_.quiet());
+  fold_whitening(*device_, plan_, weights, setting_.in_round());
   std::vector<double> values(rows());
-  device_->passes().evaluate({plain_, x_}, weights, backend::Reduction::none, values, setting_.quiet());
+  device_->passes().evaluate({plain_, x_}, weights, backend::Reduction::none, values, setting_.in_round());
   return values;
 }
 

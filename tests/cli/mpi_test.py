@@ -80,6 +80,21 @@ class OnRanks(InFolder):
         self.assertEqual(self.finish(2, "fit svc bad.txt --cost 0 -o m", 2).count("gramian:"), 1)
         self.assertIn("other arguments", self.finish(2, f"fit svc bad.txt -o m : -n 1 {GRAMIAN} fit svc a -o m", 2))
 
+    def test_no_output_replaces_a_file_of_a_set_or_a_checkpoint(self):
+        self.write("0.txt", "1 1:1")
+        self.write("1.txt", "2 1:2")
+        self.assertIn("-o names 1.txt, which is the data", self.finish(2, "fit svc {rank}.txt -o 1.txt", 2))
+        self.refuse("fit svc moons.csv --trace state --checkpoint ./state -o m", 2, "both name")
+
+    def test_the_means_of_holes_do_not_make_the_data_other(self):
+        draw = random.Random(1)
+        values = [draw.gauss(0, 1) for _ in range(300)]
+        mean = sum(values) / len(values)
+        self.write("holes.csv", "x,z,y", *(f"{x - mean},1,{int(x > 0)}" for x in values), ",2,1")
+        command = "fit svc holes.csv --missing mean --checkpoint state -o m"
+        self.refuse(command + " --max-iterations 1", 3, "max-iterations")
+        self.assertTrue(self.report_on(3, command)["converged"])
+
     def test_a_killed_rank_ends_the_job_and_the_fit_goes_on_later(self):
         self.write_noise()
         wanted = self.report(LONG_FIT.replace("--checkpoint state --json", ""))["objective"]

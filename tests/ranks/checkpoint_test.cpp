@@ -68,6 +68,23 @@ TEST_P(Checkpoints, TheInteriorPointKeepsItsIterateAndItsFinishedPairs) {
   EXPECT_LE(done.summary.iterations, whole.iterations + 6);
 }
 
+TEST_P(Checkpoints, TheInteriorPointEndsTheSameFromACrashAtAnyStep) {
+  const Sample sample = noise(60, 4);
+  const Svr options{.kernel = Linear{}, .cost = 100};
+  const SvmSummary whole = fit(context(), options, sample.x(), sample.y).summary;
+  checkpoint_.seconds = 1e-9;
+  for (Index last = whole.iterations - 2; last <= whole.iterations; ++last) {
+    std::filesystem::remove(checkpoint_.path);
+    const auto crash = [left = last](const Progress& progress) mutable {
+      if (progress.objective && --left == 0) throw Error("crash");
+    };
+    EXPECT_THROW(fit(context(), options, sample.x(), sample.y, {crash, {}, checkpoint_}), Error);
+    const SvmSummary resumed = fit(context(), options, sample.x(), sample.y, {.checkpoint = checkpoint_}).summary;
+    EXPECT_TRUE(resumed.converged);
+    EXPECT_EQ(resumed.iterations, whole.iterations);
+  }
+}
+
 TEST_P(Checkpoints, ALimitLeavesAStateAndTheIntervalSavesOne) {
   const Rows rows{blobs(300, 3, 3, 0.5)};
   Svc options{.cost = 10, .max_iterations = 20};

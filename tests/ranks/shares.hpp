@@ -51,6 +51,7 @@ class OnRanks : public OnDevice {
       results[rank].emplace(call(context, rows.share(end(rank - 1), end(rank) - end(rank - 1)), rank));
     });
     std::vector<typename decltype(results)::value_type::value_type> all;
+    all.reserve(results.size());
     for (auto& result : results) all.push_back(result ? std::move(*result) : throw std::logic_error("a rank failed"));
     return all;
   }

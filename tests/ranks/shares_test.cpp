@@ -123,12 +123,32 @@ TEST_F(Shares, ASetOfFilesReadsAsTheirRowsInOne) {
   write("0.csv", "");
   write("1.csv", "a,town,y\n1,Rome,q\n2,Rome,q\n");
   write("2.csv", "a,town,y\n");
-  write("3.csv", "3;Oslo;p\n4;Oslo;q\n5;Bern;p\n6;Oslo;p\n");
+  write("3.csv", "3,Oslo,p\r\n4,Oslo,q\r\n5,Bern,p\r\n6,Oslo,p");
   EXPECT_EQ(reading(4, "{rank}.csv"), reading(1, "whole.csv"));
   EXPECT_THAT(reading(3, "{rank}.csv"), HasSubstr("3.csv would go unread with 3 ranks"));
   EXPECT_THAT(reading(5, "{rank}.csv"), HasSubstr("4.csv: cannot read"));
   write("2.csv", "town,a,y\nOslo,1,p\n");
-  EXPECT_THAT(reading(4, "{rank}.csv"), HasSubstr("2.csv: its columns are \"town\", \"a\""));
+  EXPECT_THAT(reading(4, "{rank}.csv"), HasSubstr("2.csv:1: its columns are \"town\", \"a\""));
+}
+
+// A part alone would be taken for a header, a title, a margin or numbers.
+TEST_F(Shares, ATableOfASetIsJudgedWithTheOthers) {
+  places_ = false;
+  const ReadOptions options{.missing = Missing::mean};
+  for (const auto& [first, second] :
+       std::vector<std::pair<std::string, std::string>>{{"a,y\nu,p\nv,q\nu,p\nv,p\n", "v,q\n"},
+                                                        {"a,b,y\n1,u,2\n2,z,3\n3,u,5\n4,u,5\n", ",z,7\n,z,1\n"},
+                                                        {",a,y\n0,1,2\n1,2,3\n", "2,3,5\n3,4,4\n"},
+                                                        {"a,y\nu,1\nv,2\nu,3\nv,4\nu,1\nv,1\n", "7,1\n7,2\n"},
+                                                        {"a,y\n", "1,2\n2,3\n"}}) {
+    write("0.csv", first);
+    write("1.csv", second);
+    write("whole.csv", first + second);
+    const auto rows = [](const std::string& text) { return text.substr(text.rfind('|')); };
+    EXPECT_EQ(rows(reading(2, "{rank}.csv", options)), rows(reading(1, "whole.csv", options))) << first;
+  }
+  write("1.csv", "Part 2\nA,Y\n1,2\n2,oops\n3,4\n5,6\n");
+  EXPECT_THAT(reading(2, "{rank}.csv"), HasSubstr("1.csv:4: column \"y\" holds \"oops\""));
 }
 
 }  // namespace
