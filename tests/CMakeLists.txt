@@ -11,6 +11,11 @@ set(mpi_environment ${test_environment} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_pml=ob1)
 
+# The sanitizers' builds take longer to optimise these than the tests take to run them.
+foreach(target gramian_core gramian_cli gramian_svm)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:None>:-O0>)
+endforeach()
+
 function(gramian_test_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
