@@ -11,11 +11,6 @@ set(mpi_environment ${test_environment} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_pml=ob1)
 
-# The sanitizers' builds take longer to optimise these than the tests take to run them.
-foreach(target gramian_core gramian_cli gramian_svm)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:None>:-O0>)
-endforeach()
-
 function(gramian_test_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -32,6 +27,22 @@ list(FILTER test_sources EXCLUDE REGEX "/(emulator|service)_test.cpp$")
 gramian_test_program(gramian_tests ${test_sources})
 target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
 target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
+
+# CI's builds compile each folder as one file, which shortens a cold build. So names private to a file must still
+# differ from the others in its folder.
+if(GRAMIAN_BY_FOLDER)
+  foreach(target gramian_core gramian_cli gramian_tests)
+    get_target_property(folder ${target} SOURCE_DIR)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+      cmake_path(GET source PARENT_PATH parent)
+      cmake_path(GET parent FILENAME group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endforeach()
+endif()
 
 gramian_test_program(gramian_service_test model/service_test.cpp)
 target_link_libraries(gramian_service_test PRIVATE gramian ${CMAKE_DL_LIBS})

@@ -9,7 +9,7 @@ namespace gramian::cli {
 namespace {
 
 // `input` is a file, or a set of them.
-bool is_among(const std::string& output, const std::filesystem::path& input) {
+bool is_input(const std::string& output, const std::filesystem::path& input) {
   std::error_code absent;
   for (int rank = 0;; ++rank) {
     const std::filesystem::path file = file_of_rank(input, rank);
@@ -30,7 +30,7 @@ void check_output(std::string_view option, const std::string& output, const Job&
   using Input = std::pair<std::filesystem::path, std::string_view>;
   for (const auto& [input, role] : {Input{job.data, "data"}, Input{job.read.target_file, "target file"},
                                     Input{job.read.weights_file, "weights file"}, Input{model, "model"}}) {
-    if (is_among(output, input == "-" ? "/dev/stdin" : input))
+    if (is_input(output, input == "-" ? "/dev/stdin" : input))
       fail<OptionError>("{} names {}, which is the {}", option, output, role);
   }
   check_replaceable(output);

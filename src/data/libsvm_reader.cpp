@@ -15,9 +15,9 @@ struct Label {
   std::string_view spelling;
 };
 
-class PieceReader {
+class LineReader {
  public:
-  PieceReader(const TextFile& file, IndexedRows& rows, std::vector<Label>& labels)
+  LineReader(const TextFile& file, IndexedRows& rows, std::vector<Label>& labels)
       : file_(file), rows_(rows = {}), labels_(labels = {}) {}
 
   void read_line(Index line, std::string_view rest, bool first_piece) {
@@ -72,7 +72,7 @@ Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schem
   std::vector<IndexedRows> pieces(texts.size());
   std::vector<std::vector<Label>> labels(texts.size());
   const std::vector<Index> offsets = file.read_pieces(texts, own.offset, options.threads, [&](Index p, Index offset) {
-    PieceReader reader(file, pieces[p], labels[p]);
+    LineReader reader(file, pieces[p], labels[p]);
     pieces[p].entries.reserve(std::ranges::count(texts[p], ':'));
     return TextFile::for_each_line(texts[p], offset, [&](Index line, std::string_view text) {
       reader.read_line(line, text, p == 0 && own.offset == 0);
