@@ -41,6 +41,8 @@ if(GRAMIAN_BY_FOLDER)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    # These would compare one file with another, take each for a header, and report an Svc's empty map.
+    target_compile_options(${target} PRIVATE -Wno-shadow -Wno-subobject-linkage -Wno-maybe-uninitialized)
   endforeach()
 endif()
 
