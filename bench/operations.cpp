@@ -3,7 +3,7 @@
 #include "basis/resolved_basis.hpp"
 #include "bench.hpp"
 #include "common/rows.hpp"
-#include "linear/small_matrices.hpp"
+#include "engines/gram/small_matrices.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::bench {

@@ -1,10 +1,12 @@
-add_library(gramian_support STATIC support/files.cpp support/group.cpp support/text.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(gramian_support STATIC ${support_sources})
 target_include_directories(gramian_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gramian_support PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 
 # The library with its insides showing, for the tests and the benchmarks.
-file(GLOB core_sources CONFIGURE_DEPENDS
-     basis/*.cpp data/*.cpp linear/*.cpp model/*.cpp runtime/*.cpp svm/*.cpp tune/*.cpp)
+set(core_folders basis data engines io kernel_model linear model options ranks runtime svm tune)
+list(TRANSFORM core_folders APPEND /*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core_folders})
 add_library(gramian_core OBJECT ${core_sources})
 target_link_libraries(gramian_core PUBLIC gramian_cpu gramian_support
                                    PRIVATE nlohmann_json::nlohmann_json gramian::csv Boost::headers ${CMAKE_DL_LIBS})

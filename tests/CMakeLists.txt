@@ -28,16 +28,19 @@ gramian_test_program(gramian_tests ${test_sources})
 target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
 target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
 
-# CI's builds compile each folder as one file, which shortens a cold build. So names private to a file must still
-# differ from the others in its folder.
+# CI's builds compile each top folder as one file, which shortens a cold build. So names private to a file must still
+# differ from the others under that folder.
 if(GRAMIAN_BY_FOLDER)
   foreach(target gramian_core gramian_cli gramian_tests)
     get_target_property(folder ${target} SOURCE_DIR)
     get_target_property(sources ${target} SOURCES)
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
-      cmake_path(GET source PARENT_PATH parent)
-      cmake_path(GET parent FILENAME group)
+      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${folder} OUTPUT_VARIABLE relative)
+      string(REGEX REPLACE "/.*" "" group ${relative})
+      if(target STREQUAL gramian_cli)
+        set(group cli)
+      endif()
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -5,24 +5,31 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BACKEND = {"backend.hpp", "common"}
-RUNTIME = BACKEND | {"support", "runtime"}
-ENGINE = RUNTIME | {"data", "basis"}
+BACKEND = {"backend", "common"}
+RUNTIME = BACKEND | {"support", "options", "runtime"}
+DATA = RUNTIME | {"data", "io", "ranks"}
+ENGINES = DATA | {"basis", "engines"}
+MODELS = ENGINES | {"kernel_model", "linear", "svm"}
 ALLOWED = {
     "include/gramian": set(),
     "kernels/common": {"common"},
+    "kernels/backend": BACKEND,
     "kernels/cpu": BACKEND | {"cpu"},
     "kernels/cuda": BACKEND | {"cuda"},
     "src/support": {"support"},
     "src/runtime": RUNTIME,
-    "src/data": RUNTIME | {"data"},
-    "src/basis": ENGINE,
-    "src/linear": ENGINE | {"linear"},
-    "src/svm": ENGINE | {"linear", "svm"},
-    "src/model": ENGINE | {"linear", "svm", "model"},
-    "src/libsvm": ENGINE | {"svm", "model", "libsvm"},
-    "src/tune": ENGINE | {"linear", "svm", "model", "tune"},
-    "src/cli": {"support", "cli"},
+    "src/data": DATA,
+    "src/io": DATA,
+    "src/ranks": DATA | {"engines"},
+    "src/basis": DATA | {"basis"},
+    "src/engines": MODELS,
+    "src/kernel_model": ENGINES | {"kernel_model", "linear"},
+    "src/linear": ENGINES | {"kernel_model", "linear"},
+    "src/svm": MODELS,
+    "src/model": MODELS | {"model"},
+    "src/libsvm": MODELS | {"model", "libsvm"},
+    "src/tune": MODELS | {"model", "tune"},
+    "src/cli": {"support", "options", "cli"},
 }
 
 

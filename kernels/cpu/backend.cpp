@@ -1,5 +1,6 @@
-#include "backend.hpp"
+#include "backend/backend.hpp"
 
+#include "backend/host.hpp"
 #include "cpu/operations.hpp"
 
 namespace gramian::backend {

@@ -8,7 +8,7 @@
 #include <array>
 #include <functional>
 
-#include "backend.hpp"
+#include "backend/backend.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/stream.hpp"
 

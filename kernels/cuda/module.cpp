@@ -1,6 +1,7 @@
 // The module's entry: finding the GPUs, and opening one.
 #include <string>
 
+#include "backend/module.hpp"
 #include "cuda/operations.hpp"
 
 namespace gramian::backend::cuda {

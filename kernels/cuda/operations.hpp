@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "backend.hpp"
+#include "backend/backend.hpp"
 #include "cuda/device.hpp"
 
 namespace gramian::backend::cuda {

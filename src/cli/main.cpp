@@ -1,8 +1,8 @@
 // The gramian program. It uses the library through its public API alone.
 #include <new>
 
-#include "cli/commands.hpp"
-#include "cli/report.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
 
 namespace gramian::cli {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/schema.hpp"
-#include "data/source.hpp"
+#include "io/source.hpp"
 
 namespace gramian::detail {
 

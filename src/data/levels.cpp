@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "data/cells.hpp"
+#include "io/cells.hpp"
 
 namespace gramian::detail {
 namespace {

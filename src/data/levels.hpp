@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/schema.hpp"
-#include "data/text_file.hpp"
+#include "io/text_file.hpp"
 
 namespace gramian::detail {
 

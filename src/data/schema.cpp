@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "common/rows.hpp"
-#include "data/cells.hpp"
+#include "io/cells.hpp"
 
 namespace gramian::detail {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "data/agreement.hpp"
-#include "runtime/joint_backend.hpp"
+#include "ranks/agreement.hpp"
+#include "ranks/joint_backend.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {

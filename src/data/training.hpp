@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "data/row_split.hpp"
 #include "data/schema.hpp"
 #include "data/statistics.hpp"
+#include "ranks/row_split.hpp"
 
 namespace gramian::detail {
 

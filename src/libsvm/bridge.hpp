@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "svm/libsvm_model.hpp"
+#include "kernel_model/libsvm_model.hpp"
 
 namespace gramian::libsvm {
 

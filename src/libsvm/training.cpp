@@ -6,8 +6,8 @@
 
 #include "data/folds.hpp"
 #include "data/model_body.hpp"
+#include "engines/dual/active_set.hpp"
 #include "libsvm/bridge.hpp"
-#include "svm/active_set.hpp"
 #include "svm/fit.hpp"
 
 namespace gramian::libsvm {

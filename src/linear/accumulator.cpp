@@ -4,7 +4,7 @@
 #include <gramian/least_squares.hpp>
 
 #include "basis/specification.hpp"
-#include "linear/ladder.hpp"
+#include "engines/gram/ladder.hpp"
 #include "linear/regression.hpp"
 #include "support/text.hpp"
 

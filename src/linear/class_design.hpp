@@ -4,7 +4,7 @@
 #include <gramian/classifiers.hpp>
 #include <vector>
 
-#include "linear/ladder.hpp"
+#include "engines/gram/ladder.hpp"
 
 namespace gramian::detail {
 

@@ -5,8 +5,8 @@
 #include <gramian/classifiers.hpp>
 
 #include "basis/specification.hpp"
+#include "engines/gram/refinement.hpp"
 #include "linear/class_design.hpp"
-#include "linear/refinement.hpp"
 #include "support/text.hpp"
 
 namespace gramian {

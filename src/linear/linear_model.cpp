@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/host.hpp"
 #include "basis/plan_file.hpp"
 #include "basis/term_map.hpp"
-#include "linear/small_matrices.hpp"
+#include "engines/gram/small_matrices.hpp"
 #include "linear/student.hpp"
 #include "support/text.hpp"
 

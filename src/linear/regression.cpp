@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engines/gram/refinement.hpp"
 #include "linear/linear_model.hpp"
-#include "linear/refinement.hpp"
 #include "linear/student.hpp"
 
 namespace gramian::detail {

@@ -3,7 +3,7 @@
 
 #include <gramian/least_squares.hpp>
 
-#include "linear/problem.hpp"
+#include "engines/gram/problem.hpp"
 
 namespace gramian::detail {
 

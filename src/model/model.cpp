@@ -1,11 +1,11 @@
 #include <gramian/model.hpp>
 
 #include "data/model_body.hpp"
+#include "kernel_model/libsvm_model.hpp"
+#include "kernel_model/machine.hpp"
 #include "linear/linear_model.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "svm/libsvm_model.hpp"
-#include "svm/machine.hpp"
 
 namespace gramian {
 namespace {

@@ -4,13 +4,13 @@
 
 #include "common/rows.hpp"
 #include "data/model_body.hpp"
-#include "model/judge.hpp"
+#include "model/decision_rule.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
 namespace {
 
-using detail::Judge;
+using detail::DecisionRule;
 using detail::ModelBody;
 
 bool all_finite(std::span<const double> values) {
@@ -44,8 +44,8 @@ std::vector<double> predict(Context& context, const Model& model, const Features
   const ModelBody& body = ModelBody::of(model);
   std::vector<double> answers;
   answers.reserve(x.rows());
-  Judge judge(body);
-  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(judge.answer(outputs)); });
+  DecisionRule rule(body);
+  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(rule.answer(outputs)); });
   return answers;
 }
 
@@ -60,14 +60,14 @@ std::vector<double> decision_values(Context& context, const Model& model, const 
 
 std::vector<double> probabilities(Context& context, const Model& model, const Features& x, const Control& control) {
   const ModelBody& body = ModelBody::of(model);
-  Judge judge(body);
-  judge.require_probabilities();
+  DecisionRule rule(body);
+  rule.require_probabilities();
   const Index classes = std::ssize(model.classes());
   require_room(x, classes, "the probabilities");
   std::vector<double> shares(x.rows() * classes);
   Index row = 0;
   score_rows(context, body, x, control,
-             [&](auto outputs) { std::ranges::copy(judge.probabilities(outputs), &shares[row++ * classes]); });
+             [&](auto outputs) { std::ranges::copy(rule.probabilities(outputs), &shares[row++ * classes]); });
   return shares;
 }
 
@@ -91,9 +91,9 @@ std::vector<double> decide(const Model& model, std::span<const double> decision_
   }
   if (model.classes().empty()) return {decision_values.begin(), decision_values.end()};
   std::vector<double> answers;
-  Judge judge(ModelBody::of(model));
+  DecisionRule rule(ModelBody::of(model));
   for (; !decision_values.empty(); decision_values = decision_values.subspan(model.outputs())) {
-    answers.push_back(judge.answer(decision_values.first(model.outputs())));
+    answers.push_back(rule.answer(decision_values.first(model.outputs())));
   }
   return answers;
 }
@@ -140,7 +140,7 @@ struct RowPredictor::State {
   Model model;
   std::unique_ptr<detail::RowScorer> scorer = ModelBody::of(model).row_scorer();
   std::vector<double> outputs = std::vector<double>(model.outputs());
-  Judge judge{ModelBody::of(model)};
+  DecisionRule rule{ModelBody::of(model)};
 };
 
 RowPredictor::RowPredictor(const Model& model) : state_(new State{model}) {}
@@ -160,11 +160,11 @@ std::span<const double> RowPredictor::decision_values(VectorView row) {
   return state_->outputs;
 }
 
-double RowPredictor::predict(VectorView row) { return state_->judge.answer(decision_values(row)); }
+double RowPredictor::predict(VectorView row) { return state_->rule.answer(decision_values(row)); }
 
 std::span<const double> RowPredictor::probabilities(VectorView row) {
-  state_->judge.require_probabilities();
-  return state_->judge.probabilities(decision_values(row));
+  state_->rule.require_probabilities();
+  return state_->rule.probabilities(decision_values(row));
 }
 
 }  // namespace gramian

@@ -1,5 +1,6 @@
 #include <gramian/context.hpp>
 
+#include "backend/host.hpp"
 #include "runtime/cuda_module.hpp"
 #include "runtime/runtime.hpp"
 #include "support/text.hpp"

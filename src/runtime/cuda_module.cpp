@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/module.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {

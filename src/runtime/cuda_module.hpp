@@ -1,6 +1,7 @@
 #pragma once
 
-#include "backend.hpp"
+#include "backend/backend.hpp"
+#include "backend/module.hpp"
 
 namespace gramian::detail {
 

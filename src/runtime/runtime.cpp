@@ -8,6 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "backend/host.hpp"
+#include "backend/module.hpp"
 #include "runtime/cuda_module.hpp"
 #include "runtime/machine.hpp"
 #include "support/text.hpp"

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "backend.hpp"
+#include "backend/backend.hpp"
 #include "support/group.hpp"
 
 namespace gramian::detail {

@@ -6,13 +6,13 @@
 
 #include "basis/specification.hpp"
 #include "data/folds.hpp"
+#include "engines/dual/checkpoint.hpp"
+#include "engines/dual/dealing.hpp"
+#include "engines/dual/dual_solver.hpp"
+#include "kernel_model/machine.hpp"
 #include "support/text.hpp"
 #include "svm/calibration.hpp"
-#include "svm/checkpoint.hpp"
-#include "svm/dealing.hpp"
-#include "svm/dual_solver.hpp"
 #include "svm/hulls.hpp"
-#include "svm/machine.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "svm/dual_setting.hpp"
+#include "engines/dual/dual_setting.hpp"
+#include "engines/dual/kernel_rows.hpp"
 #include "svm/formulation.hpp"
-#include "svm/kernel_rows.hpp"
 #include "svm/outputs.hpp"
 
 namespace gramian::detail {

@@ -1,7 +1,7 @@
 // Each kind of SVM as a DualProblem, and its answer read back.
 #pragma once
 
-#include "svm/dual_problem.hpp"
+#include "engines/dual/dual_problem.hpp"
 #include "svm/settings.hpp"
 
 namespace gramian::detail {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "svm/kernel_rows.hpp"
+#include "engines/dual/kernel_rows.hpp"
 
 namespace gramian::detail {
 

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "data/folds.hpp"
+#include "engines/dual/active_set.hpp"
 #include "support/text.hpp"
-#include "svm/active_set.hpp"
 #include "tune/metrics.hpp"
 
 namespace gramian::detail {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "basis/specification.hpp"
+#include "engines/dual/kernel_rows.hpp"
 #include "support/text.hpp"
-#include "svm/kernel_rows.hpp"
 
 namespace gramian::detail {
 namespace {

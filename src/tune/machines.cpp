@@ -3,7 +3,7 @@
 #include <map>
 
 #include "basis/specification.hpp"
-#include "svm/dual_solver.hpp"
+#include "engines/dual/dual_solver.hpp"
 #include "svm/fit.hpp"
 #include "tune/scoring.hpp"
 

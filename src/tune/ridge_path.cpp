@@ -1,6 +1,6 @@
 // One Gram matrix for each fold serves every ridge.
-#include "linear/problem.hpp"
-#include "linear/small_matrices.hpp"
+#include "engines/gram/problem.hpp"
+#include "engines/gram/small_matrices.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian::detail {

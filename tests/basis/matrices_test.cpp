@@ -1,5 +1,5 @@
 // The public building blocks, and data that are already on the device.
-#include "linear/small_matrices.hpp"
+#include "engines/gram/small_matrices.hpp"
 #include "support/devices.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"

@@ -4,8 +4,8 @@
 #include <bit>
 #include <random>
 
-#include "data/cells.hpp"
 #include "data/stores.hpp"
+#include "io/cells.hpp"
 #include "reading.hpp"
 
 namespace gramian::test {

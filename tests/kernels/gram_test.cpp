@@ -1,5 +1,5 @@
 // The Gram engine's operations. Each device must match the same plain loops, and so the other devices.
-#include "linear/small_matrices.hpp"
+#include "engines/gram/small_matrices.hpp"
 #include "support/devices.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"

@@ -1,6 +1,7 @@
 // Kernel sums and expansions. Each device must match the textbook's formulas, and so the other devices.
 #include <hwy/targets.h>
 
+#include "backend/host.hpp"
 #include "common/rows.hpp"
 #include "support/devices.hpp"
 #include "support/reference.hpp"

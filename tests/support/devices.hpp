@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "backend.hpp"
+#include "backend/backend.hpp"
 
 namespace gramian::test {
 

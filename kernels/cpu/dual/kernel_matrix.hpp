@@ -1,0 +1,94 @@
+// The kernel matrix of a table of points. It is never stored: these are the ways to read it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "common/parallel.hpp"
+#include "cpu/dual/point_table.hpp"
+
+namespace gramian::backend::cpu {
+
+template <class T>
+class KernelMatrix {
+ public:
+  // Where a table of all the points would take over half of the memory, they are made from x as they are needed.
+  KernelMatrix(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Resources resources,
+               const Watch& watch);
+
+  // As Points::receive. The sources below are then guests, and so are a square's points.
+  void receive(const Matrix& guests) {
+    guests_.emplace(plan_, guests, first_numbers(guests.rows()), layout_, threads_, Watch{});
+  }
+
+  // A thread's memory for the calls below. Each call is parallel, unless its caller is.
+  struct Scratch {
+    Panels<T> panels;
+    Buffer<T> weights;
+    // The points in the panels.
+    std::span<const Index> sources;
+    PanelSide<T> side;
+  };
+
+  void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
+  // out[i * padded(size) + j] = K(points[i], points[j])
+  void square(std::span<const Index> points, T* out, Scratch& scratch) const;
+  // lines[j][i] = K(targets[i], sources[j]). Where there is a recall(i, out) and it returns true, it has written those
+  // of target i.
+  using Recall = std::function<bool(Index i, T* out)>;
+  void write_lines(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> lines,
+                   const Recall& recall, Scratch& scratch, const Watch& watch) const;
+  // As Points::expand.
+  void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;
+  // out[j * stride + i] = K(row i of x, point j), and the padding after it. It is NaN for a row that is not finite.
+  // This one is serial.
+  void write_columns(const Matrix& x, T* out, Index stride, Panels<T>& panels) const;
+  // As Points::write.
+  void write(const Matrix& x, double gain, double* out, const Watch& watch) const;
+
+  [[nodiscard]] Index padded(Index count) const { return round_up(count, tiles_.width); }
+  [[nodiscard]] Index size() const { return std::ssize(rows_); }
+  [[nodiscard]] Index dot_cost() const { return dot_cost_; }
+  // The points that are packed at a time, at most.
+  [[nodiscard]] Index slab() const { return slab_; }
+  // The table's, and those of each thread's panels.
+  [[nodiscard]] Index bytes() const { return bytes_; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Tiles<T>& routines() const { return tiles_; }
+
+ private:
+  [[nodiscard]] Index task_rows(Index columns) const;
+  // Calls use(table, places) with a table that has these points.
+  template <class Use>
+  void with_table(std::span<const Index> points, const Use& use) const;
+  [[nodiscard]] PointTable<T> table_of(const Matrix& x) const;
+  void pack(std::span<const Index> sources, Scratch& scratch) const;
+  void write_values(std::span<const Index> targets, const PanelSide<T>& panels, T* out, Index stride) const;
+  // The same for the sources in the scratch, whatever the plan.
+  void write_values(std::span<const Index> targets, const Scratch& scratch, T* out) const;
+  void add_slab(std::span<const Index> targets, const Scratch& scratch, double* sums) const;
+
+  const KernelPlan& plan_;
+  const Tiles<T>& tiles_ = tiles<T>();
+  Matrix x_;
+  std::vector<Index> rows_;
+  int threads_;
+  Layout layout_ = Layout::dense;
+  std::optional<PointTable<T>> table_;
+  std::optional<PointTable<T>> guests_;
+  Index dot_cost_;
+  Index slab_ = 512;
+  Index bytes_ = 0;
+};
+
+// Calls body(job, scratch) for each job. Many jobs get a thread each; a few take turns, and share the threads.
+template <class Scratch, class Body>
+void for_each_job(Index jobs, std::vector<Scratch>& scratches, Index enough_jobs, const Body& body) {
+  const int threads = static_cast<int>(scratches.size());
+  const bool spread = jobs >= enough_jobs && jobs > 1 && threads > 1 && omp_in_parallel() == 0;
+  parallel_for(spread ? threads : 1, jobs, [&](Index job) { body(job, scratches[spread ? omp_get_thread_num() : 0]); });
+}
+
+}  // namespace gramian::backend::cpu

@@ -1,0 +1,74 @@
+#include "cpu/dual/selection.hpp"
+
+#include <algorithm>
+
+#include "backend/host.hpp"
+
+namespace gramian::backend::cpu {
+
+void WorkingSet::assign(std::span<const Index> positions) {
+  member_.clear();
+  positions_.assign(positions.begin(), positions.end());
+}
+
+RoundReport WorkingSet::select(const Variables& problem, const Sides& ends, Index capacity) {
+  const Index size = problem.size();
+  RoundReport report{.violation = ends.violation()};
+  for (Index p = 0; p < size; ++p) report.idle += is_idle(problem[p], ends) ? 1 : 0;
+
+  member_.resize(size);
+  kept_.clear();
+  for (const Index p : positions_) {
+    member_[p] = std::ssize(kept_) < capacity / 2 && problem[p].is_free() ? 1 : 0;
+    if (member_[p] != 0) kept_.push_back(p);
+  }
+  positions_.clear();
+  if (report.violation <= problem.goal) {
+    member_.clear();
+    return report;
+  }
+  for (int pick = 0; pick < picks; ++pick) {
+    const Index room = std::min(capacity, size) - std::ssize(kept_) - std::ssize(positions_);
+    if (room > 0) take(problem, ends, pick, pick_quota(pick, room));
+  }
+  positions_.insert(positions_.end(), kept_.begin(), kept_.end());
+  return report;
+}
+
+// Whenever the keys outgrow twice the quota, the worse half goes, and what remains sets the bar for the rest.
+void WorkingSet::take(const Variables& problem, const Sides& ends, int pick, Index quota) {
+  keys_.resize((2 * quota) + 1);
+  Index count = 0;
+  std::uint64_t bar = no_key;
+  const auto keep_best = [&] {
+    std::nth_element(keys_.begin(), keys_.begin() + quota, keys_.begin() + count);
+    bar = keys_[quota];
+    count = quota;
+  };
+  for (Index p = 0; p < problem.size(); ++p) {
+    const std::uint64_t key = pick_key(pick, problem[p], ends, p);
+    keys_[count] = key;
+    count += static_cast<Index>(key < bar) & static_cast<Index>(member_[p] == 0);
+    if (count > 2 * quota) keep_best();
+  }
+  if (count > quota) keep_best();
+  std::sort(keys_.begin(), keys_.begin() + count);
+  for (Index k = 0; k < count; ++k) {
+    positions_.push_back(key_position(keys_[k]));
+    member_[positions_.back()] = 1;
+  }
+}
+
+}  // namespace gramian::backend::cpu
+
+namespace gramian::backend {
+
+std::vector<Index> next_working_set(const Variables& problem, const Sides& ends, std::span<const Index> last,
+                                    Index capacity) {
+  cpu::WorkingSet set;
+  set.assign(last);
+  set.select(problem, ends, capacity);
+  return set.positions();
+}
+
+}  // namespace gramian::backend

@@ -1,0 +1,230 @@
+#include "cuda/dual/kernel_matrix.hpp"
+
+#include <algorithm>
+
+#include "common/rows.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+// Sources in one product by cuBLAS. A tile this narrow can be tall enough to fill the GPU.
+constexpr Index slab = max_working_set;
+
+}  // namespace
+
+template <class T>
+KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                              const Watch& watch)
+    : device_(device),
+      plan_(plan),
+      size_(std::ssize(rows)),
+      shift_(device.stream().upload(plan.entry ? std::vector<double>(size_) : plan.shift)) {
+  if (!plan.entry && plan.keeps_thin(x)) {
+    points_ = sparse_.emplace(device, plan, x, rows).points();
+    return;
+  }
+  points_ = storage_.reserve(size_, plan.entry ? size_ : x.columns());
+  points_.is_table = plan.entry != nullptr;
+  if (x.on_device && !plan.entry) {
+    const auto listed = device.stream().upload(rows);
+    Strided raw = device.in_place(x);
+    raw.rows = listed.data();
+    if (size_ > 0) make_points(raw, size_, shift_.data(), plan.scale, points_, device.stream());
+    return;
+  }
+  const auto write_row = [&](Index p, double* out) {
+    if (!plan.entry) return copy_row(x, rows[p], out);
+    for (Index q = 0; q < size_; ++q) out[q] = (*plan.entry)(rows[p], rows[q]);
+  };
+  device.for_each_chunk(
+      size_, Source{{}, points_.dimensions, write_row}, 0,
+      [&](Index first, Index count, Strided raw) {
+        make_points(raw, count, shift_.data(), plan.scale, points_.from(first), device.stream());
+      },
+      watch);
+}
+
+template <class T>
+void KernelMatrix<T>::receive(const Matrix& guests) {
+  if (sparse_) {
+    guests_ = sparse_guests_.emplace(device_, plan_, guests, first_numbers(guests.rows())).points();
+    return;
+  }
+  const PointRows<T> room = guests_.emplace(guest_storage_.reserve(guests.rows(), guests.columns()));
+  const auto make = [&](Index first, Index count, Strided raw) {
+    make_points(raw, count, shift_.data(), plan_.scale, room.from(first), device_.stream());
+  };
+  device_.for_each_chunk(guests.rows(), Source{guests}, 0, make, {});
+}
+
+template <class T>
+void KernelMatrix<T>::write_squares(const BatchView& batch, Index live_count, T* squares) const {
+  const auto build = points_.is_regular() ? build_squares<T> : build_irregular_squares<T>;
+  build(plan_.function, sources(), batch, live_count, squares, device_.stream());
+}
+
+// cuBLAS multiplies faster than the fused kernel, but needs its points packed, a stored tile, and launches of its
+// own for each job. Wide points in a large job repay that.
+template <class T>
+bool KernelMatrix<T>::suits_cublas(Index targets, Index sources) const {
+  return points_.is_regular() && !by_distance(plan_.function.kind) && points_.dimensions >= 128 &&
+         targets * sources >= Index{1} << 16;
+}
+
+template <class T>
+Index KernelMatrix<T>::tile_rows(Index targets) const {
+  return device_.rows_within((slab + points_.dimensions) * bytes_of<T>, targets);
+}
+
+template <class T>
+void KernelMatrix<T>::reserve(Index jobs, Index most_targets, Index most_sources) {
+  listed_jobs_.reserve(jobs);
+  jobs_.reserve(jobs);
+  if (sparse_ && sparse_->suits(most_targets, most_sources)) sparse_->prepare();
+  if (!suits_cublas(most_targets, most_sources)) return;
+  const Index columns = std::min(slab, most_sources);
+  packed_rows_.reserve(tile_rows(most_targets), points_.dimensions);
+  packed_columns_.reserve(columns, points_.dimensions);
+  tile_.reserve(tile_rows(most_targets) * columns);
+}
+
+template <class T>
+void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch) {
+  SumJob* fused = listed_jobs_.reserve(std::ssize(jobs));
+  Index count = 0;
+  Index most_targets = 0;
+  for (const SumJob& job : jobs) {
+    if (suits_cublas(job.target_count, job.source_count)) {
+      add_sum_by_cublas(job, watch);
+    } else if (sparse_ && sparse_->suits(job.target_count, job.source_count)) {
+      sparse_->add_sum(job, sources(), watch);
+    } else if (job.target_count > 0 && job.source_count > 0) {
+      fused[count++] = job;
+      most_targets = std::max(most_targets, job.target_count);
+    }
+  }
+  if (count == 0) return;
+  device_.stream().send(fused, count, jobs_.reserve(count));
+  const auto add = points_.is_regular() ? add_fused_sums<T> : add_irregular_sums<T>;
+  add(plan_.function, points_, sources(), jobs_.data(), count, most_targets, device_.stream());
+}
+
+template <class T>
+void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
+  const Stream& stream = device_.stream();
+  const Index chunk = tile_rows(job.target_count);
+  for (Index row = 0; row < job.target_count; row += chunk) {
+    watch.check();
+    const Index row_count = std::min(chunk, job.target_count - row);
+    const PointRows<T> rows = packed_rows_.reserve(row_count, points_.dimensions);
+    gather_points(points_, job.targets + row, row_count, rows, stream);
+    for (Index first = 0; first < job.source_count; first += slab) {
+      const Index count = std::min(slab, job.source_count - first);
+      const PointRows<T> columns = packed_columns_.reserve(count, points_.dimensions);
+      gather_points(sources(), job.sources + first, count, columns, stream);
+      add_tile_sums(fill_tile(rows, row_count, columns, count), row_count, {job.weights + first, count}, job.sums + row,
+                    stream);
+    }
+  }
+}
+
+// To cuBLAS, points by rows are a matrix with a column for each. Its default arithmetic keeps full precision.
+template <class T>
+void KernelMatrix<T>::fill(const Tile<T>& tile) {
+  if (!tile.rows.is_regular() || !tile.columns.is_regular())
+    return fill_irregular_tile(plan_.function, tile, device_.stream());
+  const T one = 1;
+  const T zero = 0;
+  const Index dimensions = points_.dimensions;
+  const auto multiply = [&](auto gemm) {
+    return gemm(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, tile.row_count, tile.column_count, dimensions, &one,
+                tile.rows.values, dimensions, tile.columns.values, dimensions, &zero, tile.values, tile.stride);
+  };
+  if (by_distance(plan_.function.kind)) {
+    find_distances(metric_of(plan_.function.kind), tile, device_.stream());
+  } else if constexpr (std::is_same_v<T, float>) {
+    check(multiply(cublasSgemm_64), "a kernel tile");
+  } else {
+    check(multiply(cublasDgemm_64), "a kernel tile");
+  }
+  apply_kernel(plan_.function, tile, device_.stream());
+}
+
+template <class T>
+T* KernelMatrix<T>::fill_tile(PointRows<T> rows, Index row_count, PointRows<T> columns, Index column_count) {
+  fill({rows, row_count, columns, column_count, tile_.reserve(row_count * column_count), row_count});
+  return tile_.data();
+}
+
+template <class T>
+PointRows<T> KernelMatrix<T>::pack_rows(Strided x, Index count) {
+  const PointRows<T> rows = packed_rows_.reserve(count, points_.dimensions);
+  make_points(x, count, shift_.data(), plan_.scale, rows, device_.stream());
+  return rows;
+}
+
+template <class T>
+void KernelMatrix<T>::for_each_pack(const Matrix& x, Index row_bytes,
+                                    const std::function<void(Index, Index, PointRows<T>)>& use, const Watch& watch) {
+  if (!plan_.keeps_thin(x)) {
+    const auto pack = [&](Index first, Index count, Strided raw) { use(first, count, pack_rows(raw, count)); };
+    return device_.for_each_chunk(x.rows(), Source{x}, row_bytes + (x.columns() * bytes_of<T>), pack, watch);
+  }
+  const Index chunk = device_.rows_within(row_bytes, x.rows());
+  for (Index first = 0; first < x.rows(); first += chunk) {
+    const Index count = std::min(chunk, x.rows() - first);
+    use(first, count, SparsePoints<T>(device_, plan_, x.slice(first, count), first_numbers(count)).points());
+    watch.reached(first + count, x.rows());
+  }
+}
+
+template <class T>
+void KernelMatrix<T>::write_columns(Strided x, Index rows, T* out, Index stride) {
+  fill({pack_rows(x, rows), rows, points_, size_, out, stride});
+}
+
+template <class T>
+void KernelMatrix<T>::write(const Matrix& x, double gain, Output out, const Watch& watch) {
+  if constexpr (std::is_same_v<T, double>) {
+    Outlet outlet(device_, out);
+    const auto use = [&](Index /*first*/, Index count, PointRows<T> rows) {
+      outlet.append(count * size_, [&](double* place) {
+        fill({points_, size_, rows, count, place, size_});
+        if (gain != 1) activate_columns({.gain = gain}, nullptr, {place, size_, count, size_}, device_.stream());
+      });
+    };
+    for_each_pack(x, size_ * bytes_of<T>, use, watch);
+    outlet.finish();
+  } else {
+    throw Error("a kernel matrix is written in float64 only");
+  }
+}
+
+template <class T>
+void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs,
+                             const Watch& watch) {
+  const Stream& stream = device_.stream();
+  const auto weights = stream.upload(expansion.weights);
+  const auto starts = stream.upload(expansion.starts);
+  const auto columns = stream.upload(expansion.points);
+  const DeviceArray<double> sums(std::ssize(outputs));
+  stream.zero(sums.data(), std::ssize(outputs));
+  for_each_pack(
+      x, slab * bytes_of<T>,
+      [&](Index first, Index count, PointRows<T> rows) {
+        for (Index point = 0; point < size_; point += slab) {
+          const Index some = std::min(slab, size_ - point);
+          add_tile_sums(fill_tile(rows, count, points_.from(point), some), count,
+                        {weights.data(), some, point, expansion.outputs(), starts.data(), columns.data()},
+                        sums.data() + (first * expansion.outputs()), stream);
+        }
+      },
+      watch);
+  stream.fetch(sums.data(), std::ssize(outputs), outputs.data());
+  stream.wait();
+}
+
+template class KernelMatrix<float>;
+template class KernelMatrix<double>;
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,122 @@
+// The dual engine's operations on a GPU, and the choices that tune them.
+#include <algorithm>
+#include <vector>
+
+#include "cuda/dual/dual_batch.hpp"
+#include "cuda/dual/kernel_matrix.hpp"
+#include "cuda/operations.hpp"
+
+namespace gramian::backend::cuda {
+namespace {
+
+template <class T>
+class CudaPoints final : public Points {
+ public:
+  CudaPoints(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, const Watch& watch)
+      : matrix_(device, plan, x, rows, watch) {}
+
+  // All the lists travel in one copy, and so do all the numbers.
+  void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    const Stream& stream = matrix_.device().stream();
+    std::vector<Index> lists;
+    std::vector<double> weights;
+    std::vector<double> sums;
+    for (const KernelSum& job : jobs) {
+      lists.insert(lists.end(), job.targets.begin(), job.targets.end());
+      lists.insert(lists.end(), job.sources.begin(), job.sources.end());
+      weights.insert(weights.end(), job.weights.begin(), job.weights.end());
+      sums.insert(sums.end(), job.sums.begin(), job.sums.end());
+    }
+    const auto device_lists = stream.upload(lists);
+    const auto device_weights = stream.upload(weights);
+    const auto device_sums = stream.upload(sums);
+
+    std::vector<SumJob> device_jobs;
+    Index targets = 0;
+    Index sources = 0;
+    for (const KernelSum& job : jobs) {
+      const Index* list = device_lists.data() + targets + sources;
+      device_jobs.push_back({list, std::ssize(job.targets), list + job.targets.size(), device_weights.data() + sources,
+                             std::ssize(job.sources), device_sums.data() + targets});
+      targets += std::ssize(job.targets);
+      sources += std::ssize(job.sources);
+    }
+    add_in_stages(device_jobs, targets, watch);
+    sums = stream.download(device_sums.data(), targets);
+    for (auto next = sums.begin(); const KernelSum& job : jobs) {
+      next = std::ranges::copy_n(next, std::ssize(job.sums), job.sums.begin()).in;
+    }
+  }
+
+  void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.expand(x, expansion, outputs, watch);
+  }
+
+  void write(const Matrix& x, double gain, Output out, const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.write(x, gain, out, watch);
+  }
+
+  // Large sets make for few rounds, and each round costs a wait.
+  [[nodiscard]] Index working_set_size(Index variables) const override {
+    Index size = max_working_set;
+    while (size > 64 && 4 * size * size * bytes_of<T> > matrix_.device().memory()) size /= 2;
+    return std::min(size, round_up(variables, 32));
+  }
+
+  // Every problem gets a square of the size that the largest needs.
+  [[nodiscard]] Index batch_bytes(Index problems, Index /*variables*/, Index largest) const override {
+    const Index set = working_set_size(largest);
+    return problems * set * (24 + (set * bytes_of<T>));
+  }
+
+  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
+                                   const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    return start_batch(matrix_, problems, working_set, watch);
+  }
+
+  void receive(const Matrix& guests) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    matrix_.receive(guests);
+  }
+
+  std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
+                                         const Watch& watch) override {
+    const DeviceScope scope(matrix_.device().ordinal());
+    return cuda::start_share(matrix_, problems, working_set, watch);
+  }
+
+ private:
+  // So many sources at a time that no launch runs for long: a stop is heard, and a display's watchdog stays quiet.
+  void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {
+    constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
+    const Index stage = round_up(1 + (multiplications / ((targets + 1) * (matrix_.dot_cost() + 16))), 64);
+    for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
+      for (SumJob& job : jobs) {
+        const Index count = parts.emplace_back(job).source_count = std::min(stage, job.source_count);
+        job.sources += count;
+        job.weights += count;
+        job.source_count -= count;
+      }
+      std::erase_if(jobs, [](const SumJob& job) { return job.source_count == 0; });
+      matrix_.add_sums(parts, watch);
+      matrix_.device().stream().wait();
+      watch.check();
+    }
+  }
+
+  KernelMatrix<T> matrix_;
+};
+
+}  // namespace
+
+std::unique_ptr<Points> make_points(Device& device, const KernelPlan& plan, const Matrix& x,
+                                    std::span<const Index> rows, Precision precision, const Watch& watch) {
+  if (precision == Precision::float32) return std::make_unique<CudaPoints<float>>(device, plan, x, rows, watch);
+  return std::make_unique<CudaPoints<double>>(device, plan, x, rows, watch);
+}
+
+}  // namespace gramian::backend::cuda

@@ -1,0 +1,77 @@
+// The command line, parsed and checked. Nothing here reads a file.
+#pragma once
+
+#include <gramian/gramian.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "cli/arguments/kinds.hpp"
+
+namespace gramian::cli {
+
+// What the commands that read data share.
+struct Job {
+  std::string data;
+  ReadOptions read;
+  std::string output;
+  std::string device = "auto";
+  Resources resources;
+  bool json = false;
+};
+
+struct FitCommand {
+  Job job;
+  ModelOptions options;
+  // About options that were given and do not apply.
+  std::vector<std::string> warnings;
+  // Where to write the solver's rounds.
+  std::optional<std::string> trace;
+  std::optional<Checkpoint> checkpoint;
+};
+
+struct TuneCommand : FitCommand {
+  Search search;
+  // The column that gives Search::groups.
+  std::string group_column;
+  // Where to draw the scores.
+  std::string plot;
+};
+
+struct PredictCommand {
+  Job job;
+  std::string model;
+  bool decision = false;
+  bool probability = false;
+  std::optional<double> interval;
+};
+
+// Its data are optional.
+struct InspectCommand {
+  Job job;
+  std::string model;
+};
+
+struct PlotCommand {
+  Job job;
+  std::string model;
+  double interval = 0.95;
+  std::optional<std::string> title;
+};
+
+struct DevicesCommand {
+  bool json = false;
+};
+
+// For --help and --version.
+struct PrintCommand {
+  std::string text;
+};
+
+using Command =
+    std::variant<FitCommand, TuneCommand, PredictCommand, InspectCommand, PlotCommand, DevicesCommand, PrintCommand>;
+
+// Throws an OptionError for a wrong call.
+Command parse_arguments(int argc, const char* const* argv);
+
+}  // namespace gramian::cli

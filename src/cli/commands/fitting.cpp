@@ -1,0 +1,149 @@
+// The commands that make a model: `fit` and `tune`.
+#include "cli/commands/commands.hpp"
+#include "cli/plot/pictures.hpp"
+#include "cli/plot/plotter.hpp"
+#include "cli/report/report.hpp"
+#include "cli/report/study.hpp"
+#include "cli/terminal.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace gramian::cli {
+namespace {
+
+// For a fit that turns out long.
+template <class Options>
+std::string advice_for(const Options& options, Index rows) {
+  if constexpr (requires { options.kernel; }) {
+    const bool exact = std::holds_alternative<Rbf>(options.kernel) ||
+                       std::holds_alternative<Laplacian>(options.kernel) ||
+                       std::holds_alternative<Poly>(options.kernel);
+    if (exact && rows >= 20'000)
+      return "this exact fit is long; --basis nystrom:1000 approximates it in a time that grows only as the rows do";
+  }
+  return {};
+}
+
+Status status_of(const Summary& summary) { return summary.converged ? done : not_converged; }
+
+// For a Fit or a Tuning.
+template <class Result>
+Status save_and_report(const FitCommand& command, Result& result, const Background& background) {
+  const Job& job = command.job;
+  write_output(job.output, [&] { result.model.save(job.output); });
+  auto& warnings = result.summary.warnings;
+  warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
+  warn(warnings);
+  print(report(result, background, job.json));
+  return status_of(result.summary);
+}
+
+void require_apart(std::string_view options, const std::filesystem::path& a, const std::filesystem::path& b) {
+  if (weakly_canonical(absolute(a)) == weakly_canonical(absolute(b)))
+    fail<OptionError>("{} both name {}", options, b.string());
+}
+
+void check_second_output(std::string_view option, const std::string& path, const Job& job) {
+  check_output(option, path, job);
+  require_apart(fmt::format("{} and -o", option), path, job.output);
+}
+
+// The column of groups is no feature. A second reading, with it as the target, turns its numbers or words into codes.
+Data read_with_groups(Context& context, const TuneCommand& command, std::vector<double>& groups) {
+  const Job& job = command.job;
+  if (command.group_column.empty()) return read_data(context, job.data, job.read);
+  std::error_code absent;
+  if (job.data == "-" || std::filesystem::is_other(job.data, absent)) {
+    fail<OptionError>("--groups and --fold-column read the data twice, so they need a file, and not a pipe");
+  }
+  ReadOptions options = job.read;
+  options.drop.push_back(command.group_column);
+  Data data = read_data(context, job.data, options);
+
+  options = job.read;
+  options.target = command.group_column;
+  options.target_file.clear();
+  const Targets column = read_data(context, job.data, options).y;
+  if (column.size() != data.x.rows()) {
+    fail("{}: column {} gives {} for {}; every row needs a group and a target", job.data, quote(command.group_column),
+         counted(column.size(), "group"), counted(data.x.rows(), "row"));
+  }
+  const VectorView values = column.values();
+  for (Index row = 0; row < values.size(); ++row) groups.push_back(values[row]);
+  return data;
+}
+
+void check_outputs(const FitCommand& command) {
+  check_output("-o", command.job.output, command.job);
+  if (command.trace) check_second_output("--trace", *command.trace, command.job);
+  if (command.checkpoint) check_second_output("--checkpoint", command.checkpoint->path, command.job);
+  if (command.trace && command.checkpoint)
+    require_apart("--trace and --checkpoint", *command.trace, command.checkpoint->path);
+}
+
+template <class Options>
+auto fit_as_told(Context& context, const FitCommand& command, const Options& options, const Data& data,
+                 Control control) {
+  if (!command.checkpoint) return fit(context, options, data.x, data.y, control);
+  const GentleInterrupt interrupt;
+  control.stop = interrupt.token();
+  control.checkpoint = command.checkpoint;
+  try {
+    return fit(context, options, data.x, data.y, control);
+  } catch (const Cancelled&) {
+    std::error_code absent;
+    if (!std::filesystem::exists(command.checkpoint->path, absent)) fail("interrupted, with nothing to save yet");
+    fail("interrupted; the same command goes on from {}", command.checkpoint->path.string());
+  }
+}
+
+}  // namespace
+
+Status run(const FitCommand& command, const Ranks& ranks) {
+  const Job& job = command.job;
+  const Group group = ranks.group();
+  Context context = ranks.context(job);
+  if (group.is_first()) check_outputs(command);
+  double read_seconds = 0;
+  const Data data = timed(read_seconds, [&] { return read_data(context, job.data, job.read); });
+  const Index rows = group.sum(data.x.rows());
+  return std::visit(
+      [&](const auto& options) {
+        std::string trace;
+        const auto watched = [&](const Control& control) {
+          return command.trace ? traced(control, ranks, trace) : control;
+        };
+        auto result =
+            fit_as_told(context, command, options, data, watched(ProgressBar().control(advice_for(options, rows))));
+        const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data), &command.options,
+                                    job.resources.seed};
+        if (!group.is_first()) return status_of(result.summary);
+        if (command.trace) write_output(*command.trace, [&] { replace_file(*command.trace, trace); });
+        return save_and_report(command, result, background);
+      },
+      command.options);
+}
+
+Status run(const TuneCommand& command, const Ranks& ranks) {
+  const Job& job = command.job;
+  const bool is_first = ranks.group().is_first();
+  Context context = ranks.context(job);
+  if (is_first) check_outputs(command);
+  // Before the search, which may be long.
+  std::optional<Plotter> plotter;
+  if (is_first && !command.plot.empty()) {
+    check_second_output("--plot", command.plot, job);
+    plotter.emplace();
+  }
+  Search search = command.search;
+  double read_seconds = 0;
+  const Data data = timed(read_seconds, [&] { return read_with_groups(context, command, search.groups); });
+  Tuning tuning = tune(context, command.options, search, data.x, data.y, ProgressBar().control());
+  const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data)};
+  if (!is_first) return status_of(tuning.summary);
+  // First, since an error must leave the model's file as it was.
+  if (plotter) plotter->draw(search_picture(tuning), command.plot);
+  return save_and_report(command, tuning, background);
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <gramian/model.hpp>
+#include <string>
+
+#include "cli/report/model_facts.hpp"
+
+namespace gramian::cli {
+
+// The fitted function in the user's terms and units, and how it gives an answer. Long ones are cut short.
+std::string equation(const Model& model, const ModelFacts& facts);
+
+}  // namespace gramian::cli

@@ -1,0 +1,264 @@
+#include "cli/report/report.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "cli/report/json.hpp"
+#include "cli/report/search.hpp"
+#include "cli/report/study.hpp"
+#include "cli/report/wording.hpp"
+
+namespace gramian::cli {
+namespace {
+
+Json common_keys(const Model& model, const Summary& summary, const Background& background, const char* work = "fit") {
+  Json phases = Json::object();
+  for (const auto& [name, seconds] : summary.phases) phases[name] = phases.value(name, 0.0) + seconds;
+  Json object{{"kind", summary.kind},
+              {"device", summary.device},
+              {"solver", summary.solver},
+              {"rows", summary.rows},
+              {"features", summary.features},
+              {"categories", categories(model)},
+              {"dropped_rows", background.dropped_rows},
+              {"converged", summary.converged},
+              {"warnings", summary.warnings},
+              {"seconds", {{"read", background.read_seconds}, {work, summary.seconds}}},
+              {"phases", phases},
+              {"peak_memory", peak_memory()},
+              {"ranks", background.ranks.rows.size()}};
+  if (const auto& [rows, memory, traffic] = background.ranks; rows.size() > 1) {
+    object.update({{"rank_rows", rows},
+                   {"rank_peak_memory", memory},
+                   {"traffic", {{"messages", traffic.messages}, {"bytes", traffic.bytes}}}});
+  }
+  if (background.options != nullptr)
+    object["options"] = resolved_options(*background.options, summary, background.seed);
+  return object;
+}
+
+std::string heading(const Model& model, const Summary& summary, const Background& background,
+                    const char* work = "fitted") {
+  const Index ranks = std::ssize(background.ranks.rows);
+  return fmt::format("{} on {}{}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
+                     ranks > 1 ? fmt::format(", {} ranks", ranks) : "", counted(summary.rows, "row"),
+                     counted(summary.features, "feature"), background.read_seconds, work, summary.seconds) +
+         category_line(model) +
+         (background.dropped_rows > 0
+              ? line("dropped", "{} with missing cells", counted(background.dropped_rows, "row"))
+              : "");
+}
+
+std::string coefficient_lines(const Model& model) {
+  std::string text = "\n";
+  text += line("intercept", "{: .10g}", model.intercept());
+  const std::size_t count = model.terms().size();
+  for (std::size_t t = 0; t < std::min(count, most_listed); ++t)
+    text += line(shown(model.terms()[t]), "{: .10g}", model.coefficients()[t]);
+  return text + and_more(count, most_listed);
+}
+
+std::string estimate_table(const Model& model, const LeastSquaresSummary& summary) {
+  // Where there are many, the first few tell no more than the rest.
+  const std::size_t count = model.terms().size() <= 40 ? model.terms().size() : most_listed;
+  std::size_t width = std::string_view("intercept").size();
+  for (const std::string& term : model.terms().first(count)) width = std::max(width, shown(term).size());
+  const auto row = [&](const std::string& name, const Estimate& e) {
+    return fmt::format("  {:<{}} {:>16.10g} {:>11.5g} {:>9.4g} {:>9.2g} {:>12.5g} {:>12.5g}\n", name, width, e.value,
+                       e.standard_error, e.t, e.p, e.lower, e.upper);
+  };
+  std::string text = fmt::format("\n  {:<{}} {:>16} {:>11} {:>9} {:>9} {:>12} {:>12}\n", "term", width, "estimate",
+                                 "std error", "t", "p", "95% from", "to");
+  if (summary.has_intercept) text += row("intercept", summary.intercept);
+  for (std::size_t t = 0; t < count; ++t) text += row(shown(model.terms()[t]), summary.estimates[t]);
+  return text + and_more(model.terms().size(), count);
+}
+
+void add_estimates(Json& object, const LeastSquaresSummary& summary) {
+  const auto add = [&](const std::string& name, const auto& field) {
+    object["intercept_" + name] = summary.has_intercept ? Json(std::invoke(field, summary.intercept)) : Json();
+    Json& values = object[name + "s"] = Json::array();
+    for (const Estimate& estimate : summary.estimates) values.push_back(std::invoke(field, estimate));
+  };
+  add("standard_error", &Estimate::standard_error);
+  add("t_value", &Estimate::t);
+  add("p_value", &Estimate::p);
+  add("confidence_interval", [](const Estimate& estimate) { return std::pair{estimate.lower, estimate.upper}; });
+}
+
+Json option_keys(const Trial& trial) {
+  Json object = Json::object();
+  for (const auto& [name, value] : trial.options)
+    std::visit([&, key = name](const auto& v) { object[key] = v; }, value);
+  if (object.contains("degree")) object["degree"] = object["degree"].get<int>();
+  return object;
+}
+
+std::string trial_table(const Tuning& tuning) {
+  const std::vector options = searched_options(tuning);
+  std::vector<std::vector<std::string>> rows{options};
+  rows[0].insert(rows[0].end(), {std::string(name_of(tuning.metric)), "spread"});
+  for (const Trial& trial : tuning.results) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const std::string& option : options) row.push_back(shown(setting(trial, option)));
+    if (std::isnan(trial.score)) {
+      row.emplace_back("failed");
+    } else {
+      row.push_back(fmt::format(fmt::runtime(is_loss(tuning.metric) ? "{:#.6g}" : "{:.4f}"), trial.score));
+      row.push_back(fmt::format(fmt::runtime(is_loss(tuning.metric) ? "± {:#.4g}" : "± {:.4f}"), trial.spread));
+    }
+  }
+  rows[tuning.best + 1].emplace_back("best");
+  return table(rows, 0);
+}
+
+}  // namespace
+
+std::string report(const Fit<LeastSquaresSummary>& fit, const Background& background, bool json) {
+  const auto& [model, summary] = fit;
+  if (json) {
+    Json object = common_keys(model, summary, background);
+    object.update({{"terms", list(model.terms())},
+                   {"coefficients", list(model.coefficients())},
+                   {"intercept", model.intercept()},
+                   {"rss", summary.rss},
+                   {"risk", summary.risk},
+                   {"r_squared", summary.r_squared},
+                   {"r_squared_about", summary.has_intercept ? "mean" : "zero"},
+                   {"residual_deviation", summary.residual_deviation},
+                   {"degrees_of_freedom", summary.degrees_of_freedom},
+                   {"rank", summary.rank},
+                   {"condition", summary.condition}});
+    add_estimates(object, summary);
+    return dump(object);
+  }
+  return heading(model, summary, background) +
+         line("R²", "{:.6g}{}", summary.r_squared,
+              summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
+         line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
+         line("residuals", "deviation {:.6g} on {:.8g} degrees of freedom", summary.residual_deviation,
+              summary.degrees_of_freedom) +
+         line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) +
+         estimate_table(model, summary);
+}
+
+std::string report(const Fit<KernelRidgeSummary>& fit, const Background& background, bool json) {
+  const auto& [model, summary] = fit;
+  const bool linear = !model.terms().empty();
+  if (json) {
+    Json object = common_keys(model, summary, background);
+    object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
+    if (summary.gamma) object["gamma"] = object["options"]["gamma"] = *summary.gamma;
+    if (linear)
+      object.update({{"terms", list(model.terms())},
+                     {"coefficients", list(model.coefficients())},
+                     {"intercept", model.intercept()}});
+    return dump(object);
+  }
+  return heading(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
+         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? coefficient_lines(model) : "");
+}
+
+std::string report(const Fit<ClassifierSummary>& fit, const Background& background, bool json) {
+  const auto& [model, summary] = fit;
+  if (json) {
+    Json object = common_keys(model, summary, background);
+    object.update({{"classes", list(model.classes())}, {"rank", summary.rank}, {"terms", list(model.terms())}});
+    if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
+    if (model.outputs() == 1)
+      object.update({{"coefficients", list(model.coefficients())}, {"intercept", model.intercept()}});
+    for (Index k = 0; k < model.outputs() && model.outputs() > 1; ++k) {
+      object["class_coefficients"].push_back(list(model.coefficients(k)));
+      object["class_intercepts"].push_back(model.intercept(k));
+    }
+    return dump(object);
+  }
+  std::string text = heading(model, summary, background) + list_line("classes", model.classes()) +
+                     line("solver", "{}, rank {}", summary.solver, summary.rank);
+  if (summary.objective) {
+    text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
+            line("objective", "{:.10g}", *summary.objective);
+  }
+  return model.outputs() == 1 ? text + coefficient_lines(model) : text;
+}
+
+std::string report(const Fit<SvmSummary>& fit, const Background& background, bool json) {
+  const auto& [model, summary] = fit;
+  const bool one_problem = model.outputs() == 1;
+  const bool has_classes = !model.classes().empty() && model.kind() != "one-class";
+  if (json) {
+    Json object = common_keys(model, summary, background);
+    if (!model.classes().empty()) object["classes"] = list(model.classes());
+    if (!summary.closest_points.empty()) object["closest_points"] = summary.closest_points;
+    if (summary.cost) object["cost"] = *summary.cost;
+    if (summary.epsilon) object["epsilon"] = *summary.epsilon;
+    object.update({{"objective", summary.objective},
+                   {"support_vectors", summary.support_vectors},
+                   {"kkt_violation", summary.kkt_violation},
+                   {"duality_gap", summary.duality_gap},
+                   {"iterations", summary.iterations}});
+    if (summary.gamma) object["gamma"] = object["options"]["gamma"] = *summary.gamma;
+    if (one_problem) {
+      object["intercept"] = model.intercept();
+      if (has_classes) object["margin"] = summary.margin ? Json(*summary.margin) : Json();
+      if (!model.terms().empty())
+        object.update({{"terms", list(model.terms())}, {"coefficients", list(model.coefficients())}});
+    }
+    return dump(object);
+  }
+  std::string text = heading(model, summary, background) + (has_classes ? list_line("classes", model.classes()) : "") +
+                     line("converged", "{}: KKT violation {:.3g} after {} of {}", summary.converged ? "yes" : "no",
+                          summary.kkt_violation, counted(summary.iterations, "step"), summary.solver) +
+                     line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
+                     line("support vectors", "{}", summary.support_vectors);
+  if (summary.gamma) text += line("gamma", "{:.6g}", *summary.gamma);
+  if (summary.margin) text += line("margin", "{:.6g}", *summary.margin);
+  if (summary.cost) text += line("as svc", "cost {:.6g}", *summary.cost);
+  if (summary.epsilon) text += line("as svr", "epsilon {:.6g}", *summary.epsilon);
+  for (std::size_t c = 0; c < summary.closest_points.size() && model.terms().size() <= most_listed; ++c) {
+    text += line("nearest of " + shown(model.classes()[c]), "({:.6g})", fmt::join(summary.closest_points[c], ", "));
+  }
+  if (one_problem && !model.terms().empty()) text += coefficient_lines(model);
+  return text;
+}
+
+std::string report(const Tuning& tuning, const Background& background, bool json) {
+  const Model& model = tuning.model;
+  const Trial& best = tuning.results[tuning.best];
+  if (json) {
+    Json object = common_keys(model, tuning.summary, background, "tune");
+    if (!model.classes().empty()) object["classes"] = list(model.classes());
+    object.update({{"metric", name_of(tuning.metric)},
+                   {"folds", tuning.folds},
+                   {"best", option_keys(best)},
+                   {"score", best.score},
+                   {"spread", best.spread}});
+    for (const Trial& trial : tuning.results) {
+      Json entry = option_keys(trial);
+      entry.update({{"score", trial.score}, {"spread", trial.spread}, {"fold_scores", trial.fold_scores}});
+      object["results"].push_back(std::move(entry));
+    }
+    return dump(object);
+  }
+  std::string options;
+  for (const std::string& option : searched_options(tuning)) {
+    options += fmt::format("--{} {} ", option, shown(setting(best, option)));
+  }
+  return heading(model, tuning.summary, background, "tuned") + list_line("classes", model.classes()) + "\n" +
+         trial_table(tuning) + "\n" + line("best", "{}(refitted to all the rows)", options) +
+         line(name_of(tuning.metric), "{:.6g} ± {:.2g} over {}", best.score, best.spread,
+              counted(tuning.folds, "fold"));
+}
+
+std::string report(const std::vector<DeviceInfo>& devices, bool json) {
+  Json entries = Json::array();
+  std::string text;
+  for (const auto& [name, usable, description] : devices) {
+    entries.push_back({{"name", name}, {"usable", usable}, {"description", description}});
+    text += fmt::format("{:<7} {}{}\n", name, usable ? "" : "not available: ", description);
+  }
+  return json ? dump({{"devices", entries}}) : text;
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,39 @@
+// Arithmetic on matrices whose size follows the terms. The heavy kinds are passes of the device, over a design whose
+// rows are the matrix's.
+#pragma once
+
+#include <span>
+
+#include "backend/backend.hpp"
+
+namespace gramian::detail {
+
+using backend::Dense;
+using backend::identity_plan;
+
+// Φ = so many values that the host makes of a row of so many columns.
+backend::BasisPlan callable_plan(Index columns, Index values, decltype(backend::BasisPlan::callable) callable);
+
+// x ← (RᵀR)⁻¹x
+void solve_with_factor(const Dense& r, std::span<double> x);
+
+Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch);
+
+// The square R of A = QR.
+Dense triangle_of(backend::Backend& device, const MatrixView& a, const backend::Watch& watch);
+
+// a above b, with zeros to the right of the narrower.
+Dense stack(const MatrixView& a, const MatrixView& b);
+
+double dot(std::span<const double> a, std::span<const double> b);
+
+// The 2-norm, where the squares would be out of range too.
+double length(std::span<const double> v);
+
+// That of each row.
+std::vector<double> row_lengths(const Dense& a);
+
+// The largest singular value, to a few percent, by power iteration. `left` gets its left vector.
+double spectral_norm(const Dense& a, std::vector<double>* left = nullptr);
+
+}  // namespace gramian::detail

@@ -1,0 +1,163 @@
+// Targets or weights in a file of their own.
+#include <algorithm>
+
+#include "data/levels.hpp"
+#include "io/cells.hpp"
+#include "io/csv/records.hpp"
+#include "io/readers.hpp"
+#include "support/files.hpp"
+
+namespace gramian::detail {
+namespace {
+
+struct Line {
+  Index number;
+  // Whether it has a second cell. With commas, `text` is then the whole line, which may be a number.
+  bool split;
+  std::string text;
+
+  [[nodiscard]] bool is_number() const { return cell_number(text).has_value(); }
+  [[nodiscard]] bool is_word() const { return !is_number() && !is_missing(text); }
+};
+
+// An empty margin is passed over, and so are the row labels that pandas and R write under an empty name.
+std::vector<Line> read_lines(const TextFile& file) {
+  const std::size_t place = file.contents().find_first_of(";\t");
+  const char separator = place == std::string_view::npos ? ',' : file.contents()[place];
+  std::vector<Line> lines;
+  bool labelled = false;
+  for (Records records(file, separator); records.next();) {
+    std::span cells = records.filled_cells();
+    const bool named = lines.empty() && !labelled && cells.size() == 2 && cells[0].empty();
+    labelled |= named;
+    if (named && cells[1] == "0") continue;  // pandas' name for a nameless column
+    if (labelled) cells = cells.subspan(1);
+    std::string text;
+    for (const std::string_view cell : cells) (text += cell) += separator;
+    if (!text.empty()) text.pop_back();
+    lines.push_back({records.line(), cells.size() > 1, std::move(text)});
+  }
+  return lines;
+}
+
+class ColumnReader {
+ public:
+  ColumnReader(const TextFile& file, ColumnRole role, Index rows, std::vector<std::string>& warnings)
+      : file_(file), role_(role), rows_(rows), warnings_(warnings), lines_(read_lines(file)) {
+    const std::span last = std::span(lines_).last(std::min(rows, std::ssize(lines_)));
+    text_ = role == ColumnRole::targets &&
+            std::ranges::count_if(last, &Line::is_number) < std::ranges::count_if(last, &Line::is_word);
+    skip_heading();
+    restore_blanks();
+  }
+
+  TargetStore read(bool allows_holes, const Schema* schema) && {
+    // Labels that look like numbers are still those of a model whose classes are text.
+    if (schema != nullptr && schema->text_classes) text_ = true;
+    LabelReader labels(file_, schema, warnings_);
+    TargetBuilder numbers;
+    for (const Line& line : lines_) {
+      if (line.split && !line.is_number()) refuse_cells(line);
+      if (is_missing(line.text) && !allows_holes) file_.fail_at(line.number, "there is no value; use --missing drop");
+      text_ ? labels.add(line.number, line.text) : numbers.add_number(number(line), line.text);
+    }
+    marks_.judge(file_, ',', warnings_);
+    return text_ ? std::move(labels).finish() : std::move(numbers).finish();
+  }
+
+ private:
+  // Words that never come again, at the top.
+  [[nodiscard]] Index heading_size() const {
+    constexpr Index most = 10;
+    Index size = 0;
+    for (Index k = 0; k < std::min(most, std::ssize(lines_)); ++k) {
+      if (is_missing(lines_[k].text)) continue;
+      if (lines_[k].is_number() || std::ranges::count(lines_, lines_[k].text, &Line::text) > 1) break;
+      size = k + 1;
+    }
+    return size;
+  }
+
+  // A title, a header and units are told from values by the number of rows, which is known.
+  void skip_heading() {
+    const Index heading = heading_size();
+    const Index surplus = std::ssize(lines_) - rows_;
+    Index size = surplus > 0 ? std::min(heading, surplus) : text_ ? 0 : std::min<Index>(heading, 1);
+    while (size > 0 && is_missing(lines_[size - 1].text)) --size;
+    if (size > 0 && lines_[size - 1].split) refuse_cells(lines_[size - 1]);
+    if (size > 1) {
+      warnings_.push_back(file_.at(lines_[size - 1].number, "the lines up to {} are skipped as a heading",
+                                   quote(lines_[size - 1].text)));
+    } else if (size == 0 && heading == 1 && text_ && surplus == 0 && rows_ >= 10) {
+      warnings_.push_back(file_.at(lines_[0].number,
+                                   "{} is read as a label; if it is a header, the file is a row short",
+                                   quote(lines_[0].text)));
+    }
+    lines_.erase(lines_.begin(), lines_.begin() + size);
+  }
+
+  // A spreadsheet saves an empty cell of a lone column as an empty line.
+  void restore_blanks() {
+    if (lines_.empty() || lines_.back().number + 1 - lines_.front().number != rows_) return;
+    std::vector<Line> all;
+    for (Line& line : lines_) {
+      while (!all.empty() && all.back().number + 1 < line.number) all.push_back({all.back().number + 1, false, {}});
+      all.push_back(std::move(line));
+    }
+    lines_ = std::move(all);
+  }
+
+  double number(const Line& line) {
+    if (is_missing(line.text)) return hole;
+    const double value = marks_.read(line.number, line.text);
+    if (std::isnan(value)) file_.fail_at(line.number, "{} is not a finite number", quote(line.text));
+    if (role_ == ColumnRole::weights && value < 0) file_.fail_at(line.number, "the weight {} is negative", line.text);
+    return value;
+  }
+
+  [[noreturn]] void refuse_cells(const Line& line) const {
+    file_.fail_at(line.number, "a line must hold one value, and this is {}; if it is one label, put it in quotes",
+                  quote(line.text));
+  }
+
+  const TextFile& file_;
+  ColumnRole role_;
+  Index rows_;
+  std::vector<std::string>& warnings_;
+  std::vector<Line> lines_;
+  bool text_;
+  DecimalMarks marks_;
+};
+
+}  // namespace
+
+void read_column(const Source& source, ColumnRole role, const ReadOptions& options, const Schema* schema,
+                 Stores& data) {
+  const bool targets = role == ColumnRole::targets;
+  const std::string_view noun = targets ? "target" : "weight";
+  const RowSplit split(source.sharers, data.x.values.rows());
+  const auto own_of = [&](Index rows) {
+    if (rows == split.total()) return split.own();
+    fail("{}: it has {}, and the data have {}", source.name(), counted(rows, noun), counted(split.total(), "row"));
+  };
+  TargetStore column;
+  if (lower_case(source.path.extension().string()) == ".npy") {
+    column.values = map_npy(source, own_of);
+  } else {
+    column = ColumnReader(TextFile(source, options.encoding), role, split.total(), data.x.warnings)
+                 .read(schema != nullptr || options.missing != Missing::error, schema);
+    const Run own = own_of(column.values.rows());
+    column.values = {column.values.slice(own.first, own.size), column.values.owner};
+  }
+  if (column.values.columns() != 1) {
+    fail("{}: the {}s must be one column, and it has {}", source.name(), noun, column.values.columns());
+  }
+  if (targets) {
+    column.weights = data.y.weights;
+    data.y = std::move(column);
+  } else {
+    data.y.weights = column.values;
+  }
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,101 @@
+#include "io/columns.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "common/rows.hpp"
+#include "io/cells.hpp"
+
+namespace gramian::detail {
+namespace {
+
+class ColumnFinder {
+ public:
+  explicit ColumnFinder(const FileColumns& columns) : columns_(columns) {
+    for (Index c = 0; c < std::ssize(columns.names); ++c) positions_.emplace(folded(columns.names[c]), c);
+  }
+
+  [[nodiscard]] Index by_name(std::string_view name) const {
+    const auto found = positions_.find(folded(trim(name)));
+    return found == positions_.end() ? no_column : found->second;
+  }
+
+  [[nodiscard]] Index by_name_or_position(std::string_view wanted) const {
+    if (const Index named = by_name(wanted); named != no_column) return named;
+    const std::optional<Index> position = parse<Index>(wanted);
+    if (!position || *position < 1 || *position > std::ssize(columns_.names)) refuse(wanted);
+    return *position - 1;
+  }
+
+  [[noreturn]] void refuse(std::string_view wanted) const {
+    fail("{}: there is no column {}; it has {}", columns_.file, quote(wanted), listed(columns_.names));
+  }
+
+ private:
+  const FileColumns& columns_;
+  std::unordered_map<std::u32string, Index> positions_;
+};
+
+}  // namespace
+
+TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere) {
+  const ColumnFinder finder(columns);
+  TableLayout layout{std::ssize(columns.names), {}};
+  std::vector<bool> dropped(layout.width);
+  for (const std::string& column : options.drop) dropped[finder.by_name_or_position(column)] = true;
+  if (!options.weights.empty()) layout.weights = finder.by_name_or_position(options.weights);
+
+  for (Index c = 0; c < layout.width; ++c) {
+    if (!dropped[c] && c != layout.weights) layout.features.push_back(c);
+  }
+  const bool none = lower_case(options.target) == "none" && finder.by_name("none") == no_column;
+  if (!layout.features.empty() && !target_elsewhere && !none) {
+    layout.target = options.target.empty() ? layout.features.back() : finder.by_name_or_position(options.target);
+    std::erase(layout.features, layout.target);
+    if (layout.target == layout.weights) {
+      fail("{}: column {} cannot be both the target and the weights", columns.file,
+           quote(columns.names[layout.target]));
+    }
+  }
+  if (layout.features.empty()) fail("{}: no column is left to be a feature, beside the target", columns.file);
+  return layout;
+}
+
+TableLayout match_by_position(const FileColumns& columns, const Schema& schema) {
+  const TableLayout& trained = schema.layout;
+  const Index width = std::ssize(columns.names);
+  const Index features = std::ssize(trained.features);
+  if (width == trained.width) return {width, trained.features, trained.target};
+  if (width == features) return {width, first_numbers(width)};
+  if (width != trained.width - 1) {
+    fail("{}: the table has {}; the model needs {}, or {} as in training", columns.file, counted(width, "column"),
+         counted(features, "feature"), trained.width);
+  }
+  TableLayout layout{width, trained.features};
+  for (Index& position : layout.features) position -= position > trained.target ? 1 : 0;
+  return layout;
+}
+
+TableLayout match_by_name(const FileColumns& columns, const Schema& schema, std::vector<std::string>& warnings) {
+  const ColumnFinder finder(columns);
+  TableLayout layout{std::ssize(columns.names), {}, finder.by_name(schema.target)};
+  for (const std::string& name : schema.features) layout.features.push_back(finder.by_name(name));
+
+  if (!schema.named && std::ranges::count(layout.features, no_column) == std::ssize(layout.features)) {
+    layout = match_by_position(columns, schema);
+    warnings.push_back(fmt::format("{}: the model's columns have no names, so they go by position: {} is {}",
+                                   columns.file, schema.features[0], quote(columns.names[layout.features[0]])));
+    return layout;
+  }
+  if (const auto absent = std::ranges::find(layout.features, no_column); absent != layout.features.end()) {
+    finder.refuse(schema.features[absent - layout.features.begin()]);
+  }
+  // A model that knows no name for its target finds it where it was in training.
+  if (layout.target == no_column && (!schema.named || schema.target.empty()) && layout.width == schema.layout.width &&
+      layout.features == schema.layout.features) {
+    layout.target = schema.layout.target;
+  }
+  return layout;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,110 @@
+// LIBSVM text: a line is `label index:value ...`, and an absent index is a zero.
+#include <algorithm>
+#include <cmath>
+
+#include "data/indices.hpp"
+#include "io/columns.hpp"
+#include "io/readers.hpp"
+
+namespace gramian::detail {
+namespace {
+
+struct Label {
+  Index line;
+  double value;
+  std::string_view spelling;
+};
+
+class LineReader {
+ public:
+  LineReader(const TextFile& file, IndexedRows& rows, std::vector<Label>& labels)
+      : file_(file), rows_(rows = {}), labels_(labels = {}) {}
+
+  void read_line(Index line, std::string_view rest, bool first_piece) {
+    const std::string_view label = take_word(rest);
+    if (label.empty()) return;
+    // A fault in the very first row suggests the wrong format.
+    const std::string_view advice =
+        first_piece && labels_.empty() ? "; if this is a table, name it .csv or use --format csv" : "";
+    const std::optional<double> value = parse<double>(label);
+    if (label.find(':') != std::string_view::npos)
+      file_.fail_at(line, "the line starts with {}, where its label belongs", quote(label));
+    if (!value || !std::isfinite(*value))
+      file_.fail_at(line, "the label {} is not a finite number{}", quote(label), advice);
+    labels_.push_back({line, *value, label});
+
+    for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
+      if (const std::optional entry = parse_entry(word)) {
+        rows_.entries.push_back(*entry);
+      } else if (!word.starts_with("qid:")) {
+        refuse(line, word, advice);
+      }
+    }
+    const std::span row(rows_.entries.begin() + rows_.starts.back(), rows_.entries.end());
+    if (std::ranges::adjacent_find(row, std::greater_equal{}, &SparseEntry::index) != row.end()) {
+      std::ranges::sort(row, {}, &SparseEntry::index);
+      const auto twice = std::ranges::adjacent_find(row, {}, &SparseEntry::index);
+      if (twice != row.end()) file_.fail_at(line, "index {} appears twice", twice->index);
+    }
+    rows_.starts.push_back(std::ssize(rows_.entries));
+  }
+
+ private:
+  [[noreturn]] void refuse(Index line, std::string_view word, std::string_view advice) const {
+    const std::size_t colon = word.find(':');
+    if (colon == std::string_view::npos) file_.fail_at(line, "expected index:value, found {}{}", quote(word), advice);
+    if (parse_entry(std::string(word.substr(0, colon)) + ":0"))
+      file_.fail_at(line, "the value in {} is not a finite number", quote(word));
+    file_.fail_at(line, "the index in {} is not a whole number from 0 up", quote(word));
+  }
+
+  const TextFile& file_;
+  IndexedRows& rows_;
+  std::vector<Label>& labels_;
+};
+
+}  // namespace
+
+Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema) {
+  const Source& source = file.source();
+  const TextFile::Part own = file.own_part({file.contents()}, options.threads);
+  const std::vector<std::string_view> texts = TextFile::pieces(own.text);
+  std::vector<IndexedRows> pieces(texts.size());
+  std::vector<std::vector<Label>> labels(texts.size());
+  const std::vector<Index> offsets = file.read_pieces(texts, own.offset, options.threads, [&](Index p, Index offset) {
+    LineReader reader(file, pieces[p], labels[p]);
+    pieces[p].entries.reserve(std::ranges::count(texts[p], ':'));
+    return TextFile::for_each_line(texts[p], offset, [&](Index line, std::string_view text) {
+      reader.read_line(line, text, p == 0 && own.offset == 0);
+      return true;
+    });
+  });
+  TargetBuilder targets;
+  std::vector<Index> lines;
+  for (Index p = 0; p < std::ssize(labels); ++p) {
+    for (const Label& label : labels[p]) {
+      targets.add_number(label.value, label.spelling);
+      lines.push_back(offsets[p] + label.line);
+    }
+  }
+  source.require_rows(std::ssize(lines));
+
+  if (schema != nullptr) require_no_categories(file.name(), *schema);
+  IndexMap map = schema != nullptr ? IndexMap::of(*schema) : IndexMap::covering(pieces, 0, source.all);
+  if (!options.drop.empty()) map.keep(choose_columns({file.name(), map.names()}, options, true).features);
+  FeatureStore x = map.store(
+      pieces, options.threads,
+      fmt::format("{}: {} of {}", file.name(), counted(std::ssize(lines), "row"), counted(map.columns(), "feature")),
+      source.all);
+  x.file = file.name();
+  x.lines = std::move(lines);
+  const auto found = std::ranges::find_if(x.unseen, &Unseen::sizes);
+  if (source.all.first_with(found != x.unseen.end()) == source.all.rank()) {
+    x.warnings.push_back(file.at(x.lines[found - x.unseen.begin()],
+                                 "index {} is a feature that the model never saw; such count as 0 in its training rows",
+                                 found->index));
+  }
+  return {std::move(x), std::move(targets).finish()};
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,99 @@
+#include "io/text_file.hpp"
+
+#include <iconv.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "common/parallel.hpp"
+
+namespace gramian::detail {
+namespace {
+
+MappedFile decode(const std::string& name, std::string_view bytes, const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    fail<OptionError>("the encoding {} is unknown; iconv -l lists them, such as windows-1252", quote(encoding));
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  // The pages that are never written to cost nothing.
+  std::size_t room = 4 * bytes.size();
+  const std::shared_ptr<char[]> text(new char[room]);
+  char* in = const_cast<char*>(bytes.data());
+  std::size_t left = bytes.size();
+  char* out = text.get();
+  iconv(opened, &in, &left, &out, &room);
+  iconv(opened, nullptr, nullptr, &out, &room);  // some encodings hold their last letter back
+  const std::string_view done(text.get(), out);
+  if (left == 0) return {done, text};
+  const Index lines = TextFile::for_each_line(done, 0, [](Index, std::string_view) { return true; });
+  const bool new_line = done.empty() || done.ends_with('\n') || done.ends_with('\r');
+  fail("{}:{}: this is not {} text; check --encoding", name, lines + (new_line ? 1 : 0), encoding);
+}
+
+}  // namespace
+
+TextFile::TextFile(const Source& source, const std::string& encoding)
+    : source_(source), name_(source.name()), file_(source.open()) {
+  if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
+  std::string_view& text = file_.contents;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
+  if (text.substr(0, 1 << 16).find('\0') != std::string_view::npos) {
+    fail("{}: not UTF-8 text: it is binary, compressed or UTF-16, which --encoding utf-16 reads", name_);
+  }
+}
+
+TextFile::TextFile(const Source& source, std::string name, std::string text) : source_(source), name_(std::move(name)) {
+  const auto kept = std::make_shared<const std::string>(std::move(text));
+  file_ = {*kept, kept};
+}
+
+TextFile::Part TextFile::own_part(Part whole, int threads) const {
+  if (source_.sharers.is_alone()) return whole;
+  const auto line_start = [&](Index place) {
+    std::string_view rest = whole.text.substr(std::max<Index>(place - 1, 0));
+    if (place > 0) take_line(rest);
+    return rest.begin();
+  };
+  const Run bytes = source_.share_of(std::ssize(whole.text));
+  const std::string_view text(line_start(bytes.first), line_start(bytes.first + bytes.size));
+  return {text, whole.offset + source_.sharers.before(count_lines(pieces(text), 0, threads).back())};
+}
+
+std::vector<Index> TextFile::count_lines(std::span<const std::string_view> pieces, Index offset, int threads) const {
+  return read_pieces(pieces, offset, threads, [&](Index p, Index) {
+    return for_each_line(pieces[p], 0, [](Index, std::string_view) { return true; });
+  });
+}
+
+std::vector<std::string_view> TextFile::pieces(std::string_view text) {
+  std::vector<std::string_view> all;
+  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(all.back().size())) {
+    std::string_view after = rest.substr(std::min<std::size_t>(rest.size(), 1 << 20));
+    take_line(after);
+    all.push_back(rest.substr(0, rest.size() - after.size()));
+  }
+  return all;
+}
+
+std::vector<Index> TextFile::read_pieces(std::span<const std::string_view> pieces, Index offset, int threads,
+                                         const std::function<Index(Index, Index)>& read) const {
+  constexpr Index unread = -1;
+  std::vector lines(pieces.size(), unread);
+  std::atomic<Index> first_failure = std::ssize(pieces);
+  parallel_for(threads, std::ssize(pieces), [&](Index p) {
+    try {
+      if (p < first_failure) lines[p] = read(p, 0);
+      file_.forget(pieces[p]);
+    } catch (const Error&) {
+      first_failure = std::min<Index>(first_failure, p);
+    }
+  });
+  std::vector<Index> offsets{offset};
+  for (Index p = 0; p < std::ssize(pieces); ++p)
+    offsets.push_back(offsets.back() + (lines[p] != unread ? lines[p] : read(p, offsets.back())));
+  return offsets;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,175 @@
+// Prediction by a kernel model.
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "backend/host.hpp"
+#include "engines/dual/rounding.hpp"
+#include "engines/gram/small_matrices.hpp"
+#include "kernel_model/machine.hpp"
+#include "support/text.hpp"
+
+namespace gramian::detail {
+namespace {
+
+using backend::Precision;
+
+class KernelModel final : public ModelBody {
+ public:
+  KernelModel(ModelParts parts, Machine machine)
+      : ModelBody(std::move(parts)), machine_(std::move(machine)), plan_(machine_.kernel.plan()) {
+    if (!machine_.planes.empty()) {
+      std::ranges::fill(plan_.shift, 0);
+      points_ = MatrixView::by_rows(machine_.planes.data(), outputs(), machine_.width());
+      expansion_ = backend::Expansion::identity(outputs());
+    } else {
+      points_ = support_vectors;
+      expansion_ = dual;
+      for (double& weight : expansion_.weights) weight *= machine_.kernel.gain;
+      if (machine_.tol > 0) float32_reach_ = find_float32_reach();
+    }
+  }
+
+  void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const override {
+    const double operations =
+        static_cast<double>(x.values.rows()) * static_cast<double>(points_.rows() * (points_.row_length() + 16));
+    backend::Backend& device = runtime.backend_for(2 * operations, x.values.on_device);
+    std::map<Precision, std::unique_ptr<backend::Points>> ready;
+    Index done = 0;
+    const auto expand = [&](backend::Matrix rows, std::span<double> values, const backend::Watch& part) {
+      std::optional<LiftedRows> lifted;
+      if (machine_.basis) rows = lifted.emplace(device, *machine_.basis, rows, backend::Watch{watch.stop}).rows;
+      const std::vector norms = point_norms(runtime.holder(rows.on_device), plan_, rows, {watch.stop});
+      if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) {
+        require_finite(runtime, x);
+        if (machine_.basis) require_finite_terms(device, *machine_.basis, machine_.basis_terms, x, {}, {watch.stop});
+      }
+      if (machine_.kernel.callable) {
+        expand_by_callable(runtime, device, rows, values, part);
+      } else {
+        const Precision precision = precision_for(std::ranges::max(norms));
+        std::unique_ptr<backend::Points>& points = ready[precision];
+        if (!points) points = device.points(plan_, points_, first_numbers(points_.rows()), precision, {watch.stop});
+        points->expand(rows, expansion_, values, part);
+      }
+      for (Index row = 0; row < rows.rows(); ++row, ++done) {
+        finish(values.subspan(row * outputs(), outputs()), x.unseen.empty() ? Unseen{} : x.unseen[done]);
+      }
+    };
+    score_in_slabs(x.values, outputs() + (machine_.basis ? machine_.width() : 0), expand, sink, watch);
+  }
+
+  [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override {
+    std::call_once(row_kernels_made_, [&] {
+      if (machine_.basis) row_basis_ = backend::row_basis(*machine_.basis, features());
+      if (float32_reach_ >= 0) row_floats_ = backend::row_kernel(plan_, points_, expansion_, Precision::float32);
+      row_doubles_ = backend::row_kernel(plan_, points_, expansion_, Precision::float64);
+    });
+    return std::make_unique<Scorer>(*this);
+  }
+
+  void save(Archive& archive) const override { save_machine(archive, *this, machine_); }
+
+ private:
+  class Scorer final : public RowScorer {
+   public:
+    explicit Scorer(const KernelModel& model)
+        : model_(model),
+          terms_(model.row_basis_ ? model.row_basis_->scratch_size() : 0),
+          for_callable_(model.machine_.kernel.callable ? model.machine_.width() + model.points_.rows() : 0),
+          scratch_(std::max(model.row_doubles_->scratch_bytes(),
+                            model.row_floats_ ? model.row_floats_->scratch_bytes() : 0)) {}
+
+    void score(VectorView row, std::span<double> outputs, Unseen unseen) override {
+      if (model_.row_basis_) row = model_.row_basis_->terms(row, terms_);
+      const backend::KernelPlan& plan = model_.plan_;
+      const double norm = squared_distance(as_row(row), 0, plan.shift.data()) * plan.scale * plan.scale;
+      if (for_callable_.empty()) {
+        const auto& kernel =
+            model_.precision_for(norm) == Precision::float32 ? model_.row_floats_ : model_.row_doubles_;
+        kernel->expand(row, scratch_, outputs);
+      } else {
+        copy_row(as_row(row), 0, for_callable_.data());
+        const std::span values = std::span(for_callable_).subspan(row.size());
+        model_.call_kernel(std::span(for_callable_).first(row.size()), values);
+        model_.expansion_.combine(values.data(), outputs);
+      }
+      model_.finish(outputs, unseen);
+      if (!std::isfinite(norm)) outputs[0] = norm;  // the kernel's clamp would hide it
+    }
+
+   private:
+    const KernelModel& model_;
+    std::vector<double> terms_;
+    std::vector<double> for_callable_;
+    std::vector<std::byte> scratch_;
+  };
+
+  void call_kernel(std::span<const double> row, std::span<double> values) const {
+    for (Index k = 0; k < points_.rows(); ++k) values[k] = machine_.kernel.call(row, row_span(points_, k));
+  }
+
+  // The values come from the host, as those of a callable basis do, and the device weighs them.
+  void expand_by_callable(Runtime& runtime, backend::Backend& device, const backend::Matrix& rows,
+                          std::span<double> values, const backend::Watch& watch) const {
+    const Index count = points_.rows();
+    if (count == 0) return static_cast<void>(std::ranges::fill(values, 0));
+    const auto plan = callable_plan(rows.columns(), count, [this](auto row, auto out) { call_kernel(row, out); });
+    backend::Dense weights{count, outputs()};
+    for (Index o = 0; o < outputs(); ++o) {
+      for (Index k = expansion_.starts[o]; k < expansion_.starts[o + 1]; ++k)
+        weights(expansion_.points[k], o) = expansion_.weights[k];
+    }
+    const Numbers on_host = rows.on_device ? copy_rows(runtime, rows, first_numbers(rows.rows())) : Numbers(rows);
+    device.passes().evaluate({plan, on_host}, weights, backend::Reduction::none, values, watch);
+  }
+
+  [[nodiscard]] Precision precision_for(double norm) const {
+    return norm <= float32_reach_ ? Precision::float32 : Precision::float64;
+  }
+
+  void finish(std::span<double> values, Unseen unseen) const {
+    const double fade = unseen.sizes > 0 && !machine_.basis ? machine_.kernel.fade(unseen) : 1;
+    for (Index o = 0; o < outputs(); ++o) values[o] = machine_.offsets[o] + (fade * values[o]);
+  }
+
+  // The largest squared norm of a new point for which float32 will do, or -1.
+  [[nodiscard]] double find_float32_reach() const {
+    const Rounding rounding(plan_, points_);
+    const std::vector norms = point_norms(*backend::open_cpu({1, 1}), plan_, points_, {});
+    if (norms.empty() || !rounding.suits_float32(std::ranges::max(norms))) return -1;
+    for (const double growth : {1e6, 16.0, 4.0, 1.0}) {
+      const double reach = growth * std::ranges::max(norms);
+      bool fine = Rounding::in_float32_range(rounding.largest_value(reach, reach)) &&
+                  Rounding::in_float32_range(machine_.kernel.gain);
+      for (Index o = 0; fine && o < outputs(); ++o) {
+        const auto [points, weights] = dual_function(o);
+        fine = Rounding::roundoff(Precision::float32) * machine_.kernel.gain *
+                   rounding.sum_error(points, weights, norms, reach) <
+               machine_.tol / 2;
+      }
+      if (fine) return reach;
+    }
+    return -1;
+  }
+
+  Machine machine_;
+  backend::KernelPlan plan_;
+  backend::Matrix points_;
+  backend::Expansion expansion_;
+  double float32_reach_ = -1;
+
+  // Made for the first RowPredictor, and shared by the rest.
+  mutable std::once_flag row_kernels_made_;
+  mutable std::unique_ptr<backend::RowBasis> row_basis_;
+  mutable std::unique_ptr<backend::RowKernel> row_floats_;
+  mutable std::unique_ptr<backend::RowKernel> row_doubles_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ModelBody> kernel_model(ModelParts parts, Machine machine) {
+  return std::make_shared<const KernelModel>(std::move(parts), std::move(machine));
+}
+
+}  // namespace gramian::detail
