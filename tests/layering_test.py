@@ -6,8 +6,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BACKEND = {"backend", "common"}
-RUNTIME = BACKEND | {"support", "options", "runtime"}
-DATA = RUNTIME | {"data", "io", "ranks"}
+RUNTIME = BACKEND | {"support", "options", "runtime", "ranks"}
+DATA = RUNTIME | {"data", "io", "training"}
 ENGINES = DATA | {"basis", "engines"}
 MODELS = ENGINES | {"kernel_model", "linear", "svm"}
 ALLOWED = {
@@ -20,6 +20,7 @@ ALLOWED = {
     "src/runtime": RUNTIME,
     "src/data": DATA,
     "src/io": DATA,
+    "src/training": DATA,
     "src/ranks": DATA | {"engines"},
     "src/basis": DATA | {"basis"},
     "src/engines": MODELS,
@@ -29,7 +30,7 @@ ALLOWED = {
     "src/model": MODELS | {"model"},
     "src/libsvm": MODELS | {"model", "libsvm"},
     "src/tune": MODELS | {"model", "tune"},
-    "src/cli": {"support", "options", "cli"},
+    "src/cli": {"support", "options", "ranks", "cli"},
 }
 
 

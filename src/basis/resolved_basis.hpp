@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/training.hpp"
+#include "training/training.hpp"
 
 namespace gramian::detail {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "data/training.hpp"
+#include "training/training.hpp"
 
 namespace gramian::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/schema.hpp"
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 #include "support/libsvm_text.hpp"
 
 namespace gramian::detail {

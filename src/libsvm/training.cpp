@@ -4,11 +4,11 @@
 #include <numbers>
 #include <numeric>
 
-#include "data/folds.hpp"
 #include "data/model_body.hpp"
 #include "engines/dual/active_set.hpp"
 #include "libsvm/bridge.hpp"
 #include "svm/fit.hpp"
+#include "training/folds.hpp"
 
 namespace gramian::libsvm {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/stores.hpp"
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 namespace gramian::detail {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 namespace gramian::detail {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "data/stores.hpp"
+#include "ranks/collective/group.hpp"
 #include "runtime/runtime.hpp"
-#include "support/group.hpp"
 
 namespace gramian::detail {
 

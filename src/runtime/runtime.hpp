@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "backend/backend.hpp"
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 namespace gramian::detail {
 

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "basis/specification.hpp"
-#include "data/folds.hpp"
 #include "engines/dual/checkpoint.hpp"
 #include "engines/dual/dealing.hpp"
 #include "engines/dual/dual_solver.hpp"
@@ -13,6 +12,7 @@
 #include "support/text.hpp"
 #include "svm/calibration.hpp"
 #include "svm/hulls.hpp"
+#include "training/folds.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "data/training.hpp"
 #include "svm/formulation.hpp"
+#include "training/training.hpp"
 
 namespace gramian::detail {
 

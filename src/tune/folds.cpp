@@ -5,9 +5,9 @@
 #include <map>
 #include <random>
 
-#include "data/folds.hpp"
 #include "engines/dual/active_set.hpp"
 #include "support/text.hpp"
+#include "training/folds.hpp"
 #include "tune/metrics.hpp"
 
 namespace gramian::detail {

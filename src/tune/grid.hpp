@@ -3,7 +3,7 @@
 
 #include <gramian/tune.hpp>
 
-#include "data/training.hpp"
+#include "training/training.hpp"
 
 namespace gramian::detail {
 

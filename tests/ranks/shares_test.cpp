@@ -4,7 +4,7 @@
 #include <set>
 
 #include "data/stores.hpp"
-#include "support/packet.hpp"
+#include "ranks/collective/packet.hpp"
 #include "support/scratch.hpp"
 #include "support/text.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "cli/arguments/arguments.hpp"
 #include "cli/mpi/mpi_module.hpp"
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 namespace gramian::cli {
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 namespace gramian::cli {
 

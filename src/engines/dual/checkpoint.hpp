@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "data/training.hpp"
 #include "svm/formulation.hpp"
+#include "training/training.hpp"
 
 namespace gramian::detail {
 

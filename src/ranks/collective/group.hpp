@@ -10,7 +10,7 @@
 #include <optional>
 #include <utility>
 
-#include "support/packet.hpp"
+#include "ranks/collective/packet.hpp"
 
 namespace gramian::detail {
 

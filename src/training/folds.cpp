@@ -1,4 +1,4 @@
-#include "data/folds.hpp"
+#include "training/folds.hpp"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "data/training.hpp"
+#include "training/training.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "support/group.hpp"
+#include "ranks/collective/group.hpp"
 
 #include <array>
 #include <cstdint>
