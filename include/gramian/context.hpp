@@ -20,15 +20,16 @@ namespace detail {
 class Runtime;
 }
 
-/// "major.minor.patch"
+/// The library's version, as "major.minor.patch".
 GRAMIAN_API std::string_view version() noexcept;
 
+/// What a Context may use of its machine.
 struct Resources {
-  /// CPU threads. 0 takes all that OpenMP offers.
+  /// The number of CPU threads. 0 takes all that OpenMP offers.
   int threads = 0;
   /// Bytes for caches and work space, on the device in use. 0 takes a share of what is free.
   Index memory = 0;
-  /// For the bases that draw centres or directions.
+  /// Seeds every random choice: the centres and directions of a basis, and the folds of cross-validation.
   std::uint64_t seed = 0;
   /// A cudaStream_t of the caller's. The GPU's work then follows what is already queued there, so device data need
   /// not be ready when a call is made. Every call still waits for its own work. By default the context makes a stream.
@@ -45,8 +46,11 @@ class GRAMIAN_API Context {
   /// read_data(context, ...), with its own rows, and gets the same model or the same error. Other calls stay its own.
   /// "cuda" and "auto" choose a GPU by the local rank, and the default threads and memory are a share of the machine's.
   Context(std::string_view device, Resources resources, std::shared_ptr<Communicator> communicator);
+  /// Takes over the device and the resources of `other`, which cannot be used afterwards.
   Context(Context&& other) noexcept;
+  /// Takes over the device and the resources of `other`, which cannot be used afterwards.
   Context& operator=(Context&& other) noexcept;
+  /// Releases the device. Models that were fitted on it stay usable.
   ~Context();
 
   /// The device that ran the latest call: "cpu", "cuda:0", ...
@@ -57,8 +61,11 @@ class GRAMIAN_API Context {
   std::unique_ptr<detail::Runtime> runtime_;
 };
 
+/// One entry of devices().
 struct DeviceInfo {
+  /// The name to give to a Context, such as "cpu" or "cuda:0".
   std::string name;
+  /// Whether a Context can be made on it.
   bool usable = false;
   /// What the device is, or why it cannot be used.
   std::string description;
@@ -67,22 +74,24 @@ struct DeviceInfo {
 /// The CPU, then each GPU. Where there is none, an unusable entry named "cuda" says why.
 GRAMIAN_API std::vector<DeviceInfo> devices();
 
+/// How far a long call has come. Control::on_progress receives it.
 struct Progress {
   /// What is being done, in a word or two.
   std::string_view stage;
   /// From 0 to 1 within the stage. For an iterative solver it is an estimate.
   double fraction = 0;
-  /// After each round of an SVM's solver: the sum of the objectives of the problems in hand, in the solver's own
-  /// scaling, and the largest violation among those that it is working on.
+  /// After each round of an SVM's solver, the sum of the objectives of its current problems, in its own scaling.
   std::optional<double> objective = {};
+  /// After each round of an SVM's solver, the largest KKT violation among the problems that it is working on.
   std::optional<double> violation = {};
 };
 
 /// A file for the state of an SVM's solver. A fit goes on from it, if it exists, and refuses it if the data or the
 /// options were others. The device, the resources, the ranks and the limits on time and steps may change.
 struct Checkpoint {
+  /// The file to read and to write.
   std::filesystem::path path;
-  /// Between saves. The state is also saved at a stop, and at the end.
+  /// The time between saves. The state is also saved at a stop, and at the end.
   double seconds = 60;
 };
 
@@ -92,7 +101,7 @@ struct Control {
   std::function<void(const Progress&)> on_progress = {};
   /// When a stop is requested, from any thread, the call throws Cancelled. The context stays usable.
   std::stop_token stop = {};
-  /// Only the fit() of an SVM uses it.
+  /// Where to save the solver's state, so that a stopped fit can go on. Only the fit() of an SVM uses it.
   std::optional<Checkpoint> checkpoint = {};
 };
 

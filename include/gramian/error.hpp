@@ -1,3 +1,4 @@
+// The exceptions that the library throws.
 #pragma once
 
 #include <gramian/export.hpp>
@@ -20,6 +21,7 @@ class GRAMIAN_API OptionError : public Error {
 /// The caller asked the work to stop, through Control::stop.
 class GRAMIAN_API Cancelled : public Error {
  public:
+  /// Its message is "cancelled".
   Cancelled() : Error("cancelled") {}
 };
 

@@ -13,15 +13,15 @@
 namespace gramian::libsvm {
 namespace {
 
-using detail::Form;
+using detail::Kind;
 
-detail::SvmSettings settings_of(const svm_parameter& p, const LibsvmModel& model) {
-  detail::SvmSettings settings;
-  settings.form = std::array{Form::svc, Form::nu_svc, Form::one_class, Form::svr, Form::nu_svr}.at(p.svm_type);
+detail::SvmOptions settings_of(const svm_parameter& p, const LibsvmModel& model) {
+  detail::SvmOptions settings;
+  settings.kind = std::array{Kind::svc, Kind::nu_svc, Kind::one_class, Kind::svr, Kind::nu_svr}.at(p.svm_type);
   settings.kernel = model.is_precomputed() ? Precomputed{} : model.our_kernel();
   settings.tol = p.eps;
   settings.probability = p.probability != 0 && model.classifies();
-  if (p.svm_type == C_SVC || settings.regresses()) settings.cost = p.C;
+  if (p.svm_type == C_SVC || regresses(settings.kind)) settings.cost = p.C;
   if (p.svm_type == EPSILON_SVR) settings.epsilon = p.p;
   if (p.svm_type != C_SVC && p.svm_type != EPSILON_SVR) settings.nu = p.nu;
   return settings;
@@ -42,7 +42,7 @@ std::vector<double> class_weights(const svm_parameter& p, const std::vector<int>
 }
 
 // The cache comes on top of what the solver cannot do without.
-Fit<SvmSummary> solve(Rows x, const Targets& y, const detail::SvmSettings& settings, double cache) {
+Fit<SvmSummary> solve(Rows x, const Targets& y, const detail::SvmOptions& settings, double cache) {
   detail::IndexedRows rows = copy_nodes(x);
   const Features features =
       detail::DataAccess::adopt(detail::IndexMap::covering({&rows, 1}, 1).store({&rows, 1}, 1, "the rows"));
@@ -82,7 +82,7 @@ void train_classifier(Rows x, std::span<const double> y, const svm_parameter& p,
   for (Index c = 0; c < model.classes; ++c) {
     for (const Index row : classes.members[c]) class_of[row] = static_cast<double>(c);
   }
-  detail::SvmSettings settings = settings_of(p, model);
+  detail::SvmOptions settings = settings_of(p, model);
   const std::vector factors = class_weights(p, model.labels, settings.class_weights);
   const detail::TargetStore labels{.values = backend::Matrix(VectorView(class_of).as_column()), .text = true};
   const auto [ours, summary] = solve(x, detail::DataAccess::adopt(labels), settings, p.cache_size);

@@ -20,7 +20,7 @@ namespace {
 constexpr Index calibration_folds = 5;
 
 // A step of the interior point costs rows · terms², and it takes some thirty, however the data are scaled.
-KernelRows::Use choose_use(const Training& training, const SvmSettings& settings, const Outputs& outputs) {
+KernelRows::Use choose_use(const Training& training, const SvmOptions& settings, const Outputs& outputs) {
   const double terms = count_terms(settings.basis, training.schema);
   double rows = 0;
   double squares = 0;
@@ -32,7 +32,7 @@ KernelRows::Use choose_use(const Training& training, const SvmSettings& settings
   const bool streams =
       settings.solver == SvmSolver::interior_point ||
       (settings.solver == SvmSolver::automatic && std::holds_alternative<Linear>(settings.kernel) && repays);
-  return {settings.form == Form::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
+  return {settings.kind == Kind::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
           (settings.probability ? 4 : 1) * (streams ? 30 * rows * terms : squares), streams};
 }
 
@@ -45,7 +45,7 @@ RowCoefficients coefficients_of(const Model& model, Index output) {
 
 class Fitter {
  public:
-  Fitter(Training& training, const SvmSettings& settings) : settings_(settings), set_up_(training, settings) {
+  Fitter(Training& training, const SvmOptions& settings) : settings_(settings), set_up_(training, settings) {
     if (settings.start && settings.start->outputs() != outputs_.count()) {
       fail("{}: the model to start from has {}, and this fit has {}", training.kind,
            counted(settings.start->outputs(), "output"), outputs_.count());
@@ -67,7 +67,7 @@ class Fitter {
     }
     const Training& training = set_up_.training;
     solve(list);
-    if (settings_.form == Form::hard_margin && outputs_.count() == 1 &&
+    if (settings_.kind == Kind::hard_margin && outputs_.count() == 1 &&
         std::holds_alternative<Linear>(settings_.kernel)) {
       summary_.closest_points = closest_points(training, set_up_.rows, is_plain(settings_.basis), learnt_.dual);
     }
@@ -176,7 +176,7 @@ class Fitter {
     training.describe(summary_, set_up_.rows.device, set_up_.rows.streams ? "interior-point" : "decomposition");
   }
 
-  const SvmSettings& settings_;
+  const SvmOptions& settings_;
   SvmSetUp set_up_;
   const Outputs& outputs_ = set_up_.outputs;
   const Formulation formulation_{settings_, set_up_.rows.kernel.gain};
@@ -198,18 +198,18 @@ class Fitter {
 
 }  // namespace
 
-SvmSetUp::SvmSetUp(Training& data, const SvmSettings& settings)
+SvmSetUp::SvmSetUp(Training& data, const SvmOptions& settings)
     : training(data),
       outputs(data, settings),
       rows(data, settings.basis, settings.scale, settings.kernel, choose_use(data, settings, outputs)) {
-  if (settings.form != Form::hard_margin) return;
+  if (settings.kind != Kind::hard_margin) return;
   if (const auto twins = find_twins(training, outputs.members())) {
     refuse_margin(
         fmt::format("rows {} and {} are equal, and of different classes", twins->first + 1, twins->second + 1));
   }
 }
 
-DualSetting SvmSetUp::dual_setting(const SvmSettings& settings) const {
+DualSetting SvmSetUp::dual_setting(const SvmOptions& settings) const {
   return {training.runtime, settings.tol,          settings.max_seconds,         settings.max_iterations,
           training.clock,   training.control.stop, training.control.on_progress, rows.split.group};
 }
@@ -221,19 +221,19 @@ void SvmSetUp::deal_if_faster(Index repeats) {
   if (should_deal(rows, sizes)) rows.replicate();
 }
 
-void SvmSetUp::require_separation(const SvmSettings& settings, Index output, const Solution& solution) const {
-  if (settings.form != Form::hard_margin) return;
+void SvmSetUp::require_separation(const SvmOptions& settings, Index output, const Solution& solution) const {
+  if (settings.kind != Kind::hard_margin) return;
   if (solution.stop != Stop::hulls_meet && (is_cut_short(solution.stop) || solution.summary.kkt_violation < 1)) return;
   refuse_margin(fmt::format("the convex hulls of {} overlap or touch, to within {:g} of the data's radius",
                             outputs.name(output), least_separation));
 }
 
-Fit<SvmSummary> fit_svm(Context& context, const SvmSettings& settings, const Features& x, const Targets& y,
+Fit<SvmSummary> fit_svm(Context& context, const SvmOptions& settings, const Features& x, const Targets& y,
                         const Control& control) {
   return on_every_rank(context, [&] {
-    settings.check_all();
-    Training training(context, settings.kind(), x, y, control,
-                      settings.form == Form::one_class ? Training::Needs::rows : Training::Needs::targets);
+    settings.check();
+    Training training(context, name_of(settings.kind), x, y, control,
+                      settings.kind == Kind::one_class ? Training::Needs::rows : Training::Needs::targets);
     return Fitter(training, settings).fit();
   });
 }

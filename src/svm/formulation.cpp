@@ -54,7 +54,7 @@ void Examples::leave_out(std::span<const Index> fold_of, Index fold) {
 }
 
 DualProblem Formulation::pose(const Examples& examples) const {
-  const Form form = settings.form;
+  const Kind kind = settings.kind;
   const double cost = settings.cost * gain;
   DualProblem problem;
   const auto add = [&](Index row, double linear, double bound) {
@@ -67,21 +67,21 @@ DualProblem Formulation::pose(const Examples& examples) const {
     const Index row = examples.rows[k];
     const double y = examples.y[k];
     const double bound = cost * examples.weights[k];
-    if (settings.regresses()) {
+    if (regresses(settings.kind)) {
       add(row, settings.epsilon - y, bound);
       add(row, -settings.epsilon - y, -bound);
     } else {
-      add(row, form == Form::svc ? -y : 0, y * (form == Form::hard_margin ? 2 : bound));  // 2 is out of reach
+      add(row, kind == Kind::svc ? -y : 0, y * (kind == Kind::hard_margin ? 2 : bound));  // 2 is out of reach
     }
   }
   problem.beta.resize(problem.size());
   const double share = settings.nu * cost * std::accumulate(examples.weights.begin(), examples.weights.end(), 0.0);
-  if (form == Form::one_class) {
+  if (kind == Kind::one_class) {
     meet_sums(problem, {share, 0});
-  } else if (form == Form::hard_margin) {
+  } else if (kind == Kind::hard_margin) {
     problem.constraint = Constraint::hulls;
     meet_sums(problem, {-1, 1});
-  } else if (form != Form::svc && form != Form::svr) {
+  } else if (kind != Kind::svc && kind != Kind::svr) {
     problem.constraint = Constraint::sides;
     meet_sums(problem, {-share / 2, share / 2});
   }
@@ -109,12 +109,12 @@ void Formulation::start_from(const RowCoefficients& earlier, DualProblem& proble
 }
 
 Solution Formulation::read(const DualProblem& problem) const {
-  const Form form = settings.form;
+  const Kind kind = settings.kind;
   const auto [below, above] = problem.levels();
   // These two put their margins at f = ±half_width, where the others have ±1.
-  const bool rescaled = form == Form::nu_svc || form == Form::hard_margin;
+  const bool rescaled = kind == Kind::nu_svc || kind == Kind::hard_margin;
   const double half_width = (above - below) / 2;
-  const double scale = rescaled ? 1 / std::max(half_width, form == Form::nu_svc ? settings.tol / 1000 : 1e-300) : 1;
+  const double scale = rescaled ? 1 / std::max(half_width, kind == Kind::nu_svc ? settings.tol / 1000 : 1e-300) : 1;
   const double middle = (below + above) / 2;
   const double square = scale * scale * problem.quadratic_term() / gain;
 
@@ -127,13 +127,13 @@ Solution Formulation::read(const DualProblem& problem) const {
     if (problem.beta[i] == problem.lower[i] + problem.upper[i]) ++summary.bounded_vectors;
     if (settings.probability) solution.fitted.push_back(scale * (problem.gradient[i] - problem.linear[i] - middle));
   }
-  summary.objective = form == Form::hard_margin ? -square / 2 : scale * scale * problem.objective() / gain;
+  summary.objective = kind == Kind::hard_margin ? -square / 2 : scale * scale * problem.objective() / gain;
   summary.support_vectors = std::ssize(solution.dual.rows);
-  summary.kkt_violation = problem.violation * (form == Form::hard_margin ? scale : 1);
+  summary.kkt_violation = problem.violation * (kind == Kind::hard_margin ? scale : 1);
   summary.iterations = problem.iterations;
-  if (settings.separates_classes() && square > 0) summary.margin = 1 / std::sqrt(square);
-  if (form == Form::nu_svc) summary.cost = scale;
-  if (form == Form::nu_svr) summary.epsilon = -half_width;
+  if (classifies(settings.kind) && square > 0) summary.margin = 1 / std::sqrt(square);
+  if (kind == Kind::nu_svc) summary.cost = scale;
+  if (kind == Kind::nu_svr) summary.epsilon = -half_width;
   solution.gap = scale * scale * problem.duality_gap() / gain;
   solution.stop = problem.stop;
   return solution;

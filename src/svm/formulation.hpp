@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engines/dual/dual_problem.hpp"
-#include "svm/settings.hpp"
+#include "options/svm_options.hpp"
 
 namespace gramian::detail {
 
@@ -40,10 +40,10 @@ struct Solution {
 // The problems are posed without the kernel's gain and with `gain` times the bounds, which has the same gradient, and
 // `gain` times the β.
 struct Formulation {
-  const SvmSettings& settings;
+  const SvmOptions& settings;
   double gain;
 
-  [[nodiscard]] Index variables(Index rows) const { return settings.regresses() ? 2 * rows : rows; }
+  [[nodiscard]] Index variables(Index rows) const { return regresses(settings.kind) ? 2 * rows : rows; }
   [[nodiscard]] DualProblem pose(const Examples& examples) const;
   // Moves the start as near to another solution's coefficients as the constraints allow.
   void start_from(const RowCoefficients& earlier, DualProblem& problem) const;

@@ -8,11 +8,27 @@
 
 namespace gramian {
 
-std::string_view detail::SvmSettings::kind() const {
-  return std::array{"svc", "nu-svc", "hard-margin", "svr", "nu-svr", "one-class"}[static_cast<int>(form)];
+detail::SvmOptions detail::svm_options(const ModelOptions& options) {
+  SvmOptions out;
+  out.kind = static_cast<Kind>(options.index());
+  const auto copy = [&](const auto& in) {
+    if constexpr (requires { in.start; }) {
+      static_cast<Svc&>(out) = {
+          in.kernel, 1, {}, false, in.tol, in.basis, in.scale, in.solver, in.max_seconds, in.max_iterations, in.start};
+    }
+    if constexpr (requires { in.cost; }) out.cost = in.cost;
+    if constexpr (requires { in.nu; }) out.nu = in.nu;
+    if constexpr (requires { in.epsilon; }) out.epsilon = in.epsilon;
+    if constexpr (requires { in.probability; }) {
+      out.probability = in.probability;
+      out.class_weights = in.class_weights;
+    }
+  };
+  std::visit(copy, options);
+  return out;
 }
 
-void detail::SvmSettings::check_all() const {
+void detail::SvmOptions::check() const {
   check_kernel(kernel);
   check_basis(basis);
   require_positive("cost", cost);
@@ -28,12 +44,12 @@ void detail::SvmSettings::check_all() const {
   }
 }
 
-void Svc::check() const { detail::settings_of(*this).check_all(); }
-void NuSvc::check() const { detail::settings_of(*this).check_all(); }
-void HardMargin::check() const { detail::settings_of(*this).check_all(); }
-void Svr::check() const { detail::settings_of(*this).check_all(); }
-void NuSvr::check() const { detail::settings_of(*this).check_all(); }
-void OneClass::check() const { detail::settings_of(*this).check_all(); }
+void Svc::check() const { detail::svm_options(*this).check(); }
+void NuSvc::check() const { detail::svm_options(*this).check(); }
+void HardMargin::check() const { detail::svm_options(*this).check(); }
+void Svr::check() const { detail::svm_options(*this).check(); }
+void NuSvr::check() const { detail::svm_options(*this).check(); }
+void OneClass::check() const { detail::svm_options(*this).check(); }
 
 std::string SvmSummary::brief() const {
   return fmt::format("{} on {}: {}, KKT violation {:.3g}, {}, {:.3g} s", kind, device,
@@ -42,31 +58,31 @@ std::string SvmSummary::brief() const {
 }
 
 Fit<SvmSummary> fit(Context& context, const Svc& options, const Features& x, const Targets& y, const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 Fit<SvmSummary> fit(Context& context, const NuSvc& options, const Features& x, const Targets& y,
                     const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 Fit<SvmSummary> fit(Context& context, const HardMargin& options, const Features& x, const Targets& y,
                     const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 Fit<SvmSummary> fit(Context& context, const Svr& options, const Features& x, const Targets& y, const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 Fit<SvmSummary> fit(Context& context, const NuSvr& options, const Features& x, const Targets& y,
                     const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 Fit<SvmSummary> fit(Context& context, const OneClass& options, const Features& x, const Targets& y,
                     const Control& control) {
-  return fit_svm(context, detail::settings_of(options), x, y, control);
+  return fit_svm(context, detail::svm_options(options), x, y, control);
 }
 
 }  // namespace gramian

@@ -25,14 +25,14 @@ Index find_class(const Training& training, const std::string& label) {
 
 }  // namespace
 
-Outputs::Outputs(Training& training, const SvmSettings& settings)
+Outputs::Outputs(Training& training, const SvmOptions& settings)
     : training_(training), weights_(training.all_weights()) {
-  if (settings.separates_classes()) {
+  if (classifies(settings.kind)) {
     divide_into_classes(training, settings.class_weights);
-    if (settings.form == Form::nu_svc) require_feasible(settings.nu);
+    if (settings.kind == Kind::nu_svc) require_feasible(settings.nu);
     return;
   }
-  if (settings.regresses()) {
+  if (regresses(settings.kind)) {
     training.require_one_target();
     static_cast<void>(training.target_statistics());
     targets_ = training.all_targets();

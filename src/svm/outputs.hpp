@@ -12,7 +12,7 @@ namespace gramian::detail {
 class Outputs {
  public:
   // It sets the schema's classes, and refuses a ν that some pair cannot meet.
-  Outputs(Training& training, const SvmSettings& settings);
+  Outputs(Training& training, const SvmOptions& settings);
 
   [[nodiscard]] Index count() const { return std::ssize(pairs_); }
   [[nodiscard]] Index rows_of(Index output) const;

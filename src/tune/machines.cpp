@@ -10,13 +10,8 @@
 namespace gramian::detail {
 namespace {
 
-SvmSettings machine_settings(const ModelOptions& options) {
-  SvmSettings settings = std::visit(
-      [](const auto& own) {
-        if constexpr (requires { form_of(own); }) return settings_of(own);
-        return SvmSettings{};
-      },
-      options);
+SvmOptions machine_settings(const ModelOptions& options) {
+  SvmOptions settings = svm_options(options);
   settings.probability = false;
   settings.start.reset();
   return settings;
@@ -54,7 +49,7 @@ class Batch {
 
   // With `warm`, candidate k goes on from candidate k of the call before.
   void solve(Candidates candidates, bool warm) {
-    std::vector<SvmSettings> settings;
+    std::vector<SvmOptions> settings;
     ProblemList list;
     for (const Candidate* candidate : candidates) {
       settings.push_back(machine_settings(candidate->options));
@@ -73,7 +68,7 @@ class Batch {
       return problem;
     };
     list.read = [&](Index k, DualProblem& problem) {
-      const SvmSettings& own = settings[k / each];
+      const SvmOptions& own = settings[k / each];
       Solution solution = formulation(own).read(problem);
       if (!warm) return solution;
       const double quadratic = problem.quadratic_term();
@@ -88,12 +83,12 @@ class Batch {
   }
 
  private:
-  [[nodiscard]] Formulation formulation(const SvmSettings& settings) const {
+  [[nodiscard]] Formulation formulation(const SvmOptions& settings) const {
     return {settings, set_up_.rows.kernel.gain};
   }
 
   // A fold's outputs arrive together, in order.
-  void take(Candidate& candidate, const SvmSettings& settings, Index fold, Index output, const Solution& solution) {
+  void take(Candidate& candidate, const SvmOptions& settings, Index fold, Index output, const Solution& solution) {
     set_up_.require_separation(settings, output, solution);
     const std::vector<double>& f = solution.held_out;
     const std::vector<double>& classes = set_up_.training.schema.class_values;
@@ -104,8 +99,7 @@ class Batch {
     }
     if (solution.stop != Stop::converged)
       trouble_ = describe_stop(solution.stop, solution.summary.kkt_violation, settings.tol);
-    const auto [a, b] =
-        settings.separates_classes() ? set_up_.outputs.classes_of(output) : std::pair<Index, Index>{0, 1};
+    const auto [a, b] = classifies(settings.kind) ? set_up_.outputs.classes_of(output) : std::pair<Index, Index>{0, 1};
     for (Index i = 0; i < std::ssize(f) && count > 0; ++i) ++votes_[(i * count) + (f[i] > 0 ? b : a)];
     if (output + 1 < outputs_) return;
     Answers answers{f, f};
@@ -128,13 +122,13 @@ class Batch {
 
 void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y, const std::vector<Index>& folds) {
   std::map<double, std::vector<Candidate*>> by_cost;
-  SvmSettings settings = machine_settings(candidates[0]->options);
+  SvmOptions settings = machine_settings(candidates[0]->options);
   for (Candidate* candidate : candidates) {
-    const SvmSettings own = machine_settings(candidate->options);
+    const SvmOptions own = machine_settings(candidate->options);
     by_cost[own.cost].push_back(candidate);
     settings.nu = std::max(settings.nu, own.nu);  // for the set-up to refuse, if it is infeasible
   }
-  Training training(scoring.context, settings.kind(), scoring.x, y, scoring.control);
+  Training training(scoring.context, name_of(settings.kind), scoring.x, y, scoring.control);
   SvmSetUp set_up(training, settings);
   // A few problems gain more from each other's company than from a warm start.
   const std::size_t abreast = candidates.size() / by_cost.size();
@@ -149,11 +143,11 @@ void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y
 }  // namespace
 
 void score_machines(const Scoring& scoring, Candidates candidates) {
-  const SvmSettings settings = machine_settings(candidates[0]->options);
+  const SvmOptions settings = machine_settings(candidates[0]->options);
   // Where nothing is learnt from the rows before the solver, the folds share their points.
   const bool alike = is_plain(settings.basis) && settings.scale == Scale::none &&
                      variance_for(settings.kernel) == Variance::skip && !settings.class_weights.balanced &&
-                     settings.form != Form::nu_svc && scoring.folds.keeps_every_class();
+                     settings.kind != Kind::nu_svc && scoring.folds.keeps_every_class();
   if (alike) return score_folds(scoring, candidates, scoring.y, first_numbers(scoring.folds.count()));
   for (Index fold = 0; fold < scoring.folds.count(); ++fold)
     score_folds(scoring, candidates, scoring.folds.training_targets(fold), {fold});

@@ -3,8 +3,8 @@
 #include <gramian/predict.hpp>
 #include <numeric>
 
+#include "options/svm_options.hpp"
 #include "support/text.hpp"
-#include "svm/settings.hpp"
 #include "tune/metrics.hpp"
 #include "tune/scoring.hpp"
 
@@ -23,7 +23,7 @@ Fit<Summary> fit_any(Context& context, const ModelOptions& options, const Featur
 }
 
 bool is_machine(const ModelOptions& options) {
-  return std::visit([](const auto& own) { return requires { form_of(own); }; }, options);
+  return std::visit([](const auto& own) { return requires { own.start; }; }, options);
 }
 
 Folds::Task task_of(std::string_view kind) {

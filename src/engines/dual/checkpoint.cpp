@@ -62,14 +62,14 @@ std::string describe(const Kernel& kernel) {
   return text;
 }
 
-std::map<std::string, std::string> identify(const Training& training, const SvmSettings& settings) {
+std::map<std::string, std::string> identify(const Training& training, const SvmOptions& settings) {
   const auto digest = [](const auto&... values) { return fmt::to_string(digest_of(packed(values...))); };
   const Basis& basis = settings.basis;
   return {{"other data",
            digest(training.split.total(), training.x.values.columns(), training.schema.categories,
                   digest_of(training, training.x.values, training.x.fills), digest_of(training, training.y.values))},
           {"other weights", digest(digest_of(training, training.y.weights))},
-          {"another kind", std::string(settings.kind())},
+          {"another kind", std::string(name_of(settings.kind))},
           {"another kernel", describe(settings.kernel)},
           {"another cost", digest(settings.cost)},
           {"another nu", digest(settings.nu)},
@@ -99,7 +99,7 @@ void restore(std::span<const std::byte> state, DualProblem& problem) {
 
 }  // namespace
 
-SolverCheckpoint::SolverCheckpoint(Checkpoint options, const Training& training, const SvmSettings& settings)
+SolverCheckpoint::SolverCheckpoint(Checkpoint options, const Training& training, const SvmOptions& settings)
     : options_(std::move(options)), writes_(training.group.is_first()), identity_(identify(training, settings)) {
   require_positive("checkpoint-seconds", options_.seconds);
   std::string file;

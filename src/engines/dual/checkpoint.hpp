@@ -13,7 +13,7 @@ namespace gramian::detail {
 class SolverCheckpoint {
  public:
   // It reads the file, if there is one, and refuses that of another fit.
-  SolverCheckpoint(Checkpoint options, const Training& training, const SvmSettings& settings);
+  SolverCheckpoint(Checkpoint options, const Training& training, const SvmOptions& settings);
 
   // By their place in the list of problems.
   [[nodiscard]] const std::map<Index, Solution>& finished() const { return finished_; }

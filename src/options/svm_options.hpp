@@ -1,0 +1,23 @@
+// The options of any kind of SVM in one type, so that one fit serves all six.
+#pragma once
+
+#include <gramian/tune.hpp>
+
+#include "options/kind.hpp"
+
+namespace gramian::detail {
+
+// Svc has all the options but two. An option that `kind` lacks keeps its default, and is not read.
+struct SvmOptions : Svc {
+  Kind kind = Kind::svc;
+  double nu = 0.5;
+  double epsilon = 0;
+
+  // Throws an OptionError if an option is wrong whatever the data.
+  void check() const;
+};
+
+// Needs: the options of an SVM.
+SvmOptions svm_options(const ModelOptions& options);
+
+}  // namespace gramian::detail
