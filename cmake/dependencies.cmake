@@ -47,7 +47,7 @@ endif()
 # The OpenMP build shares our threads, where the pthread build would fight them for the cores.
 gramian_import(blas cblas.h openblas PACKAGE libopenblas-openmp-dev FOLDERS openblas-openmp openblas)
 gramian_import(lapacke lapacke.h lapacke PACKAGE liblapacke-dev)
-gramian_import(csv csv.h csv PACKAGE libcsv-dev)
+gramian_import(utf8proc utf8proc.h utf8proc PACKAGE libutf8proc-dev)
 
 if(gramian_missing)
   list(JOIN gramian_missing ", " gramian_missing)

@@ -1,20 +1,63 @@
-// Cells with no value. A reader stores them as NaN, and these drop or fill them, whatever the format.
+// Cells with no value. A reader stores them as NaN, and the functions here drop or fill them, whatever the format.
+// The counts and totals can be merged, for data that were read in parts.
 #pragma once
 
+#include <span>
+#include <string>
+#include <vector>
+
 #include "data/schema.hpp"
-#include "io/source.hpp"
+#include "data/table.hpp"
 
 namespace gramian::detail {
 
-// Whether a reader is to pass a feature's hole on. `schema` is null for training data.
+// Whether a reader is to pass a feature's hole on, and not refuse it. `schema` is null for training data.
 bool allows_holes(Missing missing, const Schema* schema);
 
-// For training data: under `drop` every row with a hole goes, and under `mean` those with no target or no weight.
-void drop_holes(const Source& source, Stores& data, Missing missing);
-// For training data under `mean`, once the levels are settled. It leaves the values in x.fills.
-void fill_holes(const Source& source, Stores& data);
+// The rows that lack a target or a weight or, with `or_feature`, any value.
+std::vector<Index> rows_with_holes(const Table& table, bool or_feature);
+// The number of holes in each feature. It is empty for sparse rows, which have none.
+std::vector<Index> holes_by_column(const FeatureStore& x);
 
-// For a model's data. Only `drop` leaves rows out; otherwise holes are filled as the fit filled them.
-void treat_holes_for(const Source& source, const Schema& schema, Stores& data, Missing missing);
+// What there is to say about dropping some rows.
+struct DropCount {
+  Index rows = 0;
+  Index dropped = 0;
+  // The first few of them: their lines in a text file, or else their row numbers.
+  std::vector<Index> places = {};
+  bool are_lines = false;
+  // As holes_by_column, but only if no row is left.
+  std::vector<Index> holes = {};
+
+  static DropCount of(const FeatureStore& x, std::span<const Index> dropped);
+  void merge(const DropCount& later);
+  // Throws if every row is dropped.
+  void require_a_row(const FeatureStore& x) const;
+  [[nodiscard]] std::string warning(std::string_view file, bool for_model) const;
+
+  static auto fields(auto& self) { return std::tie(self.rows, self.dropped, self.places, self.are_lines, self.holes); }
+};
+
+// Needs: ascending rows.
+void remove_rows(Table& table, std::span<const Index> dropped);
+
+// Weighted sums of each feature's values, and of each level's rows. Weight 2 equals the row twice, as in the fit.
+struct ColumnTotals {
+  std::vector<long double> sums;
+  std::vector<long double> weights;
+  std::vector<std::vector<double>> votes;
+
+  static ColumnTotals of(const Table& table);
+  void merge(const ColumnTotals& later);
+  // Each feature's mean, or the code of its commonest level.
+  [[nodiscard]] std::vector<double> typical_values(const Table& table) const;
+
+  static auto fields(auto& self) { return std::tie(self.sums, self.weights, self.votes); }
+};
+
+// Puts each feature's entry of `fills` into its holes.
+void fill_holes(Table& table, std::span<const double> fills);
+// Warns that so many holes of each feature were filled.
+void warn_of_fills(FeatureStore& x, std::span<const Index> holes, bool for_model);
 
 }  // namespace gramian::detail

@@ -9,36 +9,64 @@
 #include "runtime/runtime.hpp"
 
 namespace gramian::detail {
+namespace {
 
-IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_highest, const Group& group) {
-  Index lowest = 1;
-  Index highest = least_highest;
+// Up to this index, every index is a feature, as in LIBSVM. It is a judgement: the largest text collections in common
+// use have a few million words, and each feature costs a name and some sums, whether it is used or not.
+constexpr Index highest_plain_index = Index{1} << 22;
+// Up to so many cells, 16 MB of them, even mostly empty rows are stored in full, which every model can read.
+constexpr Index most_cells_always_dense = Index{1} << 21;
+
+std::vector<Index> sorted_distinct(std::vector<Index> indices) {
+  std::ranges::sort(indices);
+  indices.erase(std::ranges::unique(indices).begin(), indices.end());
+  return indices;
+}
+
+}  // namespace
+
+IndexCensus IndexCensus::of(std::span<const IndexedRows> pieces) {
+  IndexCensus census;
   for (const IndexedRows& piece : pieces) {
+    census.rows += piece.rows();
+    census.entries += std::ssize(piece.entries);
     for (Index i = 0; i < piece.rows(); ++i) {
-      if (piece.row(i).empty()) continue;
-      lowest = std::min(lowest, piece.row(i).front().index);
-      highest = std::max(highest, piece.row(i).back().index);
+      if (!piece.row(i).empty()) census.merge({piece.row(i).front().index, piece.row(i).back().index});
     }
   }
-  std::tie(lowest, highest) = std::pair{group.least(lowest), group.greatest(highest)};
-  IndexMap map;
-  std::vector<Index>& indices = map.indices_;
-  if (highest <= Index{1} << 22) {
-    indices.resize(highest + 1 - lowest);
-    std::iota(indices.begin(), indices.end(), lowest);
-    return map;
-  }
+  return census;
+}
+
+void IndexCensus::merge(const IndexCensus& later) {
+  lowest = std::min(lowest, later.lowest);
+  highest = std::max(highest, later.highest);
+  rows += later.rows;
+  entries += later.entries;
+}
+
+bool IndexCensus::is_scattered() const { return highest > highest_plain_index; }
+
+std::vector<Index> indices_in(std::span<const IndexedRows> pieces) {
+  std::vector<Index> indices;
   for (const IndexedRows& piece : pieces)
     std::ranges::transform(piece.entries, std::back_inserter(indices), &SparseEntry::index);
-  const auto keep_distinct = [&] {
-    std::ranges::sort(indices);
-    indices.erase(std::ranges::unique(indices).begin(), indices.end());
-  };
-  keep_distinct();
-  indices = group.join(std::move(indices));
-  keep_distinct();
-  map.left_out_ = highest + 1 - lowest - map.columns();
+  return sorted_distinct(std::move(indices));
+}
+
+IndexMap IndexMap::covering(const IndexCensus& census) {
+  IndexMap map;
+  const Index span = census.highest + 1 - census.lowest;
+  map.indices_ = census.is_scattered() ? sorted_distinct(census.in_use) : std::vector<Index>(span);
+  if (!census.is_scattered()) std::iota(map.indices_.begin(), map.indices_.end(), census.lowest);
+  map.left_out_ = span - map.columns();
   return map;
+}
+
+IndexMap IndexMap::covering(std::span<const IndexedRows> pieces, Index least_highest) {
+  IndexCensus census = IndexCensus::of(pieces);
+  census.highest = std::max(census.highest, least_highest);
+  if (census.is_scattered()) census.in_use = indices_in(pieces);
+  return covering(census);
 }
 
 IndexMap IndexMap::of(const Schema& schema) {
@@ -65,7 +93,7 @@ void IndexMap::keep(std::span<const Index> columns) {
 }
 
 FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::string_view what,
-                             const Group& group) const {
+                             const IndexCensus* whole) const {
   std::vector<Index> firsts{0};
   Index entries = 0;
   for (const IndexedRows& piece : pieces) {
@@ -75,8 +103,8 @@ FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::st
   const Index rows = firsts.back();
   FeatureStore x{.values = {}, .names = names(), .unseen = std::vector<Unseen>(rows), .zero_columns = left_out_};
   x.layout = {.width = columns(), .features = first_numbers(columns()), .indexed = true, .dropped = dropped_};
-  const Index cells = group.sum(rows) * columns();
-  if (backend::Matrix::is_thin(group.sum(entries), cells) && cells > Index{1} << 21) {
+  const Index cells = (whole != nullptr ? whole->rows : rows) * columns();
+  if (backend::Matrix::is_thin(whole != nullptr ? whole->entries : entries, cells) && cells > most_cells_always_dense) {
     SparseMatrix sparse{columns()};
     sparse.indices.reserve(entries);
     sparse.values.reserve(entries);
@@ -101,7 +129,8 @@ FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::st
             read(pieces[p].row(row - firsts[p]), [&](Index c, double value) { values[(row * columns()) + c] = value; });
       }
       pieces[p] = {};
-      if (p % 32 == 31) malloc_trim(0);  // or both forms would be in memory at once
+      // Return the freed pieces to the system now and then, or both forms of the rows would be in memory at once.
+      if (p % 32 == 31) malloc_trim(0);
     });
   }
   if (std::ranges::all_of(x.unseen, [](const Unseen& each) { return each.sizes == 0; })) x.unseen = {};

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "data/schema.hpp"
-#include "ranks/collective/group.hpp"
 #include "support/libsvm_text.hpp"
 
 namespace gramian::detail {
@@ -21,11 +20,32 @@ struct IndexedRows {
   }
 };
 
+// How some rows use their indices. The censuses of the parts of a data set merge into that of the whole.
+struct IndexCensus {
+  Index lowest = 1;
+  Index highest = 0;
+  Index rows = 0;
+  Index entries = 0;
+  // If the indices are scattered, the caller lists here those that are in use, in any order and perhaps repeated.
+  std::vector<Index> in_use = {};
+
+  static IndexCensus of(std::span<const IndexedRows> pieces);
+  void merge(const IndexCensus& later);
+  // Whether the indices reach so high, as hashes do, that only those in use should be features.
+  [[nodiscard]] bool is_scattered() const;
+
+  static auto fields(auto& self) { return std::tie(self.lowest, self.highest, self.rows, self.entries, self.in_use); }
+};
+
+// The distinct indices of the rows, in ascending order.
+std::vector<Index> indices_in(std::span<const IndexedRows> pieces);
+
 // The index of each feature.
 class IndexMap {
  public:
-  // Every index from 1, or 0 if that is used, to the highest. Past four million, only those in use.
-  static IndexMap covering(std::span<const IndexedRows> pieces, Index least_highest = 0, const Group& group = {});
+  // Every index from 1, or from 0 if that is used, to the highest. Of scattered indices, it takes only those in use.
+  static IndexMap covering(const IndexCensus& census);
+  static IndexMap covering(std::span<const IndexedRows> pieces, Index least_highest);
   // A model of a table takes its features in their order.
   static IndexMap of(const Schema& schema);
 
@@ -49,9 +69,10 @@ class IndexMap {
     return unseen;
   }
 
-  // The features of these rows, sparse if they are large and thin. It frees each piece when it is done with it.
+  // The features of these rows, which stay sparse if they are many and mostly zeros. If the rows are a part of a data
+  // set, the census of the `whole` decides that. It frees each piece when it is done with it.
   [[nodiscard]] FeatureStore store(std::span<IndexedRows> pieces, int threads, std::string_view what,
-                                   const Group& group = {}) const;
+                                   const IndexCensus* whole = nullptr) const;
 
  private:
   [[nodiscard]] Index column(Index index) const {

@@ -3,166 +3,201 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/cells.hpp"
+#include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace gramian::detail {
 namespace {
 
+// A column is taken for identifiers if it has more levels than the first of these, or more than the second and a new
+// one in most rows. Both are judgements: a thousand indicators are about as many as a dense fit handles with ease, and
+// a small table may well have ten rows that all differ.
 constexpr Index most_levels = 1000;
+constexpr Index few_levels = 10;
 
-// "12 kg", "$5", "2024-01-31"
+// With no `lines`, a text's place is where the reader first met it.
+std::vector<Spelling> spellings_of(const Table& table, const DistinctTexts& texts, const MatrixView& values,
+                                   Index column, std::string_view file, std::span<const Index> lines) {
+  const MatrixView& weights = table.y.weights;
+  std::vector<Spelling> found;
+  std::vector<Index> position(texts.all().size(), -1);
+  for (Index row = 0; row < values.rows(); ++row) {
+    if (std::isnan(values(row, column))) continue;
+    const auto number = static_cast<Index>(values(row, column));
+    if (position[number] < 0) {
+      const auto& [text, first_line] = texts.all()[number];
+      position[number] = std::ssize(found);
+      found.push_back({text, fmt::format("{}:{}", file, lines.empty() ? first_line : lines[row])});
+    }
+    found[position[number]].has_weight |= weights.columns() == 0 || weights(row, 0) != 0;
+  }
+  return found;
+}
+
+void require_plain_text(const Spelling& cell, std::string_view noun) {
+  if (cell.text.find('\n') != std::string::npos)
+    fail("{}: the {} {} has a line break", cell.place, noun, quote(cell.text));
+  require_utf8(cell.place, noun, cell.text);
+}
+
+// Finds texts that a person would take for the same, though they are kept apart.
+class LookAlikes {
+ public:
+  // Returns an earlier text that this new one resembles, or null.
+  const std::string* add(const std::string& text) {
+    std::string key = folded(text);
+    while (key.size() > 1 && key.ends_with('.')) key.pop_back();
+    const auto [other, is_new] = texts_.try_emplace(key, text);
+    return is_new ? nullptr : &other->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> texts_;
+};
+
+// True for "12 kg", "$5" and "2024-01-31".
 bool looks_numeric(const std::string& level) {
   const auto digit = std::ranges::find_if(level, [](char c) { return c >= '0' && c <= '9'; });
   return digit != level.end() &&
          std::none_of(level.begin(), digit, [](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; });
 }
 
-void judge(FeatureStore& x, Index column, const std::vector<std::string>& levels, Index rows) {
+// Refuses identifiers, and warns of quantities that are written as text.
+void require_category(FeatureStore& x, Index column, std::string_view place, Index rows) {
+  const std::vector<std::string>& levels = x.categories[column];
   const Index count = std::ssize(levels);
   const bool numeric = 2 * std::ranges::count_if(levels, looks_numeric) > count;
   const std::string_view advice =
       "if it holds quantities or dates, write them as plain numbers, with no unit or thousands mark";
-  if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : 10))) {
-    fail("{}:{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use --drop",
-         x.file, x.lines[0], quote(x.names[column]), count, counted(rows, "row"), quote(levels[0]),
+  if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : few_levels))) {
+    fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use --drop",
+         place, quote(x.names[column]), count, counted(rows, "row"), quote(levels[0]),
          numeric ? fmt::format("{}, or ", advice) : "");
   }
   if (numeric) {
-    x.warnings.push_back(fmt::format("{}: column {} is read as a category, with levels such as {}; {}", x.file,
+    x.warnings.push_back(fmt::format("{}: column {} is read as a category, with levels such as {}; {}", place,
                                      quote(x.names[column]), quote(levels[0]), advice));
+  }
+}
+
+// The levels by their folded text, each as it is first spelled. A column earns one warning of each kind at most.
+std::map<std::string, Spelling> distinct_levels(FeatureStore& x, Index column, std::span<const Spelling> all) {
+  std::map<std::string, Spelling> levels;
+  LookAlikes look_alikes;
+  bool warned_of_look_alike = false;
+  bool warned_of_spelling = false;
+  for (const Spelling& cell : all) {
+    require_plain_text(cell, "category");
+    const std::string plain = with_plain_spaces(cell.text);
+    const auto [level, is_new] = levels.try_emplace(folded(plain), Spelling{plain, {}});
+    level->second.has_weight |= cell.has_weight;
+    const auto warn = [&](bool& warned, const std::string& other, std::string_view verdict) {
+      if (std::exchange(warned, true)) return;
+      x.warnings.push_back(fmt::format("{}: {} and {} in column {} {}", cell.place, quote(other), quote(plain),
+                                       quote(x.names[column]), verdict));
+    };
+    if (plain != level->second.text)
+      warn(warned_of_spelling, level->second.text, "differ only in case, width or encoding, and are one category");
+    if (const std::string* other = is_new && std::ssize(levels) <= most_levels ? look_alikes.add(plain) : nullptr)
+      warn(warned_of_look_alike, *other, "look alike, and are two categories");
+  }
+  return levels;
+}
+
+// Replaces the reader's number in each cell of a category by code_of(its text).
+template <class CodeOf>
+void recode(Table& table, Index column, const CodeOf& code_of) {
+  std::vector<double> codes;
+  for (const auto& [text, line] : table.levels[column].all()) codes.push_back(static_cast<double>(code_of(text)));
+  const Index columns = table.x.values.columns();
+  for (Index k = column; k < table.x.values.rows() * columns; k += columns) {
+    if (!std::isnan(table.cells[k])) table.cells[k] = codes[static_cast<Index>(table.cells[k])];
   }
 }
 
 }  // namespace
 
-const std::string* LookAlikes::add(const std::string& text) {
-  std::u32string letters = folded(text);
-  while (letters.size() > 1 && letters.ends_with(U'.')) letters.pop_back();
-  if (const auto [other, is_new] = by_letters_.try_emplace(letters, text); !is_new) return &other->second;
-
-  constexpr char32_t accented = 0x80;
-  std::u32string outline;
-  bool has_marks = false;
-  for (const char32_t c : letters) {
-    const bool is_mark = !outline.empty() && c >= 0x300 && c < 0x370;
-    if (is_mark) outline.pop_back();
-    outline += std::min(c, accented);
-    has_marks |= is_mark;
-  }
-  if (outline.find(accented) == std::u32string::npos) return nullptr;
-  (has_marks ? decomposed_ : composed_).try_emplace(outline, text);
-  const auto& others = has_marks ? composed_ : decomposed_;
-  const auto other = others.find(outline);
-  return other == others.end() ? nullptr : &other->second;
+void require_utf8(std::string_view place, std::string_view noun, const std::string& text) {
+  if (is_utf8(text)) return;
+  fail("{}: the {} {} is not UTF-8; name the file's encoding, as with --encoding windows-1252", place, noun,
+       quote(text));
 }
 
-LevelCoder::LevelCoder(const TextFile& file, std::string column, std::span<const std::string> known,
-                       std::vector<std::string>& warnings)
-    : file_(file),
-      column_(std::move(column)),
-      closed_(!known.empty()),
-      warnings_(warnings),
-      levels_(known.begin(), known.end()) {
-  for (Index k = 0; k < std::ssize(known); ++k) {
-    by_spelling_.emplace(known[k], k);
-    by_folded_.emplace(folded(known[k]), k);
-  }
+std::vector<Spelling> level_spellings(const Table& table, Index column) {
+  return spellings_of(table, table.levels.at(column), table.x.values, column, table.x.file, table.x.lines);
 }
 
-Index LevelCoder::code(Index line, std::string_view cell) {
-  const auto [spelled, new_spelling] = by_spelling_.try_emplace(std::string(cell));
-  if (!new_spelling) return spelled->second;
-  require_plain_text(file_, line, "category", cell);
-  const auto [level, new_level] = by_folded_.try_emplace(folded(cell), std::ssize(levels_));
-  if (new_level && closed_) {
-    file_.fail_at(line, "column {} holds {}, which the fit never saw; it saw {}", quote(column_), quote(cell),
-                  listed(levels_));
+std::vector<Spelling> label_spellings(const Table& table) {
+  if (!table.y.text) return {};
+  return table.target_file.empty() ? spellings_of(table, table.labels, table.y.values, 0, table.x.file, table.x.lines)
+                                   : spellings_of(table, table.labels, table.y.values, 0, table.target_file, {});
+}
+
+void find_levels(Table& table, Index column, std::span<const Spelling> all, Index rows) {
+  // If no row has weight, the levels are kept, and the fit refuses the weights.
+  const bool any_weight = std::ranges::any_of(all, &Spelling::has_weight);
+  std::vector<std::string>& levels = table.x.categories[column];
+  std::unordered_map<std::string, Index> codes;
+  for (auto& [key, level] : distinct_levels(table.x, column, all)) {
+    if (any_weight && !level.has_weight) continue;
+    codes[key] = std::ssize(levels);
+    levels.push_back(std::move(level.text));
   }
-  // One warning of each kind is enough for a column.
-  const std::string plain = with_plain_spaces(cell);
-  if (new_level) {
-    levels_.push_back(plain);
-    const std::string* other = std::ssize(levels_) <= most_levels ? look_alikes_.add(plain) : nullptr;
-    if (other != nullptr && !std::exchange(met_look_alike_, true)) {
-      warnings_.push_back(file_.at(line, "{} and {} in column {} look alike, and are two categories", quote(*other),
-                                   quote(plain), quote(column_)));
+  // A weighted row may stand for many, as in a table of counts.
+  if (table.y.weights.columns() > 0) rows = std::max(rows, 2 * std::ssize(levels));
+  if (any_weight) require_category(table.x, column, all[0].place, rows);
+  // A level that was left out gets the code 0, which its rows of weight 0 never use.
+  recode(table, column, [&](const std::string& text) { return codes[folded(text)]; });
+}
+
+void match_levels(Table& table, Index column, std::span<const Spelling> all, std::span<const std::string> known) {
+  // The exact spelling comes first, since a model that was fitted to arrays may have levels that fold alike.
+  std::unordered_map<std::string, Index> by_spelling;
+  std::unordered_map<std::string, Index> by_key;
+  for (Index code = 0; const std::string& level : known) {
+    by_spelling.emplace(level, code);
+    by_key.emplace(folded(level), code++);
+  }
+  for (const Spelling& cell : all) {
+    if (by_spelling.contains(cell.text)) continue;
+    require_plain_text(cell, "category");
+    const auto level = by_key.find(folded(cell.text));
+    if (level == by_key.end()) {
+      fail("{}: column {} holds {}, which the fit never saw; it saw {}", cell.place, quote(table.x.names[column]),
+           quote(cell.text), listed(known));
     }
-  } else if (!closed_ && plain != levels_[level->second] && !std::exchange(met_other_spelling_, true)) {
-    warnings_.push_back(file_.at(line, "{} and {} in column {} differ only in case or width, and are one category",
-                                 quote(levels_[level->second]), quote(cell), quote(column_)));
+    by_spelling.emplace(cell.text, level->second);
   }
-  return spelled->second = level->second;
+  table.x.categories[column].assign(known.begin(), known.end());
+  recode(table, column, [&](const std::string& text) { return by_spelling[text]; });
 }
 
-void LevelCoder::hear_of(std::span<const std::string> cells) {
-  const std::size_t warned = warnings_.size();
-  for (const std::string& cell : cells) code(0, cell);
-  warnings_.resize(warned);
-}
-
-void LabelReader::hear_of(std::span<const std::string> cells) {
-  const std::size_t warned = warnings_.size();
-  for (const std::string& cell : cells) {
-    if (const std::string label = with_plain_spaces(cell); targets_.know_label(label)) judge(0, label);
-  }
-  warnings_.resize(warned);
-}
-
-void LabelReader::add(Index line, std::string_view cell) {
-  if (is_missing(cell)) {
-    targets_.add_number(hole, {});
-    return;
-  }
-  const std::string label = with_plain_spaces(cell);
-  if (targets_.add_label(label)) judge(line, label);
-}
-
-void LabelReader::judge(Index line, const std::string& label) {
-  require_plain_text(file_, line, "label", label);
-  if (warned_) return;
-  if (schema_ != nullptr) {
-    warned_ = std::ranges::count(schema_->classes, label) == 0;
-    if (warned_)
-      warnings_.push_back(file_.at(line, "the model has no class {}, so such rows count as wrong", quote(label)));
-  } else if (const std::string* other = look_alikes_.add(label)) {
-    warned_ = true;
-    warnings_.push_back(file_.at(line, "the labels {} and {} {}, and are two classes", quote(*other), quote(label),
-                                 lower_case(*other) == lower_case(label) ? "differ only in case" : "look alike"));
-  }
-}
-
-void settle_levels(Stores& data, const Group& group) {
-  FeatureStore& x = data.x;
-  const MatrixView& weights = data.y.weights;
-  const Index rows = x.values.rows();
-  const Index columns = x.values.columns();
-  const Index all_rows = group.sum(rows);
-  for (auto& [column, levels] : x.categories) {
-    std::vector<Index> seen(levels.size());
-    for (Index row = 0; row < rows; ++row) {
-      if (!std::isnan(x.values(row, column)) && !(weights.columns() > 0 && weights(row, 0) == 0))
-        ++seen[static_cast<Index>(x.values(row, column))];
+void code_labels(Table& table, std::span<const Spelling> all, const Schema* schema) {
+  if (!table.y.text) return;
+  std::map<std::string, double> codes;
+  LookAlikes look_alikes;
+  std::string warning;
+  for (const Spelling& cell : all) {
+    const std::string label = with_plain_spaces(cell.text);
+    if (!codes.emplace(label, 0).second) continue;
+    require_plain_text(cell, "label");
+    if (!warning.empty()) continue;
+    if (schema != nullptr && std::ranges::count(schema->classes, label) == 0) {
+      warning = fmt::format("{}: the model has no class {}, so such rows count as wrong", cell.place, quote(label));
+    } else if (const std::string* other = schema == nullptr ? look_alikes.add(label) : nullptr) {
+      warning = fmt::format("{}: the labels {} and {} {}, and are two classes", cell.place, quote(*other), quote(label),
+                            lower_case(*other) == lower_case(label) ? "differ only in case" : "look alike");
     }
-    group.add_up(seen);
-    std::map<std::u32string, Index> present;
-    for (Index code = 0; code < std::ssize(levels); ++code) {
-      if (seen[code] > 0) present.emplace(folded(levels[code]), code);
-    }
-    if (present.empty()) continue;  // the fit refuses weights that are all 0
-    std::vector<double> new_code(levels.size());
-    std::vector<std::string> sorted;
-    for (const auto& [key, code] : present) {
-      new_code[code] = static_cast<double>(sorted.size());
-      sorted.push_back(levels[code]);
-    }
-    for (Index k = column; k < rows * columns; k += columns) {
-      if (!std::isnan(data.cells[k])) data.cells[k] = new_code[static_cast<Index>(data.cells[k])];
-    }
-    levels = std::move(sorted);
-    // Weighted rows may each stand for many, as in a table of counts.
-    const Index counted_rows = weights.columns() > 0 ? std::max(all_rows, 2 * std::ssize(levels)) : all_rows;
-    if (group.first_with(rows > 0) == group.rank()) judge(x, column, levels, counted_rows);
   }
+  if (!warning.empty()) table.x.warnings.push_back(warning);
+
+  TargetStore& y = table.y;
+  for (auto& [label, code] : codes) y.spellings.emplace(code = static_cast<double>(y.spellings.size()), label);
+  std::vector<double> code_of;
+  for (const auto& [text, line] : table.labels.all()) code_of.push_back(codes[with_plain_spaces(text)]);
+  std::vector<double> values(y.values.rows());
+  for (Index row = 0; row < y.values.rows(); ++row) values[row] = code_of[static_cast<Index>(y.values(row, 0))];
+  y.values = {std::move(values), y.values.rows(), 1};
 }
 
 }  // namespace gramian::detail

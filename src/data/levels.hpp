@@ -1,78 +1,43 @@
-// Columns of text: categories, and class labels.
+// Columns of text: the levels of a category, and class labels.
+//
+// A reader numbers texts as it meets them. The functions here replace those numbers by codes that do not depend on the
+// order of the rows. They take the spellings of all the data, of which the table may be only a part.
 #pragma once
 
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "data/schema.hpp"
-#include "io/text_file.hpp"
+#include "data/table.hpp"
 
 namespace gramian::detail {
 
-// Finds texts that a person would take for the same, though they are kept apart.
-class LookAlikes {
- public:
-  // An earlier text that this new one resembles, or null.
-  const std::string* add(const std::string& text);
+// One way in which the cells of a column are written.
+struct Spelling {
+  std::string text;
+  // Where it first occurs, as "homes.csv:17".
+  std::string place;
+  // Whether it occurs in a row whose weight is not 0.
+  bool has_weight = false;
 
- private:
-  std::unordered_map<std::u32string, std::string> by_letters_;
-  // Those with accents, by their other letters: where an accent is a character of its own, and where it is not.
-  std::unordered_map<std::u32string, std::string> decomposed_;
-  std::unordered_map<std::u32string, std::string> composed_;
+  static auto fields(auto& self) { return std::tie(self.text, self.place, self.has_weight); }
 };
 
-// Turns one column's cells into codes. Cells that are the same when folded have one code.
-class LevelCoder {
- public:
-  // With a model's levels, any other is an error. Without, levels are coded in the order met.
-  LevelCoder(const TextFile& file, std::string column, std::span<const std::string> known,
-             std::vector<std::string>& warnings);
+// The spellings in the table's rows, in the order in which they first occur.
+std::vector<Spelling> level_spellings(const Table& table, Index column);
+std::vector<Spelling> label_spellings(const Table& table);
 
-  Index code(Index line, std::string_view cell);
-  // Of another rank's cells, which that rank warns about.
-  void hear_of(std::span<const std::string> cells);
-  std::vector<std::string> finish() && { return std::move(levels_); }
+// For training data, of `rows` rows in all. Spellings that are equal when folded are one level. The levels are sorted,
+// those that only rows of weight 0 have are left out, and a column of identifiers is refused.
+void find_levels(Table& table, Index column, std::span<const Spelling> all, Index rows);
+// For a model's data. A level that is not among `known` is an error.
+void match_levels(Table& table, Index column, std::span<const Spelling> all, std::span<const std::string> known);
 
- private:
-  const TextFile& file_;
-  std::string column_;
-  bool closed_;
-  std::vector<std::string>& warnings_;
-  std::vector<std::string> levels_;
-  std::unordered_map<std::string, Index> by_spelling_;
-  std::unordered_map<std::u32string, Index> by_folded_;
-  LookAlikes look_alikes_;
-  bool met_other_spelling_ = false;
-  bool met_look_alike_ = false;
-};
+// Labels are equal only if they are spelled alike. `schema` is null for training data. Needs: no hole in the target.
+void code_labels(Table& table, std::span<const Spelling> all, const Schema* schema);
 
-// Gathers a target's labels, which are the same only when they are spelled the same.
-class LabelReader {
- public:
-  // `schema` is null for training data.
-  LabelReader(const TextFile& file, const Schema* schema, std::vector<std::string>& warnings)
-      : file_(file), schema_(schema), warnings_(warnings) {}
-
-  // The cell may be a hole.
-  void add(Index line, std::string_view cell);
-  // As LevelCoder's.
-  void hear_of(std::span<const std::string> cells);
-  TargetStore finish() && { return std::move(targets_).finish(); }
-
- private:
-  void judge(Index line, const std::string& label);
-
-  const TextFile& file_;
-  const Schema* schema_;
-  std::vector<std::string>& warnings_;
-  TargetBuilder targets_;
-  LookAlikes look_alikes_;
-  bool warned_ = false;
-};
-
-// Sorts the levels of training data, drops those that only rows of weight 0 have, and refuses identifiers.
-void settle_levels(Stores& data, const Group& group);
+// Refuses text that is not UTF-8. `noun` is what the message calls it.
+void require_utf8(std::string_view place, std::string_view noun, const std::string& text);
 
 }  // namespace gramian::detail

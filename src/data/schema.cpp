@@ -5,7 +5,8 @@
 #include <limits>
 
 #include "common/rows.hpp"
-#include "io/cells.hpp"
+#include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace gramian::detail {
 

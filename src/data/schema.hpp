@@ -25,7 +25,7 @@ struct Schema {
   // For each feature's holes, or empty if the fit filled none.
   std::vector<double> fills = {};
 
-  // All but the classes.
+  // It sets everything but the classes, which the fit finds.
   static Schema of(const FeatureStore& x, const TargetStore& y);
 
   // Throws unless x has this schema's features, in its order.
@@ -35,7 +35,7 @@ struct Schema {
   static Schema load(Archive& archive);
 };
 
-// For a format that has no text.
+// Refuses a model with categories, for a file whose format cannot hold text.
 void require_no_categories(std::string_view file, const Schema& schema);
 
 // "x1" for position 0.

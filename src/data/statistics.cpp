@@ -8,31 +8,30 @@
 namespace gramian::detail {
 
 ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
-                                   Variance variance, const backend::Watch& watch, const Group& group) {
+                                   Variance variance, const backend::Watch& watch) {
   backend::DataOperations& data = runtime.holder(x.on_device || weights.column.on_device).data();
-  const double share = static_cast<double>(x.rows()) / static_cast<double>(group.sum(x.rows()));
   const auto sums_about = [&](std::span<const double> centre) {
-    if (group.is_alone()) return data.column_sums(x, weights.column, centre, watch);
-    std::vector all = x.rows() > 0 ? data.column_sums(x, weights.column, centre, watch)
-                                   : std::vector<backend::ColumnSums>(x.columns());
-    for (backend::ColumnSums& own : all) own = own.times(share);
-    group.reduce_each(std::span(all), std::mem_fn(&backend::ColumnSums::merge));
-    return all;
+    return data.column_sums(x, weights.column, centre, watch);
   };
+  ColumnStatistics columns = column_statistics(sums_about, x.columns(), weights.mean, variance);
+  columns.thin = x.is_thin();
+  return columns;
+}
+
+ColumnStatistics column_statistics(const SumsAbout& sums_about, Index count, double mean_weight, Variance variance) {
   ColumnStatistics columns;
-  columns.thin = group.all(x.is_thin());
-  for (const backend::ColumnSums& sums : sums_about(std::vector(x.columns(), 0.0))) {
+  for (const backend::ColumnSums& sums : sums_about(std::vector(count, 0.0))) {
     columns.finite = columns.finite && std::isfinite(sums.first);
     columns.least.push_back(sums.least);
     columns.greatest.push_back(sums.greatest);
-    // So that a constant column, less its mean, is exactly zero.
-    columns.mean.push_back(std::min(std::max(sums.first / weights.mean, sums.least), sums.greatest));
-    columns.share_of_zeros.push_back(sums.zeros / weights.mean);
+    // The mean is kept within the range, so that a constant column less its mean is exactly zero.
+    columns.mean.push_back(std::min(std::max(sums.first / mean_weight, sums.least), sums.greatest));
+    columns.share_of_zeros.push_back(sums.zeros / mean_weight);
   }
   if (variance == Variance::skip || !columns.finite) return columns;
   for (const backend::ColumnSums& sums : sums_about(columns.mean)) {
-    const double miss = sums.first / weights.mean;
-    columns.variance.push_back(std::max((sums.second / weights.mean) - (miss * miss), 0.0));
+    const double miss = sums.first / mean_weight;
+    columns.variance.push_back(std::max((sums.second / mean_weight) - (miss * miss), 0.0));
   }
   return columns;
 }
@@ -49,7 +48,7 @@ Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const In
 }
 
 std::optional<Cell> find_not_finite(Runtime& runtime, const backend::Matrix& x, const backend::Matrix& weights) {
-  if (x.sparse != nullptr) return std::nullopt;  // put_in_order has looked
+  if (x.sparse != nullptr) return std::nullopt;  // put_in_order has checked sparse rows
   const Index slab = 16 * rows_per_task(x.columns());
   for (Index first = 0; first < x.rows(); first += slab) {
     const Index count = std::min(slab, x.rows() - first);

@@ -1,6 +1,7 @@
 // Light passes over the caller's data, where they lie. Rows of weight 0 do not count.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -14,12 +15,12 @@ struct ColumnStatistics {
   std::vector<double> greatest;
   std::vector<double> mean;
   std::vector<double> share_of_zeros;
-  // The population's. It takes a second pass, so it is empty unless it is asked for.
+  // The population variance. It takes a second pass, so it is empty unless it is asked for.
   std::vector<double> variance;
-  // If not, the rest means nothing.
+  // Whether every number is finite. If not, the other members mean nothing.
   bool finite = true;
   bool thin = false;
-  // As FeatureStore's.
+  // The number of features that were left out because they are 0 in every row.
   Index zero_columns = 0;
 };
 
@@ -31,14 +32,16 @@ struct RowWeights {
 
 enum class Variance { skip, find };
 
-// Of the rows of every rank of the group.
 ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
-                                   Variance variance, const backend::Watch& watch, const Group& group = {});
+                                   Variance variance, const backend::Watch& watch);
+// The same from a function that makes one pass over the rows, and returns each column's sums about a centre.
+using SumsAbout = std::function<std::vector<backend::ColumnSums>(std::span<const double> centre)>;
+ColumnStatistics column_statistics(const SumsAbout& sums_about, Index count, double mean_weight, Variance variance);
 
-// Row after row.
+// All of x in host memory, row after row.
 std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x);
 
-// Some rows in host memory: doubles side by side or, if x is thin, sparse.
+// Some rows in host memory: as sparse rows if x is very sparse, and otherwise as doubles, row after row.
 Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows);
 
 struct Cell {
@@ -47,7 +50,7 @@ struct Cell {
   double value;
 };
 
-// The first that is not finite.
+// The first cell that is not finite, in a row whose weight is not 0.
 std::optional<Cell> find_not_finite(Runtime& runtime, const backend::Matrix& x, const backend::Matrix& weights = {});
 
 }  // namespace gramian::detail

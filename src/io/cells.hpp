@@ -4,35 +4,21 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "data/table.hpp"
 #include "io/text_file.hpp"
 
 namespace gramian::detail {
 
-// What a reader stores for a cell with no value, until holes.hpp drops or fills it.
-inline constexpr double hole = std::numeric_limits<double>::quiet_NaN();
-
-// Empty, NA, NaN and the like.
+// Whether the cell is a hole: empty, NA, NaN or the like.
 bool is_missing(std::string_view cell);
 
 // A finite number, with a decimal point or a decimal comma, and perhaps no-break spaces between its thousands.
 std::optional<double> cell_number(std::string_view cell);
-
-// With plain spaces for no-break ones.
-std::string with_plain_spaces(std::string_view text);
-
-// What names and levels are compared by: letter case, full-width forms and the kind and number of spaces are lost.
-std::u32string folded(std::string_view text);
-
-// A name, a label or a level must be UTF-8.
-void require_utf8(const TextFile& file, Index line, std::string_view noun, std::string_view cell);
-// The last two must also be on one line.
-void require_plain_text(const TextFile& file, Index line, std::string_view noun, std::string_view cell);
 
 // Most cells are a few digits and a mark. Up to 15 digits and their power of ten are both exact as doubles, so one
 // division rounds as from_chars does, at a fraction of its cost.
@@ -63,7 +49,7 @@ struct ShortDecimal {
   }
 };
 
-// "1,234" is either a thousand and more, or one and a bit. This watches a file's numbers for the evidence.
+// Reads a file's numbers, and gathers the evidence on whether the comma in "1,234" marks thousands or decimals.
 class DecimalMarks {
  public:
   // As cell_number, but with NaN for what is not one.

@@ -1,14 +1,17 @@
-// Targets or weights in a file of their own.
+#include "io/column_file.hpp"
+
 #include <algorithm>
 
-#include "data/levels.hpp"
 #include "io/cells.hpp"
 #include "io/csv/records.hpp"
-#include "io/readers.hpp"
-#include "support/files.hpp"
 
 namespace gramian::detail {
 namespace {
+
+// Both are judgements. A title, a header and units seldom take more lines than the first, and in as many rows as the
+// second, a real label would most likely occur twice.
+constexpr Index longest_heading = 10;
+constexpr Index rows_with_repeats = 10;
 
 struct Line {
   Index number;
@@ -42,8 +45,8 @@ std::vector<Line> read_lines(const TextFile& file) {
 
 class ColumnReader {
  public:
-  ColumnReader(const TextFile& file, ColumnRole role, Index rows, std::vector<std::string>& warnings)
-      : file_(file), role_(role), rows_(rows), warnings_(warnings), lines_(read_lines(file)) {
+  ColumnReader(const TextFile& file, ColumnRole role, Index rows)
+      : file_(file), role_(role), rows_(rows), lines_(read_lines(file)) {
     const std::span last = std::span(lines_).last(std::min(rows, std::ssize(lines_)));
     text_ = role == ColumnRole::targets &&
             std::ranges::count_if(last, &Line::is_number) < std::ranges::count_if(last, &Line::is_word);
@@ -51,26 +54,29 @@ class ColumnReader {
     restore_blanks();
   }
 
-  TargetStore read(bool allows_holes, const Schema* schema) && {
+  Table read(bool allows_holes, const Schema* schema) && {
     // Labels that look like numbers are still those of a model whose classes are text.
     if (schema != nullptr && schema->text_classes) text_ = true;
-    LabelReader labels(file_, schema, warnings_);
     TargetBuilder numbers;
     for (const Line& line : lines_) {
       if (line.split && !line.is_number()) refuse_cells(line);
       if (is_missing(line.text) && !allows_holes) file_.fail_at(line.number, "there is no value; use --missing drop");
-      text_ ? labels.add(line.number, line.text) : numbers.add_number(number(line), line.text);
+      const double value = is_missing(line.text) ? hole
+                           : text_               ? table_.labels.add(line.text, line.number)
+                                                 : number(line);
+      numbers.add_number(value, line.text);
     }
-    marks_.judge(file_, ',', warnings_);
-    return text_ ? std::move(labels).finish() : std::move(numbers).finish();
+    marks_.judge(file_, ',', table_.x.warnings);
+    table_.y = std::move(numbers).finish();
+    if (text_) table_.y = {.values = table_.y.values, .text = true};
+    return std::move(table_);
   }
 
  private:
-  // Words that never come again, at the top.
+  // The number of lines at the top that hold words which never come again.
   [[nodiscard]] Index heading_size() const {
-    constexpr Index most = 10;
     Index size = 0;
-    for (Index k = 0; k < std::min(most, std::ssize(lines_)); ++k) {
+    for (Index k = 0; k < std::min(longest_heading, std::ssize(lines_)); ++k) {
       if (is_missing(lines_[k].text)) continue;
       if (lines_[k].is_number() || std::ranges::count(lines_, lines_[k].text, &Line::text) > 1) break;
       size = k + 1;
@@ -86,12 +92,12 @@ class ColumnReader {
     while (size > 0 && is_missing(lines_[size - 1].text)) --size;
     if (size > 0 && lines_[size - 1].split) refuse_cells(lines_[size - 1]);
     if (size > 1) {
-      warnings_.push_back(file_.at(lines_[size - 1].number, "the lines up to {} are skipped as a heading",
-                                   quote(lines_[size - 1].text)));
-    } else if (size == 0 && heading == 1 && text_ && surplus == 0 && rows_ >= 10) {
-      warnings_.push_back(file_.at(lines_[0].number,
-                                   "{} is read as a label; if it is a header, the file is a row short",
-                                   quote(lines_[0].text)));
+      table_.x.warnings.push_back(file_.at(lines_[size - 1].number, "the lines up to {} are skipped as a heading",
+                                           quote(lines_[size - 1].text)));
+    } else if (size == 0 && heading == 1 && text_ && surplus == 0 && rows_ >= rows_with_repeats) {
+      table_.x.warnings.push_back(file_.at(lines_[0].number,
+                                           "{} is read as a label; if it is a header, the file is a row short",
+                                           quote(lines_[0].text)));
     }
     lines_.erase(lines_.begin(), lines_.begin() + size);
   }
@@ -108,7 +114,6 @@ class ColumnReader {
   }
 
   double number(const Line& line) {
-    if (is_missing(line.text)) return hole;
     const double value = marks_.read(line.number, line.text);
     if (std::isnan(value)) file_.fail_at(line.number, "{} is not a finite number", quote(line.text));
     if (role_ == ColumnRole::weights && value < 0) file_.fail_at(line.number, "the weight {} is negative", line.text);
@@ -123,7 +128,7 @@ class ColumnReader {
   const TextFile& file_;
   ColumnRole role_;
   Index rows_;
-  std::vector<std::string>& warnings_;
+  Table table_;
   std::vector<Line> lines_;
   bool text_;
   DecimalMarks marks_;
@@ -131,33 +136,8 @@ class ColumnReader {
 
 }  // namespace
 
-void read_column(const Source& source, ColumnRole role, const ReadOptions& options, const Schema* schema,
-                 Stores& data) {
-  const bool targets = role == ColumnRole::targets;
-  const std::string_view noun = targets ? "target" : "weight";
-  const RowSplit split(source.sharers, data.x.values.rows());
-  const auto own_of = [&](Index rows) {
-    if (rows == split.total()) return split.own();
-    fail("{}: it has {}, and the data have {}", source.name(), counted(rows, noun), counted(split.total(), "row"));
-  };
-  TargetStore column;
-  if (lower_case(source.path.extension().string()) == ".npy") {
-    column.values = map_npy(source, own_of);
-  } else {
-    column = ColumnReader(TextFile(source, options.encoding), role, split.total(), data.x.warnings)
-                 .read(schema != nullptr || options.missing != Missing::error, schema);
-    const Run own = own_of(column.values.rows());
-    column.values = {column.values.slice(own.first, own.size), column.values.owner};
-  }
-  if (column.values.columns() != 1) {
-    fail("{}: the {}s must be one column, and it has {}", source.name(), noun, column.values.columns());
-  }
-  if (targets) {
-    column.weights = data.y.weights;
-    data.y = std::move(column);
-  } else {
-    data.y.weights = column.values;
-  }
+Table read_column(const TextFile& file, ColumnRole role, Index rows, Missing missing, const Schema* schema) {
+  return ColumnReader(file, role, rows).read(schema != nullptr || missing != Missing::error, schema);
 }
 
 }  // namespace gramian::detail

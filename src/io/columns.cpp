@@ -4,7 +4,8 @@
 #include <unordered_map>
 
 #include "common/rows.hpp"
-#include "io/cells.hpp"
+#include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -33,7 +34,7 @@ class ColumnFinder {
 
  private:
   const FileColumns& columns_;
-  std::unordered_map<std::u32string, Index> positions_;
+  std::unordered_map<std::string, Index> positions_;
 };
 
 }  // namespace

@@ -1,10 +1,9 @@
-// LIBSVM text: a line is `label index:value ...`, and an absent index is a zero.
+#include "io/libsvm_reader.hpp"
+
 #include <algorithm>
 #include <cmath>
 
-#include "data/indices.hpp"
 #include "io/columns.hpp"
-#include "io/readers.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -65,17 +64,15 @@ class LineReader {
 
 }  // namespace
 
-Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schema* schema) {
-  const Source& source = file.source();
-  const TextFile::Part own = file.own_part({file.contents()}, options.threads);
-  const std::vector<std::string_view> texts = TextFile::pieces(own.text);
+LibsvmRows read_libsvm(const TextFile& file, TextFile::Part part, int threads) {
+  const std::vector<std::string_view> texts = TextFile::pieces(part.text);
   std::vector<IndexedRows> pieces(texts.size());
   std::vector<std::vector<Label>> labels(texts.size());
-  const std::vector<Index> offsets = file.read_pieces(texts, own.offset, options.threads, [&](Index p, Index offset) {
+  const std::vector<Index> offsets = file.read_pieces(texts, part.offset, threads, [&](Index p, Index offset) {
     LineReader reader(file, pieces[p], labels[p]);
     pieces[p].entries.reserve(std::ranges::count(texts[p], ':'));
     return TextFile::for_each_line(texts[p], offset, [&](Index line, std::string_view text) {
-      reader.read_line(line, text, p == 0 && own.offset == 0);
+      reader.read_line(line, text, p == 0 && part.offset == 0);
       return true;
     });
   });
@@ -87,24 +84,26 @@ Stores read_libsvm(const TextFile& file, const ReadOptions& options, const Schem
       lines.push_back(offsets[p] + label.line);
     }
   }
-  source.require_rows(std::ssize(lines));
+  return {std::move(pieces), std::move(lines), std::move(targets).finish()};
+}
 
+Table libsvm_table(const TextFile& file, LibsvmRows rows, const IndexCensus& census, const ReadOptions& options,
+                   const Schema* schema) {
   if (schema != nullptr) require_no_categories(file.name(), *schema);
-  IndexMap map = schema != nullptr ? IndexMap::of(*schema) : IndexMap::covering(pieces, 0, source.all);
+  IndexMap map = schema != nullptr ? IndexMap::of(*schema) : IndexMap::covering(census);
   if (!options.drop.empty()) map.keep(choose_columns({file.name(), map.names()}, options, true).features);
-  FeatureStore x = map.store(
-      pieces, options.threads,
-      fmt::format("{}: {} of {}", file.name(), counted(std::ssize(lines), "row"), counted(map.columns(), "feature")),
-      source.all);
+  FeatureStore x = map.store(rows.pieces, options.threads,
+                             fmt::format("{}: {} of {}", file.name(), counted(std::ssize(rows.lines), "row"),
+                                         counted(map.columns(), "feature")),
+                             &census);
   x.file = file.name();
-  x.lines = std::move(lines);
-  const auto found = std::ranges::find_if(x.unseen, &Unseen::sizes);
-  if (source.all.first_with(found != x.unseen.end()) == source.all.rank()) {
+  x.lines = std::move(rows.lines);
+  if (const auto found = std::ranges::find_if(x.unseen, &Unseen::sizes); found != x.unseen.end()) {
     x.warnings.push_back(file.at(x.lines[found - x.unseen.begin()],
                                  "index {} is a feature that the model never saw; such count as 0 in its training rows",
                                  found->index));
   }
-  return {std::move(x), std::move(targets).finish()};
+  return {std::move(x), std::move(rows.y)};
 }
 
 }  // namespace gramian::detail

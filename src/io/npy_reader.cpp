@@ -1,23 +1,16 @@
-// NumPy's .npy: a magic string, a version, a header that is a Python dictionary, and then the array.
+#include "io/npy_reader.hpp"
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 
 #include "common/rows.hpp"
 #include "io/columns.hpp"
-#include "io/readers.hpp"
 #include "runtime/runtime.hpp"
-#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace gramian::detail {
 namespace {
-
-struct Header {
-  std::string_view type;
-  bool by_columns = false;
-  std::vector<Index> shape;
-  std::string_view data;
-};
 
 // What lies between `open` and `close`, in the value of a key.
 std::optional<std::string_view> field(std::string_view text, std::string_view key, std::string_view open,
@@ -28,59 +21,6 @@ std::optional<std::string_view> field(std::string_view text, std::string_view ke
   if (!value.starts_with(open)) return std::nullopt;
   value.remove_prefix(open.size());
   return trim(value.substr(0, value.find_first_of(close)));
-}
-
-Header read_header(const std::string& name, std::string_view contents) {
-  constexpr std::size_t length_at = 8;
-  if (!contents.starts_with("\x93NUMPY") || contents.size() < length_at + 4) fail("{}: not a .npy file", name);
-  const std::size_t length_size = contents[6] == 1 ? 2 : 4;
-  std::uint32_t length = 0;
-  std::memcpy(&length, &contents[length_at], length_size);
-  contents.remove_prefix(length_at + length_size);
-  if (length > contents.size()) fail("{}: the file is cut short", name);
-
-  const std::string_view text = contents.substr(0, length);
-  const auto type = field(text, "'descr'", "'", "'");
-  const auto order = field(text, "'fortran_order'", "", ",}");
-  const auto shape = field(text, "'shape'", "(", ")");
-  if (!shape || (order != "True" && order != "False")) fail("{}: the .npy header is damaged", name);
-  Header header{type.value_or("a record"), order == "True", {}, contents.substr(length)};
-  for (std::string_view rest = *shape; !rest.empty();) {
-    const std::size_t comma = std::min(rest.find(','), rest.size());
-    header.shape.push_back(parse<Index>(trim(rest.substr(0, comma))).value_or(-1));
-    if (header.shape.back() < 0) fail("{}: the .npy header is damaged", name);
-    rest = trim(rest.substr(std::min(comma + 1, rest.size())));
-  }
-  if (header.shape.empty() || header.shape.size() > 2) {
-    fail("{}: the array has {}; it must have rows and columns", name, counted(std::ssize(header.shape), "dimension"));
-  }
-  header.shape.resize(2, 1);
-  return header;
-}
-
-// Floats stay where they are. Whole numbers, as labels often are, become doubles.
-template <class T>
-Numbers numbers_of(const std::string& name, const Header& header, const MappedFile& file, Run own) {
-  const Index rows = header.shape[0];
-  const Index columns = header.shape[1];
-  if (columns == 0) fail("{}: there are no rows", name);
-  if (std::ssize(header.data) / bytes_of<T> / columns < rows) fail("{}: the file is cut short", name);
-  if (reinterpret_cast<std::uintptr_t>(header.data.data()) % sizeof(T) != 0)
-    fail("{}: the .npy header is damaged", name);
-  const auto* data = reinterpret_cast<const T*>(header.data.data());
-  const Index row_stride = header.by_columns ? 1 : columns;
-  const Index column_stride = header.by_columns ? rows : 1;
-  if constexpr (Real<T>) {
-    return {MatrixView::strided(data, rows, columns, row_stride, column_stride).slice(own.first, own.size), file.owner};
-  } else {
-    require_memory(sizeof(double) * static_cast<double>(own.size * columns), name + ": its whole numbers, as float64,");
-    std::vector<double> copy(own.size * columns);
-    for (Index i = 0; i < own.size; ++i) {
-      for (Index c = 0; c < columns; ++c)
-        copy[(i * columns) + c] = static_cast<double>(data[((own.first + i) * row_stride) + (c * column_stride)]);
-    }
-    return {std::move(copy), own.size, columns};
-  }
 }
 
 // Adjacent columns are a view. Others are copied.
@@ -101,30 +41,77 @@ Numbers select(const std::string& name, const Numbers& array, std::span<const In
 
 }  // namespace
 
-Numbers map_npy(const Source& source, const std::function<Run(Index)>& choose) {
-  const std::string name = source.name();
-  const MappedFile file = source.open();
-  const Header header = read_header(name, file.contents);
-  source.require_rows(header.shape[0]);
-  const Run own = choose(header.shape[0]);
-  const std::string_view type = header.type;
-  if (type == "<f8") return numbers_of<double>(name, header, file, own);
-  if (type == "<f4") return numbers_of<float>(name, header, file, own);
-  if (type == "<i8") return numbers_of<std::int64_t>(name, header, file, own);
-  if (type == "<i4") return numbers_of<std::int32_t>(name, header, file, own);
-  if (type == "<i2") return numbers_of<std::int16_t>(name, header, file, own);
-  if (type == "|i1") return numbers_of<std::int8_t>(name, header, file, own);
-  if (type == "<u8") return numbers_of<std::uint64_t>(name, header, file, own);
-  if (type == "<u4") return numbers_of<std::uint32_t>(name, header, file, own);
-  if (type == "<u2") return numbers_of<std::uint16_t>(name, header, file, own);
-  if (type == "|u1" || type == "|b1") return numbers_of<std::uint8_t>(name, header, file, own);
-  fail("{}: the array's type is {}; save it as little-endian float32 or float64", name, quote(type));
+NpyArray::NpyArray(std::string name, MappedFile file) : name_(std::move(name)), file_(std::move(file)) {
+  std::string_view contents = file_.contents;
+  constexpr std::size_t length_at = 8;
+  if (!contents.starts_with("\x93NUMPY") || contents.size() < length_at + 4) fail("{}: not a .npy file", name_);
+  const std::size_t length_size = contents[6] == 1 ? 2 : 4;
+  std::uint32_t length = 0;
+  std::memcpy(&length, &contents[length_at], length_size);
+  contents.remove_prefix(length_at + length_size);
+  if (length > contents.size()) fail("{}: the file is cut short", name_);
+  data_ = contents.substr(length);
+
+  const std::string_view header = contents.substr(0, length);
+  const auto order = field(header, "'fortran_order'", "", ",}");
+  const auto shape = field(header, "'shape'", "(", ")");
+  if (!shape || (order != "True" && order != "False")) fail("{}: the .npy header is damaged", name_);
+  type_ = field(header, "'descr'", "'", "'").value_or("a record");
+  by_columns_ = order == "True";
+  std::vector<Index> sizes;
+  for (std::string_view rest = *shape; !rest.empty();) {
+    const std::size_t comma = std::min(rest.find(','), rest.size());
+    sizes.push_back(parse<Index>(trim(rest.substr(0, comma))).value_or(-1));
+    if (sizes.back() < 0) fail("{}: the .npy header is damaged", name_);
+    rest = trim(rest.substr(std::min(comma + 1, rest.size())));
+  }
+  if (sizes.empty() || sizes.size() > 2)
+    fail("{}: the array has {}; it must have rows and columns", name_, counted(std::ssize(sizes), "dimension"));
+  rows_ = sizes[0];
+  if (sizes.size() == 2) columns_ = sizes[1];
+  if (columns_ == 0) fail("{}: there are no rows", name_);
+  // Every type takes a byte at least. This keeps a false number of rows from reaching the caller.
+  if (std::ssize(data_) / columns_ < rows_) fail("{}: the file is cut short", name_);
 }
 
-Stores read_npy(const Source& source, const ReadOptions& options, const Schema* schema) {
-  const Numbers array = map_npy(source, [&](Index rows) { return source.share_of(rows); });
-  Stores data;
-  const std::string& name = data.x.file = source.name();
+template <class T>
+Numbers NpyArray::numbers_of(Index first, Index count) const {
+  if (std::ssize(data_) / bytes_of<T> / columns_ < rows_) fail("{}: the file is cut short", name_);
+  if (reinterpret_cast<std::uintptr_t>(data_.data()) % sizeof(T) != 0) fail("{}: the .npy header is damaged", name_);
+  const auto* data = reinterpret_cast<const T*>(data_.data());
+  const Index row_stride = by_columns_ ? 1 : columns_;
+  const Index column_stride = by_columns_ ? rows_ : 1;
+  if constexpr (Real<T>) {
+    return {MatrixView::strided(data, rows_, columns_, row_stride, column_stride).slice(first, count), file_.owner};
+  } else {
+    require_memory(sizeof(double) * static_cast<double>(count * columns_), name_ + ": its whole numbers, as float64,");
+    std::vector<double> copy(count * columns_);
+    for (Index i = 0; i < count; ++i) {
+      for (Index c = 0; c < columns_; ++c)
+        copy[(i * columns_) + c] = static_cast<double>(data[((first + i) * row_stride) + (c * column_stride)]);
+    }
+    return {std::move(copy), count, columns_};
+  }
+}
+
+Numbers NpyArray::numbers(Index first, Index count) const {
+  if (type_ == "<f8") return numbers_of<double>(first, count);
+  if (type_ == "<f4") return numbers_of<float>(first, count);
+  if (type_ == "<i8") return numbers_of<std::int64_t>(first, count);
+  if (type_ == "<i4") return numbers_of<std::int32_t>(first, count);
+  if (type_ == "<i2") return numbers_of<std::int16_t>(first, count);
+  if (type_ == "|i1") return numbers_of<std::int8_t>(first, count);
+  if (type_ == "<u8") return numbers_of<std::uint64_t>(first, count);
+  if (type_ == "<u4") return numbers_of<std::uint32_t>(first, count);
+  if (type_ == "<u2") return numbers_of<std::uint16_t>(first, count);
+  if (type_ == "|u1" || type_ == "|b1") return numbers_of<std::uint8_t>(first, count);
+  fail("{}: the array's type is {}; save it as little-endian float32 or float64", name_, quote(type_));
+}
+
+Table NpyArray::table(Index first, Index count, const ReadOptions& options, const Schema* schema) const {
+  const Numbers array = numbers(first, count);
+  Table data;
+  const std::string& name = data.x.file = name_;
   if (schema != nullptr) require_no_categories(name, *schema);
   std::vector<std::string> names(array.columns());
   for (Index c = 0; c < array.columns(); ++c) names[c] = default_name(c);

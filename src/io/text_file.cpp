@@ -10,13 +10,19 @@
 namespace gramian::detail {
 namespace {
 
+// A piece takes a few milliseconds to read. That is a judgement: long enough to hide the cost of handing it to a
+// thread, and short enough to keep all the threads busy on a file of modest size.
+constexpr std::size_t piece_bytes = 1 << 20;
+// Binary files and UTF-16 show a zero byte long before this.
+constexpr std::size_t bytes_searched_for_zero = 1 << 16;
+
 MappedFile decode(const std::string& name, std::string_view bytes, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
     fail<OptionError>("the encoding {} is unknown; iconv -l lists them, such as windows-1252", quote(encoding));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  // The pages that are never written to cost nothing.
+  // This is room for the worst case. The pages that are never written to cost nothing.
   std::size_t room = 4 * bytes.size();
   const std::shared_ptr<char[]> text(new char[room]);
   char* in = const_cast<char*>(bytes.data());
@@ -33,32 +39,30 @@ MappedFile decode(const std::string& name, std::string_view bytes, const std::st
 
 }  // namespace
 
-TextFile::TextFile(const Source& source, const std::string& encoding)
-    : source_(source), name_(source.name()), file_(source.open()) {
+TextFile::TextFile(std::string name, MappedFile file, const std::string& encoding)
+    : name_(std::move(name)), file_(std::move(file)) {
   if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
   std::string_view& text = file_.contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
-  if (text.substr(0, 1 << 16).find('\0') != std::string_view::npos) {
+  if (text.substr(0, bytes_searched_for_zero).find('\0') != std::string_view::npos) {
     fail("{}: not UTF-8 text: it is binary, compressed or UTF-16, which --encoding utf-16 reads", name_);
   }
 }
 
-TextFile::TextFile(const Source& source, std::string name, std::string text) : source_(source), name_(std::move(name)) {
-  const auto kept = std::make_shared<const std::string>(std::move(text));
-  file_ = {*kept, kept};
+TextFile::Part TextFile::from_line(Index line) const {
+  Part rest{contents()};
+  for (; rest.offset + 1 < line && !rest.text.empty(); ++rest.offset) take_line(rest.text);
+  return rest;
 }
 
-TextFile::Part TextFile::own_part(Part whole, int threads) const {
-  if (source_.sharers.is_alone()) return whole;
-  const auto line_start = [&](Index place) {
-    std::string_view rest = whole.text.substr(std::max<Index>(place - 1, 0));
+std::string_view TextFile::lines_starting_in(std::string_view text, Index first, Index bytes) {
+  const auto next_start = [&](Index place) {
+    std::string_view rest = text.substr(std::max<Index>(place - 1, 0));
     if (place > 0) take_line(rest);
     return rest.begin();
   };
-  const Run bytes = source_.share_of(std::ssize(whole.text));
-  const std::string_view text(line_start(bytes.first), line_start(bytes.first + bytes.size));
-  return {text, whole.offset + source_.sharers.before(count_lines(pieces(text), 0, threads).back())};
+  return {next_start(first), next_start(first + bytes)};
 }
 
 std::vector<Index> TextFile::count_lines(std::span<const std::string_view> pieces, Index offset, int threads) const {
@@ -70,7 +74,7 @@ std::vector<Index> TextFile::count_lines(std::span<const std::string_view> piece
 std::vector<std::string_view> TextFile::pieces(std::string_view text) {
   std::vector<std::string_view> all;
   for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(all.back().size())) {
-    std::string_view after = rest.substr(std::min<std::size_t>(rest.size(), 1 << 20));
+    std::string_view after = rest.substr(std::min<std::size_t>(rest.size(), piece_bytes));
     take_line(after);
     all.push_back(rest.substr(0, rest.size() - after.size()));
   }

@@ -1,14 +1,13 @@
 // A text file in memory, and the errors that point into it.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <gramian/views.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/source.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -16,12 +15,8 @@ namespace gramian::detail {
 class TextFile {
  public:
   // `encoding` is iconv's name for it, or empty for UTF-8.
-  // It borrows the source.
-  TextFile(const Source& source, const std::string& encoding);
-  // Text that stands in for a file.
-  TextFile(const Source& source, std::string name, std::string text);
+  TextFile(std::string name, MappedFile file, const std::string& encoding);
 
-  [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view contents() const { return file_.contents; }
 
@@ -40,17 +35,19 @@ class TextFile {
     std::string_view text;
     Index offset = 0;
   };
-  // This rank's share of a part: the lines that start within its share of the bytes.
-  [[nodiscard]] Part own_part(Part whole, int threads) const;
+  // The file from the line of that number on.
+  [[nodiscard]] Part from_line(Index line) const;
+  // The whole lines of `text` that start within so many bytes from `first`.
+  [[nodiscard]] static std::string_view lines_starting_in(std::string_view text, Index first, Index bytes);
 
-  // Runs of whole lines, of about a megabyte each.
+  // Cuts text into runs of whole lines, for threads to read apart.
   [[nodiscard]] static std::vector<std::string_view> pieces(std::string_view text);
-  // Calls read(piece, 0) for each, in parallel, which returns its number of lines. The first that throws an Error is
-  // read again with the number of lines before it, so that the message is right. Returns those numbers, which
-  // start at `offset`.
+  // Calls read(piece, 0) for each piece, in parallel, which returns the piece's number of lines. The first piece that
+  // throws an Error is read again with the number of lines before it, so that its message names the right line.
+  // Returns the number of lines before each piece and after the last, counting on from `offset`.
   std::vector<Index> read_pieces(std::span<const std::string_view> pieces, Index offset, int threads,
                                  const std::function<Index(Index piece, Index offset)>& read) const;
-  // Only those numbers.
+  // The same numbers, without reading anything.
   [[nodiscard]] std::vector<Index> count_lines(std::span<const std::string_view> pieces, Index offset,
                                                int threads) const;
 
@@ -65,7 +62,6 @@ class TextFile {
   }
 
  private:
-  const Source& source_;
   std::string name_;
   MappedFile file_;
 };

@@ -18,7 +18,7 @@ std::vector<std::string> outline(const FeatureStore& x, const TargetStore& y) {
           y.weights.columns() > 0 ? "weights" : "no weights"};
 }
 
-// Every rank but `lead` that has no rows takes its columns.
+// A rank that has no rows takes the columns of rank `lead`.
 void fill_empty_shares(const Group& group, int lead, FeatureStore& x, TargetStore& y) {
   auto shapes = std::tuple(x.values.columns(), x.values.sparse != nullptr, y.values.columns(), y.weights.columns());
   auto names = std::tuple(x.names, x.named, x.categories, y.name, y.text);
@@ -57,7 +57,8 @@ void agree_on_labels(const Group& group, TargetStore& y) {
   y = std::move(recoded);
 }
 
-Data agreed_share(const Group& group, const Features& features, const Targets& targets) {
+Data agreed_share(const RowSplit& split, const Features& features, const Targets& targets) {
+  const Group& group = split.group;
   const int lead = group.first_with(features.rows() > 0);
   if (group.is_alone() || lead == group.size()) return {features, targets};
   FeatureStore x = DataAccess::store(features);
@@ -69,7 +70,7 @@ Data agreed_share(const Group& group, const Features& features, const Targets& t
     fail("the ranks' data differ: rank {} has {}, and rank {} has {}", lead, *theirs, group.rank(), *mine);
   if (group.any(features.rows() == 0)) fill_empty_shares(group, lead, x, y);
   agree_on_labels(group, y);
-  if (const Index before = group.before(features.rows()); x.file.empty()) x.first_row = before;
+  if (x.file.empty()) x.first_row = split.own().first;
   return {DataAccess::adopt(std::move(x)), DataAccess::adopt(std::move(y))};
 }
 

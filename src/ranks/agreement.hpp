@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/stores.hpp"
-#include "ranks/collective/group.hpp"
+#include "ranks/row_split.hpp"
 
 namespace gramian::detail {
 
@@ -11,6 +11,6 @@ void agree_on_labels(const Group& group, TargetStore& y);
 
 // This rank's share, with the labels agreed. It refuses shares whose columns differ. A rank with no rows may give
 // anything, and gets the others' columns.
-Data agreed_share(const Group& group, const Features& features, const Targets& targets);
+Data agreed_share(const RowSplit& split, const Features& features, const Targets& targets);
 
 }  // namespace gramian::detail

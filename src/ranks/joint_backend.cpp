@@ -33,7 +33,7 @@ class JointPasses final : public backend::GramOperations {
     return sums;
   }
 
-  // The triangle of two triangles, one above the other, is that of all their rows.
+  // The R factor of two ranks' rows is the R factor of their two R factors, stacked (TSQR).
   Dense triangle(const Design& design, const Watch& watch) override {
     const Index width = design.width();
     Dense r = has_rows(design) ? own_.triangle(design, watch) : Dense{width, width};
@@ -111,7 +111,7 @@ class JointAlgebra final : public backend::Algebra {
     return found;
   }
 
-  // Its matrix lies on one device.
+  // The matrix of this call lies on one device, so there is nothing to share.
   bool solve(backend::Storage& a, std::span<const double> diagonal, std::span<double> b, const Watch& watch) override {
     return own_.solve(a, diagonal, b, watch);
   }

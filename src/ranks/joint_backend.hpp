@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backend/backend.hpp"
-#include "ranks/collective/group.hpp"
+#include "ranks/row_split.hpp"
 
 namespace gramian::detail {
 
@@ -11,5 +11,8 @@ namespace gramian::detail {
 // is the first rank's, so that all take the same branches whatever their hardware. The rest stays the rank's own.
 // It borrows its arguments.
 std::unique_ptr<backend::Backend> join_backends(backend::Backend& own, Group group);
+inline std::unique_ptr<backend::Backend> join_backends(backend::Backend& own, const RowSplit& split) {
+  return join_backends(own, split.group);
+}
 
 }  // namespace gramian::detail

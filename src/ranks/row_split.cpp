@@ -50,4 +50,22 @@ Numbers RowSplit::gather(Runtime& runtime, const backend::Matrix& x, std::span<c
   return Numbers(std::move(all));
 }
 
+ColumnStatistics RowSplit::statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
+                                      Variance variance, const backend::Watch& watch) const {
+  if (group.is_alone()) return column_statistics(runtime, x, weights, variance, watch);
+  backend::DataOperations& data = runtime.holder(x.on_device || weights.column.on_device).data();
+  // A back end divides its sums by its number of rows, so each rank's are scaled to its share of all the rows.
+  const double share = static_cast<double>(x.rows()) / static_cast<double>(group.sum(x.rows()));
+  const auto sums_about = [&](std::span<const double> centre) {
+    std::vector sums = x.rows() > 0 ? data.column_sums(x, weights.column, centre, watch)
+                                    : std::vector<backend::ColumnSums>(x.columns());
+    for (backend::ColumnSums& column : sums) column = column.times(share);
+    group.reduce_each(std::span(sums), std::mem_fn(&backend::ColumnSums::merge));
+    return sums;
+  };
+  ColumnStatistics columns = column_statistics(sums_about, x.columns(), weights.mean, variance);
+  columns.thin = group.all(x.is_thin());
+  return columns;
+}
+
 }  // namespace gramian::detail

@@ -46,12 +46,10 @@ fs::path final_place(const fs::path& path) {
 std::string file_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
 
 fs::path file_of_rank(const fs::path& pattern, int rank) {
-  constexpr std::string_view mark = "{rank}";
   std::error_code absent;
   if (fs::exists(pattern, absent)) return pattern;
   std::string name = pattern.string();
-  for (std::size_t at = 0; (at = name.find(mark)) != std::string::npos;)
-    name.replace(at, mark.size(), fmt::to_string(rank));
+  replace_all(name, "{rank}", fmt::to_string(rank));
   return name;
 }
 
@@ -76,10 +74,7 @@ std::string read_file(const fs::path& path) {
 MappedFile map_file(const fs::path& path) {
   std::error_code not_regular;
   const std::size_t size = fs::file_size(path, not_regular);
-  if (path == "-" || not_regular || size == 0) {
-    const auto contents = std::make_shared<const std::string>(read_file(path));
-    return {*contents, contents};
-  }
+  if (path == "-" || not_regular || size == 0) return in_memory(read_file(path));
   const File file(std::fopen(path.c_str(), "rbe"));
   void* start = file ? mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file.get()), 0) : MAP_FAILED;
   if (start == MAP_FAILED) fail_on(path, "read");

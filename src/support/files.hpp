@@ -21,6 +21,12 @@ struct MappedFile {
   void forget(std::string_view part) const;
 };
 
+// Text that stands in for a file.
+inline MappedFile in_memory(std::string contents) {
+  const auto kept = std::make_shared<const std::string>(std::move(contents));
+  return {*kept, kept};
+}
+
 // Maps a regular file, whose pages the system then reads and drops as they are needed. Anything else is read whole.
 MappedFile map_file(const std::filesystem::path& path);
 

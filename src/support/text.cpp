@@ -1,5 +1,7 @@
 #include "support/text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,7 +9,6 @@
 
 namespace gramian {
 
-// Beside the blanks of ASCII: the no-break, thin, zero-width and ideographic spaces that pasted text brings with it.
 std::string_view trim(std::string_view text) {
   constexpr std::array<std::string_view, 10> blanks{" ",      "\t",     "\r",     "\n",     "\u00A0",
                                                     "\u2009", "\u200B", "\u202F", "\u3000", "\uFEFF"};
@@ -21,7 +22,12 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-// A window at a time, so that looking for the end that a file does not use stays cheap.
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+}
+
+// It searches a window at a time. Otherwise a file whose lines end in CR would be searched to its end for each line.
 std::string_view take_line(std::string_view& rest) {
   std::size_t end = 0;
   for (bool found = false; !found && end < rest.size();) {
@@ -50,12 +56,9 @@ std::string quote(std::string_view text) {
   return excerpt.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-bool is_utf8(const std::string& text) {
-  try {
-    return !nlohmann::json(text).dump().empty();
-  } catch (const nlohmann::json::type_error&) {
-    return false;
-  }
+bool is_utf8(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  return text.empty() || utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
 std::string counted(Index count, std::string_view noun) {

@@ -29,18 +29,21 @@ std::optional<T> parse(std::string_view text) {
   return value;
 }
 
+// Removes blanks from both ends, among them the no-break, zero-width and ideographic spaces of pasted text.
 std::string_view trim(std::string_view text);
+
+void replace_all(std::string& text, std::string_view from, std::string_view to);
 
 // Removes the first line from `rest`, whatever ends it, and returns it without that.
 std::string_view take_line(std::string_view& rest);
 
-// The letters A to Z only.
+// It changes only the letters A to Z. For other scripts, see folded() in unicode.hpp.
 std::string lower_case(std::string_view text);
 
 // Users' text for a message: in quotes, cut short, and with nothing in it that a terminal would obey.
 std::string quote(std::string_view text);
 
-bool is_utf8(const std::string& text);
+bool is_utf8(std::string_view text);
 
 // "1 row", "2 rows"
 std::string counted(Index count, std::string_view noun);

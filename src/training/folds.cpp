@@ -4,7 +4,7 @@
 
 namespace gramian::detail {
 
-// std::shuffle would give other folds under another standard library.
+// The shuffle is written out, because std::shuffle would give other folds under another standard library.
 std::vector<Index> deal_folds(std::vector<std::vector<Index>> strata, Index rows, Index folds, std::uint64_t seed) {
   std::mt19937_64 generator(seed);
   std::vector fold_of(rows, no_fold);

@@ -23,8 +23,8 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
                    const Control& caller, Needs needs)
     : runtime(Runtime::of(context)),
       kind(kind_name),
-      group(needs < Needs::chunk ? runtime.group() : Group()),
-      share(agreed_share(group, features, targets)),
+      split(runtime, needs < Needs::chunk, features.rows()),
+      share(agreed_share(split, features, targets)),
       control(caller) {
   const bool needs_targets = needs == Needs::targets || needs == Needs::chunk;
   if (needs_targets && features.rows() > 0 && targets.size() == 0) fail("{}: there is no target", kind);
@@ -41,7 +41,7 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
 void Training::check_weights() {
   if (weights.column.rows() != x.values.rows())
     fail("{}: {} for {}", kind, counted(weights.column.rows(), "weight"), counted(x.values.rows(), "row"));
-  const ColumnStatistics found = column_statistics(runtime, weights.column, {}, Variance::skip, quiet(), group);
+  const ColumnStatistics found = split.statistics(runtime, weights.column, {}, Variance::skip, quiet());
   if (!found.finite || found.least[0] < 0) {
     const std::vector all = all_weights();
     const auto bad = std::ranges::find_if(all, [](double weight) { return !(weight >= 0 && weight < HUGE_VAL); });
@@ -53,29 +53,29 @@ void Training::check_weights() {
 
 std::string Training::place(Index row) const {
   std::string text = split.own().holds(row) ? x.place(row - split.own().first) : "";
-  group.broadcast(split.owner(row), text);
+  split.broadcast(split.owner(row), text);
   return text;
 }
 
 backend::Backend& Training::device_for(double operations) const {
-  return runtime.backend_for(operations / group.size(),
+  return runtime.backend_for(operations / split.ranks(),
                              x.values.on_device || y.values.on_device || y.weights.on_device);
 }
 
 backend::Backend& Training::joint_device_for(double operations) const {
   backend::Backend& own = device_for(operations);
-  return group.is_alone() ? own : *joint_devices_.emplace_back(join_backends(own, group));
+  return split.ranks() == 1 ? own : *joint_devices_.emplace_back(join_backends(own, split));
 }
 
 ColumnStatistics Training::statistics_of(const backend::Matrix& values, Variance variance) const {
-  return column_statistics(runtime, values, weights, variance, quiet(), group);
+  return split.statistics(runtime, values, weights, variance, quiet());
 }
 
 ColumnStatistics Training::feature_statistics(Variance variance) const {
   ColumnStatistics columns = statistics_of(x.values, variance);
   columns.zero_columns = x.zero_columns;
   if (columns.finite) return columns;
-  group.together([&] { require_finite(runtime, x, weights.column); });
+  split.together([&] { require_finite(runtime, x, weights.column); });
   fail("{}: the features, times their weights, are beyond the range of float64; rescale them", kind);
 }
 
@@ -94,7 +94,7 @@ ColumnStatistics Training::target_statistics() const {
   }
   ColumnStatistics columns = statistics_of(y.values, Variance::find);
   if (columns.finite) return columns;
-  group.together([&] { require_finite_targets(); });
+  split.together([&] { require_finite_targets(); });
   fail("{}: the targets, times their weights, are beyond the range of float64; rescale them", kind);
 }
 
@@ -115,7 +115,7 @@ std::vector<Index> Training::find_classes() {
   for (Index row = 0; row < std::ssize(labels); ++row) {
     if (present[row] > 0 && std::ssize(distinct) <= max_classes) distinct.insert(labels[row]);
   }
-  for (const double value : group.join(std::vector(distinct.begin(), distinct.end()))) distinct.insert(value);
+  for (const double value : split.join(std::vector(distinct.begin(), distinct.end()))) distinct.insert(value);
   if (std::ssize(distinct) > max_classes) {
     fail("{}: the target has more than {} classes; if it is a quantity, use svr or least-squares", kind, max_classes);
   }
@@ -127,7 +127,12 @@ std::vector<Index> Training::find_classes() {
     fail("{}: every row is of class {}; it takes two classes or more, so check --target, or fit one-class", kind,
          quote(schema.classes[0]));
   const bool whole = std::ranges::all_of(distinct, [](double value) { return value == std::floor(value); });
-  if (!y.text && (whole ? classes > 20 && 2 * classes > rows : classes > 20 || (classes > 5 && 2 * classes > rows))) {
+  // Both limits are judgements. Ratings in half steps have a handful of values, and whole numbers are often classes.
+  constexpr Index few_classes = 5;
+  constexpr Index many_classes = 20;
+  const bool mostly_new = 2 * classes > rows;
+  if (!y.text && (whole ? classes > many_classes && mostly_new
+                        : classes > many_classes || (classes > few_classes && mostly_new))) {
     fail(
         "{}: the target looks continuous, with {} values in {} rows; use svr or least-squares or, if they are classes, "
         "write them as words",

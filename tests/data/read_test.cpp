@@ -80,6 +80,8 @@ TEST_F(Reading, TextsThatLookTheSameAreJoinedOrRemarkedOn) {
   EXPECT_THAT(table("Höhe,a\n1,2\n", {.target = "HÖHE"}).x.names(), ElementsAre("a"));
   EXPECT_THAT(table("a,y\nOslo,1\nOslo.,2\n").x.warnings(), ElementsAre(HasSubstr("look alike")));
   EXPECT_THAT(table("a,y\n1,caf\u00E9\n2,cafe\u0301\n").x.warnings(), ElementsAre(HasSubstr("look alike")));
+  EXPECT_THAT(table("a,y\ncaf\u00E9,1\nCAFE\u0301,2\nMaße,3\nMasse,4\n").x.levels(0),
+              ElementsAre("café", "Masse", "Maße"));
   EXPECT_THAT(table("a,y\n1,да\n2,не\n").x.warnings(), IsEmpty());
 }
 
@@ -91,6 +93,8 @@ TEST_F(Reading, ThousandsMayBeGroupedByNoBreakSpaces) {
 TEST_F(Reading, QuotesHoldSeparatorsAndQuotes) {
   const Data data = table("a,y\n\"x,\"\"y\"\"\",1\n5\" nail,2\n \"\"\"\" ,3\n");
   EXPECT_THAT(data.x.levels(0), ElementsAre("\"", "5\" nail", "x,\"y\""));
+  EXPECT_THAT(table("a,b,y\n\"u\", \"v, \"w\" x\" ,1\n\"\"\",\",\"z\",2\n").x.levels(1),
+              ElementsAre("v, \"w\" x", "z"));
 }
 
 TEST_F(Reading, AnotherEncodingIsNamed) {

@@ -61,9 +61,10 @@ class PieceReader {
     return is_missing(cells_[column]) ? allowed_hole(column) : refuse_word(column);
   }
 
-  double text(Index column, PieceTexts& texts) const {
-    const double value = texts.number(line_, cells_[column]);
-    return std::isnan(value) ? allowed_hole(column) : value;
+  double text(Index column, DistinctTexts& texts) const {
+    const std::string_view cell = cells_[column];
+    if (const double known = texts.find(cell); !std::isnan(known)) return known;
+    return is_missing(cell) ? allowed_hole(column) : texts.add(cell, line_);
   }
 
   [[nodiscard]] double allowed_hole(Index column) const {
@@ -104,13 +105,6 @@ class PieceReader {
 };
 
 }  // namespace
-
-double PieceTexts::number(Index line, std::string_view cell) {
-  if (const auto found = numbers_.find(cell); found != numbers_.end()) return found->second;
-  if (is_missing(cell)) return hole;
-  const Text& added = all_.emplace_back(Text{std::string(cell), line});
-  return numbers_[added.text] = static_cast<double>(all_.size() - 1);
-}
 
 TablePiece read_piece(const TablePlan& plan, std::string_view text, Index offset, double* cells) {
   Records records(plan.file, plan.shape.separator, text, offset);

@@ -3,16 +3,15 @@
 
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
-#include "data/stores.hpp"
+#include "data/table.hpp"
 #include "io/cells.hpp"
 #include "io/csv/shape.hpp"
 
 namespace gramian::detail {
 
-// What every piece is read by.
+// What the readers of all the pieces have in common.
 struct TablePlan {
   const TextFile& file;
   const TableShape& shape;
@@ -25,39 +24,13 @@ struct TablePlan {
   bool allows_holes = false;
 };
 
-// A column's distinct texts in one piece, numbered in the order met.
-class PieceTexts {
- public:
-  struct Text {
-    std::string text;
-    Index first_line;
-  };
-
-  // NaN for a hole.
-  double number(Index line, std::string_view cell);
-  [[nodiscard]] const std::vector<Text>& all() const { return all_; }
-
- private:
-  // FNV-1a, which for a few letters is quicker than std::hash.
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(std::string_view text) const noexcept {
-      std::size_t hash = 0xCBF29CE484222325;
-      for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001B3;
-      return hash;
-    }
-  };
-  std::vector<Text> all_;
-  std::unordered_map<std::string, double, Hash, std::equal_to<>> numbers_;
-};
-
-// All that a piece holds beside its features. A text, there or here, is given as its number in the piece.
+// All that a piece holds beside its features. A cell of text holds the number of its text in this piece.
 struct TablePiece {
   std::vector<Index> lines;
   std::vector<double> targets;
   std::vector<double> weights;
-  std::vector<PieceTexts> levels;
-  PieceTexts labels;
+  std::vector<DistinctTexts> levels;
+  DistinctTexts labels;
   std::map<double, std::string> spellings;
   DecimalMarks marks;
   // The lines that rows take up beyond their first.

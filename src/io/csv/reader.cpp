@@ -1,20 +1,17 @@
-// A table, turned into features and targets. Its pieces are read in parallel, straight into the final array.
+// The pieces of a table are read in parallel, straight into the final array.
+#include "io/csv/reader.hpp"
+
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <memory>
-#include <set>
 #include <utility>
 
 #include "data/holes.hpp"
-#include "data/levels.hpp"
 #include "io/columns.hpp"
 #include "io/csv/piece.hpp"
 #include "io/csv/records.hpp"
-#include "io/csv/set.hpp"
-#include "io/readers.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::detail {
@@ -31,10 +28,9 @@ void prefer_large_pages(std::span<double> array) {
 
 class TableReader {
  public:
-  // `schema` is null for training data.
   TableReader(const TextFile& file, const TableShape& shape, const TableLayout& layout, const ReadOptions& options,
               const Schema* schema)
-      : plan_{file, shape, layout}, schema_(schema), threads_(options.threads), columns_(std::ssize(layout.features)) {
+      : plan_{file, shape, layout}, threads_(options.threads), columns_(std::ssize(layout.features)) {
     plan_.for_model = schema != nullptr;
     plan_.allows_holes = allows_holes(options.missing, schema);
     plan_.text_target =
@@ -45,10 +41,15 @@ class TableReader {
     }
   }
 
-  Stores read() && {
-    TextFile::Part body{plan_.file.contents()};
-    for (; body.offset + 1 < plan_.shape.first_line && !body.text.empty(); ++body.offset) take_line(body.text);
-    read_share(body);
+  TableRows read(TextFile::Part part) && {
+    const std::vector<std::string_view> texts = TextFile::pieces(part.text);
+    try {
+      read_pieces(texts, part.offset);
+    } catch (const OpenQuote&) {
+      // A cut between pieces may have fallen at a line break inside a cell.
+      if (texts.size() == 1) throw;
+      read_pieces({&part.text, 1}, part.offset);
+    }
     FeatureStore& x = data_.x;
     x.layout = plan_.layout;
     x.warnings = plan_.shape.warnings;
@@ -57,45 +58,11 @@ class TableReader {
     for (const Index c : plan_.layout.features) x.names.push_back(plan_.shape.names[c]);
     join_levels();
     join_targets();
-    join_rows();
-    return std::move(data_);
+    RowCensus census = join_rows();
+    return {std::move(data_), std::move(census)};
   }
 
  private:
-  // A cut may fall at a line break inside a cell. What follows it then reads as nonsense, so its errors must wait.
-  void read_share(TextFile::Part body) {
-    const TextFile::Part own = plan_.file.own_part(body, threads_);
-    bool is_open = false;
-    std::exception_ptr failure;
-    try {
-      read_pieces(TextFile::pieces(own.text), own.offset);
-    } catch (const OpenQuote&) {
-      is_open = true;
-    } catch (const Error&) {
-      failure = std::current_exception();
-    }
-    if (source_.sharers.any(is_open)) {
-      const TextFile::Part whole = source_.sharers.is_alone() ? body : own_records(body);
-      read_pieces({&whole.text, 1}, whole.offset);
-    } else if (failure) {
-      std::rethrow_exception(failure);
-    }
-  }
-
-  // As TextFile::own_part, by whole records, which can only be found from the top.
-  [[nodiscard]] TextFile::Part own_records(TextFile::Part body) const {
-    Records records(plan_.file, plan_.shape.separator, body.text, body.offset);
-    const auto record_start = [&](Index place) {
-      while (std::ssize(body.text) - std::ssize(records.rest()) < place && records.next()) {
-      }
-      return TextFile::Part{records.rest(), records.last_line()};
-    };
-    const Run bytes = source_.share_of(std::ssize(body.text));
-    TextFile::Part own = record_start(bytes.first);
-    own.text.remove_suffix(record_start(bytes.first + bytes.size).text.size());
-    return own;
-  }
-
   // Each piece gets room for as many rows as it could hold. Room that is never written to costs nothing.
   void read_pieces(std::span<const std::string_view> texts, Index offset) {
     const std::vector<Index> offsets = plan_.file.count_lines(texts, offset, threads_);
@@ -115,100 +82,53 @@ class TableReader {
     });
   }
 
-  // Those of the ranks before this one, and those of the ranks after it.
-  template <class TextsOf>
-  [[nodiscard]] std::array<std::vector<std::string>, 2> others_texts(const TextsOf& texts_of) const {
-    std::array<std::vector<std::string>, 2> others;
-    if (source_.all.is_alone()) return others;
-    std::vector<std::string> own;
-    std::set<std::string_view> seen;
-    for (const TablePiece& piece : pieces_) {
-      for (const auto& [text, line] : texts_of(piece).all()) {
-        if (seen.insert(text).second) own.push_back(text);
-      }
+  // Adds a piece's texts to the table's, and changes the numbers in its cells, which are `stride` apart, to match.
+  static void renumber(const DistinctTexts& own, DistinctTexts& all, double* cells, Index rows, Index stride) {
+    std::vector<double> numbers;
+    for (const auto& [text, line] : own.all()) numbers.push_back(all.add(text, line));
+    for (Index k = 0; k < rows * stride; k += stride) {
+      if (!std::isnan(cells[k])) cells[k] = numbers[static_cast<Index>(cells[k])];
     }
-    for (int rank = 0; const std::vector<std::string>& theirs : source_.all.gather(own)) {
-      std::vector<std::string>& list = others[rank < source_.all.rank() ? 0 : 1];
-      if (rank++ != source_.all.rank()) list.insert(list.end(), theirs.begin(), theirs.end());
-    }
-    return others;
   }
 
-  // Turns each piece's own numbers for its texts into the table's codes. Every rank meets all the texts, in one order.
   void join_levels() {
     for (Index k = 0; k < columns_; ++k) {
       if (plan_.category_of[k] == no_column) continue;
-      const auto texts_of = [&](const TablePiece& piece) -> auto& { return piece.levels[plan_.category_of[k]]; };
-      LevelCoder coder(
-          plan_.file, data_.x.names[k],
-          schema_ != nullptr ? levels_of(schema_->categories, k, columns_) : std::span<const std::string>{},
-          data_.x.warnings);
-      const auto [earlier, later] = others_texts(texts_of);
-      coder.hear_of(earlier);
-      for (Index p = 0; p < std::ssize(pieces_); ++p) {
-        std::vector<double> codes;
-        for (const auto& [text, line] : texts_of(pieces_[p]).all())
-          codes.push_back(static_cast<double>(coder.code(line, text)));
-        for (Index row = 0; row < std::ssize(pieces_[p].lines); ++row) {
-          double& cell = cells_of(p)[(row * columns_) + k];
-          if (!std::isnan(cell)) cell = codes[static_cast<Index>(cell)];
-        }
-      }
-      source_.all.meet();  // so that a bad text is refused by the rank that knows its line
-      coder.hear_of(later);
-      data_.x.categories[k] = std::move(coder).finish();
+      DistinctTexts& all = data_.levels[k];
+      for (Index p = 0; const TablePiece& piece : pieces_)
+        renumber(piece.levels[plan_.category_of[k]], all, cells_of(p++) + k, std::ssize(piece.lines), columns_);
     }
   }
 
   void join_targets() {
     TargetStore& y = data_.y;
-    if (plan_.text_target) {
-      LabelReader labels(plan_.file, schema_, data_.x.warnings);
-      labels.hear_of(others_texts(std::mem_fn(&TablePiece::labels))[0]);
-      for (const TablePiece& piece : pieces_) {
-        for (Index row = 0; const double number : piece.targets) {
-          labels.add(piece.lines[row++],
-                     std::isnan(number) ? std::string_view{} : piece.labels.all()[static_cast<Index>(number)].text);
-        }
-      }
-      y = std::move(labels).finish();
-    } else {
-      y.values = joined_column(&TablePiece::targets);
-      for (TablePiece& piece : pieces_) {
-        if (std::ssize(y.spellings) <= max_classes) y.spellings.merge(piece.spellings);
-      }
+    y.text = plan_.text_target;
+    for (TablePiece& piece : pieces_) {
+      if (y.text) renumber(piece.labels, data_.labels, piece.targets.data(), std::ssize(piece.targets), 1);
+      if (std::ssize(y.spellings) <= max_classes) y.spellings.merge(piece.spellings);
     }
+    y.values = joined_column(&TablePiece::targets);
     if (plan_.layout.target != no_column) y.name = plan_.shape.names[plan_.layout.target];
     if (plan_.layout.weights != no_column) y.weights = joined_column(&TablePiece::weights);
   }
 
   // Closes the gaps that empty lines left between the pieces.
-  void join_rows() {
-    FeatureStore& x = data_.x;
-    DecimalMarks marks;
+  RowCensus join_rows() {
+    RowCensus census;
     Index rows = 0;
-    Index continued_lines = 0;
     for (Index p = 0; const TablePiece& piece : pieces_) {
       double* place = data_.cells + (rows * columns_);
       const double* found = cells_of(p++);
+      if (piece.lines.empty()) continue;
       if (place != found) std::memmove(place, found, piece.lines.size() * columns_ * sizeof(double));
       rows += std::ssize(piece.lines);
-      continued_lines += piece.continued_lines;
-      marks.merge(piece.marks);
+      census.merge(
+          {piece.marks, piece.lines.front(), piece.lines.back(), std::ssize(piece.lines) + piece.continued_lines});
     }
-    source_.sharers.reduce(marks, std::mem_fn(&DecimalMarks::merge));
-    marks.judge(plan_.file, plan_.shape.separator, x.warnings);
-    source_.require_rows(rows);
+    FeatureStore& x = data_.x;
     x.values = {x.values.slice(0, rows), x.values.owner};
     x.lines = joined(&TablePiece::lines);
-    const Group& sharers = source_.sharers;
-    const Index last = sharers.greatest(rows > 0 ? x.lines.back() : 0);
-    const Index first = sharers.least(rows > 0 ? x.lines.front() : last + 1);
-    const Index empty = last + 1 - first - sharers.sum(rows + continued_lines);
-    if (plan_.for_model && empty > 0) {
-      x.warnings.push_back(
-          fmt::format("{}: no prediction for {} among the rows", x.file, counted(empty, "empty line")));
-    }
+    return census;
   }
 
   // It frees the parts as it goes.
@@ -232,11 +152,9 @@ class TableReader {
   [[nodiscard]] double* cells_of(Index piece) const { return data_.cells + (first_slots_[piece] * columns_); }
 
   TablePlan plan_;
-  const Source& source_ = plan_.file.source();
-  const Schema* schema_;
   int threads_;
   Index columns_;
-  Stores data_;
+  Table data_;
   std::vector<TablePiece> pieces_;
   // The row of the array at which each piece starts.
   std::vector<Index> first_slots_;
@@ -244,13 +162,15 @@ class TableReader {
 
 }  // namespace
 
-Stores read_table(const TextFile& file, const ReadOptions& options, const Schema* schema) {
+ShapeHints hints_for(const ReadOptions& options, const Schema* schema) {
   ShapeHints hints{options.drop, options.header, schema != nullptr};
   hints.names.insert(hints.names.end(), {options.target, options.weights});
   std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
   if (schema != nullptr && schema->named) hints.names = schema->features;
-  TableShape shape = find_shape_in_set(file, hints);
+  return hints;
+}
 
+TableLayout find_layout(const TextFile& file, TableShape& shape, const ReadOptions& options, const Schema* schema) {
   const FileColumns columns{file.name(), shape.names};
   TableLayout layout = schema == nullptr  ? choose_columns(columns, options, !options.target_file.empty())
                        : shape.has_header ? match_by_name(columns, *schema, shape.warnings)
@@ -261,8 +181,26 @@ Stores read_table(const TextFile& file, const ReadOptions& options, const Schema
     if (layout.target != no_column) used.push_back(layout.target);
     judge_late_columns(file, used, shape);
   }
-  agree_on_kinds(file.source(), shape);
-  return TableReader(file, shape, layout, options, schema).read();
+  return layout;
+}
+
+void RowCensus::merge(const RowCensus& later) {
+  marks.merge(later.marks);
+  if (first_line == 0) first_line = later.first_line;
+  last_line = std::max(last_line, later.last_line);
+  lines += later.lines;
+}
+
+void RowCensus::judge(const TextFile& file, char separator, bool for_model, std::vector<std::string>& warnings) const {
+  marks.judge(file, separator, warnings);
+  if (const Index empty = last_line + 1 - first_line - lines; for_model && lines > 0 && empty > 0)
+    warnings.push_back(
+        fmt::format("{}: no prediction for {} among the rows", file.name(), counted(empty, "empty line")));
+}
+
+TableRows read_rows(const TextFile& file, TextFile::Part part, const TableShape& shape, const TableLayout& layout,
+                    const ReadOptions& options, const Schema* schema) {
+  return TableReader(file, shape, layout, options, schema).read(part);
 }
 
 }  // namespace gramian::detail

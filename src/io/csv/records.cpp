@@ -1,14 +1,9 @@
 #include "io/csv/records.hpp"
 
-#include <csv.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <new>
-#include <string>
-#include <utility>
 
 namespace gramian::detail {
 namespace {
@@ -40,70 +35,15 @@ void for_each_place(std::string_view text, char symbol, const Use& use) {
 
 }  // namespace
 
-// libcsv, fed a line at a time so that each record's line is known.
-class Records::Parser {
- public:
-  explicit Parser(char separator) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, separator);
-  }
-  Parser(const Parser&) = delete;
-  Parser& operator=(const Parser&) = delete;
-  ~Parser() { csv_free(&parser_); }
-
-  // Returns whether the line ended a record.
-  bool feed(std::string_view line) {
-    if (std::exchange(complete_, false)) {
-      text_.clear();
-      ends_.clear();
-    }
-    for (const std::string_view part : {line, std::string_view("\n")}) {
-      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
-      if (csv_parse(&parser_, part.data(), part.size(), on_cell, on_record, this) != part.size()) starved_ = true;
-    }
-    if (starved_) throw std::bad_alloc();
-    return complete_;
-  }
-
-  void get_cells(std::vector<std::string_view>& cells) const {
-    cells.clear();
-    std::size_t begin = 0;
-    for (const std::size_t end : ends_) {
-      cells.push_back(trim(std::string_view(text_).substr(begin, end - begin)));
-      begin = end;
-    }
-  }
-
- private:
-  // No exception may pass through the C library.
-  static void on_cell(void* data, std::size_t size, void* parser) noexcept {
-    auto& self = *static_cast<Parser*>(parser);
-    try {
-      if (size > 0) self.text_.append(static_cast<const char*>(data), size);
-      self.ends_.push_back(self.text_.size());
-    } catch (const std::bad_alloc&) {
-      self.starved_ = true;
-    }
-  }
-  static void on_record(int /*terminator*/, void* parser) noexcept { static_cast<Parser*>(parser)->complete_ = true; }
-
-  csv_parser parser_{};
-  std::string text_;
-  std::vector<std::size_t> ends_;
-  bool complete_ = false;
-  bool starved_ = false;
-};
-
 Records::Records(const TextFile& file, char separator, std::string_view text, Index offset)
     : file_(file), separator_(separator), rest_(text), last_line_(offset) {}
-
-Records::~Records() = default;
 
 bool Records::next() {
   while (!rest_.empty()) {
     const std::string_view text = take_line(rest_);
     line_ = ++last_line_;
-    if (!split(text)) parse_quotes(text);
+    split(text);
+    if (text.find('"') != std::string_view::npos) unquote(text);
     // This is how pandas writes a missing value that is alone on its line.
     if (text == R"("")") cells_ = {"NA"};
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return true;
@@ -111,34 +51,76 @@ bool Records::next() {
   return false;
 }
 
-bool Records::split(std::string_view text) {
+// Cuts the line at every separator, which is all that a line without quotes needs.
+void Records::split(std::string_view line) {
   std::size_t count = 0;
-  const char* begin = text.data();
+  const char* begin = line.data();
   const auto add = [&](const char* end) {
     if (count == cells_.size()) cells_.emplace_back();
     cells_[count++] = trimmed({begin, end});
   };
-  for_each_place(text, separator_, [&](const char* place) {
+  for_each_place(line, separator_, [&](const char* place) {
     add(place);
     begin = place + 1;
   });
-  add(text.data() + text.size());
+  add(line.data() + line.size());
   cells_.resize(count);
-  if (text.find('"') == std::string_view::npos) return true;
-  for (std::string_view& cell : cells_) {
-    if (!cell.starts_with('"')) continue;
-    if (cell.find('"', 1) != cell.size() - 1) return false;
-    cell = trimmed(cell.substr(1, cell.size() - 2));
-  }
-  return true;
 }
 
-void Records::parse_quotes(std::string_view text) {
-  if (!parser_) parser_ = std::make_unique<Parser>(separator_);
-  for (; !parser_->feed(text); text = take_line(rest_), ++last_line_) {
-    if (rest_.empty()) throw OpenQuote(file_.at(line_, "a quote opens here and never closes"));
+// Most quotes only wrap a cell. From the first cell in which they do more, the rest of the record is cut afresh.
+void Records::unquote(std::string_view line) {
+  auto cell = cells_.begin();
+  for (; cell != cells_.end(); ++cell) {
+    if (!cell->starts_with('"')) continue;
+    if (cell->find('"', 1) != cell->size() - 1) break;
+    *cell = trimmed(cell->substr(1, cell->size() - 2));
   }
-  parser_->get_cells(cells_);
+  if (cell == cells_.end()) return;
+  line.remove_prefix(cell->data() - line.data());
+  cells_.erase(cell, cells_.end());
+  copies_.clear();
+  for (cells_.push_back(take_cell(line)); !line.empty(); cells_.push_back(take_cell(line))) line.remove_prefix(1);
+}
+
+std::string_view Records::take_cell(std::string_view& line) {
+  const auto up_to_separator = [&] { return line.substr(0, line.find(separator_)); };
+  const std::string_view plain = trimmed(up_to_separator());
+  if (!plain.starts_with('"')) {
+    line.remove_prefix(up_to_separator().size());
+    return plain;
+  }
+  line.remove_prefix(plain.data() + 1 - line.data());
+  std::string& cell = copies_.emplace_back();
+  while (true) {
+    const std::size_t quote = line.find('"');
+    cell += line.substr(0, quote);
+    if (quote == std::string_view::npos) {
+      if (rest_.empty()) throw OpenQuote(file_.at(line_, "a quote opens here and never closes"));
+      cell += '\n';
+      line = take_line(rest_);
+      ++last_line_;
+      continue;
+    }
+    line.remove_prefix(quote + 1);
+    if (!line.starts_with('"') && trimmed(up_to_separator()).empty()) break;
+    cell += '"';
+    if (line.starts_with('"')) line.remove_prefix(1);
+  }
+  line.remove_prefix(up_to_separator().size());
+  return trimmed(cell);
+}
+
+TextFile::Part records_starting_in(const TextFile& file, char separator, TextFile::Part part, Index first,
+                                   Index bytes) {
+  Records records(file, separator, part.text, part.offset);
+  const auto next_start = [&](Index place) {
+    while (std::ssize(part.text) - std::ssize(records.rest()) < place && records.next()) {
+    }
+    return TextFile::Part{records.rest(), records.last_line()};
+  };
+  TextFile::Part found = next_start(first);
+  found.text.remove_suffix(next_start(first + bytes).text.size());
+  return found;
 }
 
 }  // namespace gramian::detail

@@ -1,8 +1,9 @@
 // A table's records and cells, with no opinion on what they mean.
 #pragma once
 
-#include <memory>
+#include <list>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,7 +17,8 @@ class OpenQuote : public Error {
   using Error::Error;
 };
 
-// Goes through the records that have a cell with something in it.
+// Goes through the records, passing over those whose cells are all empty. Quotes are read as in RFC 4180, except that
+// blanks may stand around them, and that a quote which neither opens nor closes a cell is plain text.
 class Records {
  public:
   // `text` is the part of the file that follows `offset` lines.
@@ -24,12 +26,12 @@ class Records {
   Records(const TextFile& file, char separator) : Records(file, separator, file.contents(), 0) {}
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
-  ~Records();
+  ~Records() = default;
 
   bool next();
 
   [[nodiscard]] Index line() const { return line_; }
-  // A later one, if a cell holds line breaks.
+  // The record's last line, which is a later one if a cell holds line breaks.
   [[nodiscard]] Index last_line() const { return last_line_; }
   // What follows the record.
   [[nodiscard]] std::string_view rest() const { return rest_; }
@@ -43,11 +45,10 @@ class Records {
   }
 
  private:
-  class Parser;
-
-  // Cuts a line where it lies. It gives up at quotes that do more than wrap a cell.
-  bool split(std::string_view text);
-  void parse_quotes(std::string_view text);
+  void split(std::string_view line);
+  void unquote(std::string_view line);
+  // Removes the first cell from what is left of a line, up to its separator. A quoted cell may go on to later lines.
+  std::string_view take_cell(std::string_view& line);
 
   const TextFile& file_;
   char separator_;
@@ -55,7 +56,11 @@ class Records {
   Index line_ = 0;
   Index last_line_;
   std::vector<std::string_view> cells_;
-  std::unique_ptr<Parser> parser_;
+  // The text of the cells that cannot be viewed where they lie in the file.
+  std::list<std::string> copies_;
 };
+
+// The whole records of `part` that start within so many bytes from `first`. It reads the part from its top.
+TextFile::Part records_starting_in(const TextFile& file, char separator, TextFile::Part part, Index first, Index bytes);
 
 }  // namespace gramian::detail

@@ -6,13 +6,16 @@
 #include <set>
 #include <span>
 
+#include "data/levels.hpp"
 #include "data/schema.hpp"
 #include "io/cells.hpp"
 #include "io/csv/records.hpp"
+#include "support/unicode.hpp"
 
 namespace gramian::detail {
 namespace {
 
+// So many records are enough to outvote a title, a header and a few stray words, and take no time to read.
 constexpr Index sample_size = 100;
 
 struct Record {
@@ -67,10 +70,11 @@ Sample choose_separator(const TextFile& file) {
   return words && (commas.width < 2 || !commas.has_numbers()) ? *words : commas;
 }
 
-// Titles and the header are outvoted: the records before the first full one with a number in it have no say.
+// Whether most cells of each column are numbers. The count starts at the first full record with a number in it, to
+// leave out titles and the header.
 std::vector<bool> numeric_columns(std::span<const Record> records, Index width) {
   auto first = std::ranges::find_if(records, [&](const Record& r) { return r.size() >= width && r.numbers() > 0; });
-  // Numbers that start so late are levels among words.
+  // If numbers start only in the second half of the sample, they are levels among words, and all the records count.
   if (2 * (first - records.begin()) > std::ssize(records) + 8 || first == records.end()) first = records.begin();
   Index widest = 0;
   for (const Record& record : records) widest = std::max(widest, record.size());
@@ -99,7 +103,7 @@ Index leading_empties(const Record& record) {
 }
 
 bool holds_all(const Record& record, const std::vector<std::string>& names) {
-  std::set<std::u32string> cells;
+  std::set<std::string> cells;
   for (const std::string& cell : record.cells) cells.insert(folded(cell));
   return !names.empty() && std::ranges::all_of(names, [&](const auto& name) { return cells.contains(folded(name)); });
 }
@@ -231,12 +235,12 @@ class HeaderSearch {
 };
 
 void read_header(const TextFile& file, const Record& header, TableShape& shape) {
-  std::set<std::u32string> seen;
+  std::set<std::string> seen;
   for (const std::string& cell : std::span(header.cells).subspan(shape.margin)) {
     // NumPy writes its header as a comment.
     std::string name = with_plain_spaces(shape.names.empty() && cell.starts_with("# ") ? cell.substr(2) : cell);
     if (name.empty()) name = default_name(shape.width());
-    require_utf8(file, header.line, "name", name);
+    require_utf8(fmt::format("{}:{}", file.name(), header.line), "name", name);
     if (!seen.insert(folded(name)).second) file.fail_at(header.line, "two columns are named {}", quote(name));
     shape.names.push_back(std::move(name));
   }

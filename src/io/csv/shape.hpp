@@ -20,7 +20,7 @@ struct TableShape {
   std::vector<std::string> names;
   // Whether most of a column's cells are numbers.
   std::vector<bool> numeric;
-  // Whether it has nothing but holes in those first records, which leaves that open.
+  // Whether it has nothing but holes in those first records, so that its kind is not yet known.
   std::vector<bool> blank;
   std::vector<std::string> warnings;
 

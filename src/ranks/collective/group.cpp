@@ -10,10 +10,11 @@ namespace {
 
 enum class Failure : std::int32_t { none, error, option, cancelled, memory };
 
-// Room for more than this may not be had, so the ranks first hear that all have it.
+// A rank may fail to allocate room for a large message, so above this size the ranks confirm that all have the room
+// before they send it. The size is a judgement: beside sending a megabyte, the extra round of notes costs little.
 constexpr Index sure_bytes = Index{1} << 20;
 
-// Needs: an exception in hand, which the text lasts as long as.
+// Call it while an exception is being handled. The text lasts as long as that exception does.
 std::pair<Failure, const char*> describe_failure() {
   try {
     throw;
@@ -45,7 +46,7 @@ struct Group::Note {
   Index size = 0;
   std::int32_t to = nobody;
   Failure failure = Failure::none;
-  // Bytes that fit here need no second message.
+  // Bytes that fit here need no second message. With 48 of them, a note is one cache line.
   std::array<std::byte, 48> bytes = {};
 
   [[nodiscard]] bool is_short() const { return size <= std::ssize(bytes); }

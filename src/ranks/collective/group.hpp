@@ -1,4 +1,5 @@
-// The one collective. Every rank of a group makes the same calls in the same order; alone, each returns at once.
+// The collective operations, such as sums and broadcasts. Every rank of a group must make the same calls in the same
+// order. In a group of one, each call returns at once.
 //
 // Every operation begins with a short note from each rank to all. A rank that has failed sends its error as its next
 // note, so the others throw it too, wherever they are waiting.
@@ -6,6 +7,7 @@
 
 #include <functional>
 #include <gramian/communicator.hpp>
+#include <iterator>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -66,6 +68,12 @@ class Group {
     });
     return all;
   }
+  template <class T>
+    requires(!Plain<T>)
+  [[nodiscard]] std::vector<T> join(std::vector<T> own) const {
+    reduce(own, [](std::vector<T>& all, std::vector<T>& later) { std::ranges::move(later, std::back_inserter(all)); });
+    return own;
+  }
   // Gives every rank the values of rank `from`.
   template <class... T>
   void broadcast(int from, T&... values) const {
@@ -108,6 +116,12 @@ class Group {
       for (T& later : deliver<T>(sends ? packed(value) : Bytes{}, sends ? rank() - step : nobody)) merge(value, later);
     }
     broadcast(0, value);
+  }
+  // The same for a type that has its own merge(later).
+  template <class T>
+  [[nodiscard]] T merged(T own) const {
+    reduce(own, std::mem_fn(&T::merge));
+    return own;
   }
   // The same for lists of one length, where merge(item, later) joins a pair of items.
   template <Plain T, class Merge>

@@ -1,11 +1,9 @@
-#include <algorithm>
+// The public read_data. One process takes the same steps as many ranks do, as a group of one.
 #include <gramian/data.hpp>
 
-#include "data/holes.hpp"
-#include "data/levels.hpp"
 #include "data/model_body.hpp"
-#include "io/readers.hpp"
-#include "ranks/agreement.hpp"
+#include "ranks/reading/own_rows.hpp"
+#include "ranks/reading/reconcile.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian {
@@ -34,18 +32,6 @@ void check(const ReadOptions& options, const path& file, Format format) {
   }
 }
 
-// In the order of the ranks, and each once.
-std::vector<std::string> all_warnings(const detail::Group& group, const std::vector<std::string>& own) {
-  if (group.is_alone()) return own;
-  std::vector<std::string> all;
-  for (const std::vector<std::string>& theirs : group.gather(own)) {
-    for (const std::string& warning : theirs) {
-      if (std::ranges::count(all, warning) == 0) all.push_back(warning);
-    }
-  }
-  return all;
-}
-
 // `runtime` and `schema` may be null.
 Data read(const detail::Runtime* runtime, const path& file, ReadOptions options, const detail::Schema* schema) {
   const Format format = options.format.value_or(format_of(file));
@@ -54,28 +40,14 @@ Data read(const detail::Runtime* runtime, const path& file, ReadOptions options,
   options.threads =
       detail::threads_for(runtime != nullptr && options.threads == 0 ? runtime->resources().threads : options.threads);
   const detail::Group group = runtime != nullptr ? runtime->group() : detail::Group();
-  const auto source_of = [&](const path& each) { return detail::Source(each, group, runtime != nullptr); };
-  const detail::Source source = source_of(file);
-  detail::Stores data = format == Format::npy ? detail::read_npy(source, options, schema)
-                        : format == Format::csv
-                            ? detail::read_table(detail::TextFile(source, options.encoding), options, schema)
-                            : detail::read_libsvm(detail::TextFile(source, options.encoding), options, schema);
-  data.x.first_row = source.sharers.before(data.x.values.rows());
-  // Rows are dropped only once every file's values stand beside them.
+  const auto shared = [&](const path& each) { return detail::SharedFile(each, group, runtime != nullptr); };
+  const detail::SharedFile data = shared(file);
+  detail::Table table = detail::read_own_rows(data, format, options, schema);
   for (const auto& [each, role] :
        {std::pair{options.target_file, ColumnRole::targets}, {options.weights_file, ColumnRole::weights}}) {
-    if (!each.empty()) detail::read_column(source_of(each), role, options, schema, data);
+    if (!each.empty()) detail::read_own_column(shared(each), role, options, schema, table);
   }
-  detail::agree_on_labels(group, data.y);
-  if (schema != nullptr) {
-    detail::treat_holes_for(source, *schema, data, options.missing);
-  } else {
-    detail::drop_holes(source, data, options.missing);
-    detail::settle_levels(data, group);
-    if (options.missing == Missing::mean) detail::fill_holes(source, data);
-  }
-  data.x.warnings = all_warnings(group, data.x.warnings);
-  return {detail::DataAccess::adopt(std::move(data.x)), detail::DataAccess::adopt(std::move(data.y))};
+  return detail::reconcile(data, std::move(table), options.missing, schema);
 }
 
 Data read_for(const detail::Runtime* runtime, const path& file, const Model& model, const ReadOptions& options) {

@@ -1,10 +1,10 @@
-#include "io/source.hpp"
+#include "ranks/reading/shared_file.hpp"
 
 #include "support/text.hpp"
 
 namespace gramian::detail {
 
-Source::Source(std::filesystem::path given, Group ranks, bool ranked)
+SharedFile::SharedFile(std::filesystem::path given, Group ranks, bool ranked)
     : path(std::move(given)), all(ranks), sharers(ranks) {
   std::error_code absent;
   if (!ranked || file_of_rank(path, 0) == path) return;
@@ -16,7 +16,7 @@ Source::Source(std::filesystem::path given, Group ranks, bool ranked)
   sharers = {};
 }
 
-MappedFile Source::open() const {
+MappedFile SharedFile::open() const {
   std::error_code absent;
   if (sharers.is_alone() || !sharers.any(path == "-" || std::filesystem::is_other(path, absent))) {
     MappedFile file = map_file(path);
@@ -27,17 +27,24 @@ MappedFile Source::open() const {
     }
     return file;
   }
-  const auto contents = std::make_shared<std::string>(sharers.is_first() ? read_file(path) : "");
-  sharers.broadcast(0, *contents);
-  return {*contents, contents};
+  std::string contents = sharers.is_first() ? read_file(path) : "";
+  sharers.broadcast(0, contents);
+  return in_memory(std::move(contents));
 }
 
-Run Source::share_of(Index count) const {
+Run SharedFile::share_of(Index count) const {
   const Index first = count * sharers.rank() / sharers.size();
   return {first, (count * (sharers.rank() + 1) / sharers.size()) - first};
 }
 
-void Source::require_rows(Index own) const {
+TextFile::Part SharedFile::own_lines(const TextFile& file, TextFile::Part whole, int threads) const {
+  if (sharers.is_alone()) return whole;
+  const Run bytes = share_of(std::ssize(whole.text));
+  const std::string_view text = TextFile::lines_starting_in(whole.text, bytes.first, bytes.size);
+  return {text, whole.offset + sharers.before(file.count_lines(TextFile::pieces(text), 0, threads).back())};
+}
+
+void SharedFile::require_rows(Index own) const {
   if (!all.any(own > 0)) fail("{}: there are no rows", name());
 }
 

@@ -1,0 +1,131 @@
+#include "ranks/reading/own_rows.hpp"
+
+#include "io/csv/reader.hpp"
+#include "io/csv/records.hpp"
+#include "io/csv/set.hpp"
+#include "io/libsvm_reader.hpp"
+#include "io/npy_reader.hpp"
+
+namespace gramian::detail {
+namespace {
+
+TableShape find_shape_of_set(const SharedFile& shared, const TextFile& file, const ShapeHints& hints) {
+  std::vector head = head_of(file);
+  shared.require_rows(std::ssize(head));
+  const int first = shared.all.first_with(!head.empty());
+  std::string name = file.name();
+  shared.all.broadcast(first, name);
+  // The ranks before this one have sent more lines than will be looked at.
+  if (shared.all.before(std::ssize(head)) >= 2 * head_lines) head.clear();
+  const TextFile lead(name, in_memory(join_heads(shared.all.gather(head))), "");
+  TableShape shape = find_shape(lead, hints);
+  if (shared.all.rank() != first) shape.first_line = first_line_of(file, lead, shape);
+  return shape;
+}
+
+// A column that starts blank is taken for numbers until words are found in it. It holds words if it does in any file.
+void agree_on_kinds(const Group& all, TableShape& shape) {
+  std::vector<int> in_words(shape.numeric.size());
+  for (Index c = 0; c < shape.width(); ++c) in_words[c] = shape.numeric[c] ? 0 : 1;
+  all.add_up(in_words);
+  for (Index c = 0; c < shape.width(); ++c) shape.numeric[c] = in_words[c] == 0;
+}
+
+// A share may end at a line break inside a quoted cell. The next share then reads as nonsense, so errors wait until
+// that is ruled out. If it happens, the ranks take shares of whole records, which can only be found from the top.
+template <class Read>
+TableRows read_own_records(const SharedFile& shared, const TextFile& file, const TableShape& shape, int threads,
+                           const Read& read) {
+  const TextFile::Part body = file.from_line(shape.first_line);
+  if (shared.sharers.is_alone()) return read(body);
+  const TextFile::Part own = shared.own_lines(file, body, threads);
+  TableRows rows;
+  bool ends_in_quotes = false;
+  std::exception_ptr failure;
+  try {
+    rows = read(own);
+  } catch (const OpenQuote&) {
+    ends_in_quotes = true;
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  if (shared.sharers.any(ends_in_quotes)) {
+    const Run bytes = shared.share_of(std::ssize(body.text));
+    rows = {};
+    return read(records_starting_in(file, shape.separator, body, bytes.first, bytes.size));
+  }
+  if (failure) std::rethrow_exception(failure);
+  return rows;
+}
+
+Table read_own_table(const SharedFile& shared, const ReadOptions& options, const Schema* schema) {
+  const TextFile file = shared.open_text(options);
+  const ShapeHints hints = hints_for(options, schema);
+  TableShape shape = shared.is_in_set() ? find_shape_of_set(shared, file, hints) : find_shape(file, hints);
+  const TableLayout layout = find_layout(file, shape, options, schema);
+  if (shared.is_in_set()) agree_on_kinds(shared.all, shape);
+  TableRows rows = read_own_records(shared, file, shape, options.threads, [&](TextFile::Part part) {
+    return read_rows(file, part, shape, layout, options, schema);
+  });
+  shared.sharers.merged(rows.census).judge(file, shape.separator, schema != nullptr, rows.table.x.warnings);
+  shared.require_rows(rows.table.x.values.rows());
+  return std::move(rows.table);
+}
+
+Table read_own_libsvm(const SharedFile& shared, const ReadOptions& options, const Schema* schema) {
+  const TextFile file = shared.open_text(options);
+  LibsvmRows rows = read_libsvm(file, shared.own_lines(file, {file.contents()}, options.threads), options.threads);
+  shared.require_rows(std::ssize(rows.lines));
+  IndexCensus census = shared.all.merged(IndexCensus::of(rows.pieces));
+  if (schema == nullptr && census.is_scattered()) census.in_use = shared.all.join(indices_in(rows.pieces));
+  Table table = libsvm_table(file, std::move(rows), census, options, schema);
+  // Its one warning is of the first index that the model never saw, so only the first rank to have it keeps it.
+  if (shared.all.first_with(!table.x.warnings.empty()) != shared.all.rank()) table.x.warnings.clear();
+  return table;
+}
+
+}  // namespace
+
+Table read_own_rows(const SharedFile& shared, Format format, const ReadOptions& options, const Schema* schema) {
+  if (format == Format::csv) return read_own_table(shared, options, schema);
+  if (format == Format::libsvm) return read_own_libsvm(shared, options, schema);
+  const NpyArray array(shared.name(), shared.open());
+  shared.require_rows(array.rows());
+  const Run own = shared.share_of(array.rows());
+  return array.table(own.first, own.size, options, schema);
+}
+
+void read_own_column(const SharedFile& shared, ColumnRole role, const ReadOptions& options, const Schema* schema,
+                     Table& table) {
+  const std::string_view noun = role == ColumnRole::targets ? "target" : "weight";
+  const RowSplit split(shared.sharers, table.x.values.rows());
+  const Run own = split.own();
+  const auto require_count = [&](Index count) {
+    if (count == split.total()) return;
+    fail("{}: it has {}, and the data have {}", shared.name(), counted(count, noun), counted(split.total(), "row"));
+  };
+  Table column;
+  Numbers& values = column.y.values;
+  if (lower_case(shared.path.extension().string()) == ".npy") {
+    const NpyArray array(shared.name(), shared.open());
+    require_count(array.rows());
+    values = array.numbers(own.first, own.size);
+  } else {
+    column = read_column(shared.open_text(options), role, split.total(), options.missing, schema);
+    require_count(values.rows());
+    values = {values.slice(own.first, own.size), values.owner};
+  }
+  if (values.columns() != 1)
+    fail("{}: the {}s must be one column, and it has {}", shared.name(), noun, values.columns());
+  std::ranges::move(column.x.warnings, std::back_inserter(table.x.warnings));
+  if (role == ColumnRole::weights) {
+    table.y.weights = values;
+    return;
+  }
+  column.y.weights = table.y.weights;
+  table.y = std::move(column.y);
+  table.labels = std::move(column.labels);
+  table.target_file = shared.name();
+}
+
+}  // namespace gramian::detail

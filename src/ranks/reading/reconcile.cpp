@@ -1,0 +1,87 @@
+#include "ranks/reading/reconcile.hpp"
+
+#include <algorithm>
+
+#include "data/holes.hpp"
+#include "data/levels.hpp"
+#include "ranks/agreement.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// A model still predicts rows that lack a target, but then nothing is scored.
+void set_aside_partial_targets(const Group& all, Table& table, Missing missing) {
+  const std::vector unscored = rows_with_holes(table, false);
+  const int first = all.first_with(!unscored.empty());
+  // A column of nothing but holes is there to be predicted, and needs no remark.
+  const bool blank = all.all(std::ssize(unscored) == table.y.values.rows());
+  if (first == all.size() || (!blank && missing == Missing::drop)) return;
+  if (!blank && first == all.rank()) {
+    table.x.warnings.push_back(table.x.place(unscored[0]) +
+                               ": the target has no value, so nothing is scored; --missing drop leaves such rows out");
+  }
+  table.y = TargetBuilder().finish();
+}
+
+void drop_rows(const SharedFile& shared, Table& table, Missing missing, bool for_model) {
+  FeatureStore& x = table.x;
+  const std::vector dropped = rows_with_holes(table, missing == Missing::drop);
+  const DropCount own = DropCount::of(x, dropped);
+  const DropCount in_all = shared.all.merged(own);
+  x.dropped_rows = in_all.dropped;
+  if (in_all.dropped == 0) return;
+  in_all.require_a_row(x);
+  const DropCount in_file = shared.sharers.merged(own);
+  if (in_file.dropped > 0) x.warnings.push_back(in_file.warning(x.file, for_model));
+  remove_rows(table, dropped);
+  x.first_row = shared.sharers.before(x.values.rows());
+}
+
+// Every rank goes through the spellings of all, in one order, so all come to the same codes, warnings and errors.
+void code_texts(const Group& all, Table& table, const Schema* schema) {
+  const Index rows = all.sum(table.x.values.rows());
+  for (const auto& [column, texts] : table.levels) {
+    const std::vector spellings = all.join(level_spellings(table, column));
+    schema == nullptr ? find_levels(table, column, spellings, rows)
+                      : match_levels(table, column, spellings, schema->categories.at(column));
+  }
+  code_labels(table, all.join(label_spellings(table)), schema);
+  agree_on_labels(all, table.y);
+}
+
+void fill_and_warn(const SharedFile& shared, Table& table, std::span<const double> fills, bool for_model) {
+  std::vector holes = holes_by_column(table.x);
+  if (std::ranges::any_of(holes, std::identity{})) fill_holes(table, fills);
+  shared.sharers.add_up(holes);
+  warn_of_fills(table.x, holes, for_model);
+}
+
+// Each warning once, in the order of the ranks.
+std::vector<std::string> all_warnings(const Group& all, const std::vector<std::string>& own) {
+  std::vector<std::string> distinct;
+  for (const std::string& warning : all.join(own)) {
+    if (std::ranges::count(distinct, warning) == 0) distinct.push_back(warning);
+  }
+  return distinct;
+}
+
+}  // namespace
+
+Data reconcile(const SharedFile& shared, Table table, Missing missing, const Schema* schema) {
+  FeatureStore& x = table.x;
+  const bool for_model = schema != nullptr;
+  x.first_row = shared.sharers.before(x.values.rows());
+  if (for_model) set_aside_partial_targets(shared.all, table, missing);
+  if (for_model ? missing == Missing::drop : missing != Missing::error) drop_rows(shared, table, missing, for_model);
+  code_texts(shared.all, table, schema);
+  if (for_model && missing != Missing::drop && !schema->fills.empty()) {
+    fill_and_warn(shared, table, schema->fills, for_model);
+  } else if (!for_model && missing == Missing::mean && !x.layout.indexed) {
+    x.fills = shared.all.merged(ColumnTotals::of(table)).typical_values(table);
+    fill_and_warn(shared, table, x.fills, for_model);
+  }
+  x.warnings = all_warnings(shared.all, x.warnings);
+  return {DataAccess::adopt(std::move(x)), DataAccess::adopt(std::move(table.y))};
+}
+
+}  // namespace gramian::detail
