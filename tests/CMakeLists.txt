@@ -70,6 +70,15 @@ set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_c
 add_test(NAME libsvm/exchange COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/libsvm/exchange_test.py)
 set_tests_properties(libsvm/exchange PROPERTIES ENVIRONMENT "BIN=${PROJECT_BINARY_DIR}/bin;${test_environment}")
 
+enable_language(C)
+add_executable(gramian_c_api_test libsvm/c_api_test.c)
+target_link_libraries(gramian_c_api_test PRIVATE gramian_svm)
+target_compile_options(gramian_c_api_test PRIVATE -Wall -Wextra -Wpedantic -Werror)
+# The sanitizers' flags are those of C++, and their runtime must be linked into the program.
+set_target_properties(gramian_c_api_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+add_test(NAME libsvm/c_api COMMAND gramian_c_api_test)
+set_tests_properties(libsvm/c_api PROPERTIES ENVIRONMENT ${test_environment})
+
 set(check Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/acceptance/check --bin ${PROJECT_BINARY_DIR}/bin --slow 10)
 add_test(NAME acceptance/cpu COMMAND ${check} --device cpu)
 add_test(NAME acceptance/emulated COMMAND ${check} --device cuda)
@@ -88,3 +97,13 @@ if(GRAMIAN_HAS_CUDA)
   list(APPEND mpi_environment GRAMIAN_CUDA_MODULE=$<TARGET_FILE:gramian_emulator>)
 endif()
 set_tests_properties(mpi PROPERTIES ENVIRONMENT "${mpi_environment}" DISABLED $<NOT:$<BOOL:${GRAMIAN_HAS_MPI}>>)
+
+add_test(NAME example.compatibility COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/compatibility compatibility --build-generator ${CMAKE_GENERATOR}
+  --build-options -Dgramian_DIR=${PROJECT_BINARY_DIR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                  -DWITH_MPI=${GRAMIAN_HAS_MPI}
+  --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
+set_tests_properties(example.compatibility PROPERTIES ENVIRONMENT "${mpi_environment}")
+
+# ctest has no timings on a first run. The long tests start first, so that no core idles while the last one ends.
+set_tests_properties(acceptance/emulated acceptance/cpu cli mpi example.compatibility PROPERTIES COST 100)
