@@ -1,9 +1,9 @@
 // What the dual engine asks of a device: sums of kernel values, and rounds of SMO.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "backend/watch.hpp"
@@ -45,7 +45,7 @@ struct Expansion {
   }
 };
 
-// The variables of one problem that may move: lower ≤ β ≤ upper, with Σβ fixed, and gradient = Kβ + a constant.
+// The active variables of one problem: lower ≤ β ≤ upper, with Σβ fixed, and gradient = Kβ + a constant.
 struct Variables {
   std::span<const Index> points;
   std::span<const double> lower;
@@ -55,6 +55,9 @@ struct Variables {
   // A problem whose violation is no larger takes no step.
   double goal = 0;
   bool split = false;
+  // If `whole_size` is not 0, these are only a part of a problem of that size, and begin at its position `first`.
+  Index first = 0;
+  Index whole_size = 0;
 
   [[nodiscard]] Index size() const { return std::ssize(points); }
   Variable operator[](Index i) const { return {beta[i], gradient[i], lower[i], upper[i]}; }
@@ -63,78 +66,58 @@ struct Variables {
     for (Index i = 0; i < size(); ++i) found.add((*this)[i]);
     return found;
   }
+
+  [[nodiscard]] bool is_part() const { return whole_size > 0; }
+  [[nodiscard]] Index problem_size() const { return is_part() ? whole_size : size(); }
+  [[nodiscard]] bool holds(Index position) const { return position >= first && position < first + size(); }
+  // The most that a selection takes from these variables. Violators are seldom spread evenly over a problem, so a part
+  // gives four times its share of a working set, and 16 more in case that share is tiny. Both numbers are judgements.
+  [[nodiscard]] Index quota(Index working_set) const {
+    return is_part() ? std::min(working_set, 16 + (4 * working_set * size() / whole_size)) : working_set;
+  }
 };
 
-// About what a variable takes while it is solved, in the engine and in a batch, beside any cache.
+// The memory that a variable takes while it is solved, beside any cache: about 25 numbers in the engine and the batch.
 inline constexpr Index bytes_for_a_variable = 200;
 
-// Problems that advance together, a round at a time. It borrows its Variables and its Points.
+// The cost of a kernel value beside its dot product, counted in multiplications. It is an estimate for the exponential.
+inline constexpr Index kernel_function_cost = 16;
+
+// Problems that advance together. A round calls select, solve_blocks and update_gradient, in that order.
+// A batch borrows its Variables and its Points.
 class DualBatch {
  public:
   virtual ~DualBatch() = default;
 
   // Measures the violation of each `live` problem, and chooses its working set by the rule in common/smo.hpp.
   virtual void select(std::span<const Index> live) = 0;
-  // Builds each working set's square of K and runs SMO on it. A report for each live problem, in their order.
+  // Builds each working set's block of K and runs SMO on it. It returns a report for each live problem, in their order.
   virtual std::span<const RoundReport> solve_blocks() = 0;
   // gradient += K · step, over the steps that are not zero.
   virtual void update_gradient() = 0;
   // Leaves β and the gradient in the Variables.
   virtual void store() = 0;
 
-  // The positions that select() last chose for a problem.
-  virtual std::vector<Index> working_set(Index problem) = 0;
   // What starting a new batch costs for each variable, counted in kernel values. It decides when shrinking pays.
   [[nodiscard]] virtual double restart_cost() const = 0;
 };
 
-// ---- Problems whose variables lie on several ranks ----
+using WorkingSet = std::vector<SetMember>;
 
-// One rank's run of a problem's variables. Positions count in the whole problem.
-struct ProblemShare {
-  Variables own;
-  Index first = 0;
-  Index whole_size = 0;
-  // The most that it offers for a working set.
-  Index quota = 0;
-
-  [[nodiscard]] bool holds(Index position) const { return position >= first && position < first + own.size(); }
-};
-
-struct Offer {
-  Index idle = 0;
-  std::vector<PlacedValue> gradients;
-
-  static auto fields(auto& self) { return std::tie(self.idle, self.gradients); }
-};
-
-// A working set, whose points are guests.
-struct Block {
-  Index problem = 0;
-  std::vector<Index> positions;
-  std::vector<Index> guests;
-  std::vector<Variable> variables;
-  // The change in each β, once it is solved.
-  std::vector<double> steps;
-};
-
-// DualBatch's round, in the pieces between which the ranks must speak. It borrows its Variables and its Points.
-class DualShare {
+// A batch on one device. Between the steps of a round the host may read and replace its working sets, which is all
+// that it takes to solve a problem in parts on several devices. A plain round needs none of these calls.
+class DeviceBatch : public DualBatch {
  public:
-  virtual ~DualShare() = default;
-
-  // Those of the own variables of each `live` problem. The calls below go through the same problems, in that order.
+  // The extremes of the gradient, for each `live` problem.
   virtual std::vector<Sides> measure(std::span<const Index> live) = 0;
-  // Chooses by the rule in common/smo.hpp, against the ends of the whole problems.
-  virtual std::vector<Offer> offer(std::span<const Sides> ends) = 0;
-  // Runs SMO on some of the blocks, which moves their β. The reports have no violation and no idle count.
-  virtual std::vector<RoundReport> solve(std::span<Block* const> blocks) = 0;
-  // Takes the steps, and the blocks as the last working sets. Needs: the new β in the Variables too.
-  virtual void apply(std::span<const Block> blocks) = 0;
+  // As select. Unless `extremes` is empty, it has those to judge each live problem against, in place of its own.
+  virtual void select_against(std::span<const Index> live, std::span<const Sides> extremes) = 0;
+  void select(std::span<const Index> live) final { select_against(live, {}); }
 
-  // As DualBatch's.
-  virtual void store() = 0;
-  [[nodiscard]] virtual double restart_cost() const = 0;
+  // The working set of each live problem. After solve_blocks its members have their new β, and their steps.
+  virtual std::vector<WorkingSet> working_sets() = 0;
+  // Replaces those sets, for solve_blocks or update_gradient to use. The batch's own variables take their β from them.
+  virtual void assign(std::span<const WorkingSet> sets) = 0;
 };
 
 // What the dual engine asks of its points.
@@ -145,14 +128,14 @@ class DualPoints {
   virtual void add_sums(std::span<const KernelSum> jobs, const Watch& watch) = 0;
   // The working-set size that suits this device and these points, for problems of up to `variables`.
   [[nodiscard]] virtual Index working_set_size(Index variables) const = 0;
-  // The further work space that a batch would like: so many problems, with so many variables in all and in the largest.
+  // The work space that a batch would like, given its problems, its variables, and those of its largest problem.
   [[nodiscard]] virtual Index batch_bytes(Index problems, Index variables, Index largest) const = 0;
   // Needs: 4 ≤ working_set ≤ max_working_set.
   virtual std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
                                            const Watch& watch) = 0;
 };
 
-// Rows kept on the device, ready for one kernel at one precision.
+// Rows kept on one device, ready for one kernel at one precision.
 class Points : public DualPoints {
  public:
   // The expansion's outputs for each row of x, row after row.
@@ -160,11 +143,16 @@ class Points : public DualPoints {
   // gain · K(x, point) for each row of x and every point, row after row. Needs: points in float64.
   virtual void write(const Matrix& x, double gain, Output out, const Watch& watch) = 0;
 
-  // From now on the sources of sums are these guests, by their rows, and no longer the points themselves.
+  // From now on, the sources of a sum and the points of a working set are numbered among these rows, and only the
+  // targets among the points themselves.
   // Needs: rows in host memory, which are sparse if the points' are, and a plan with coordinates.
-  virtual void receive(const Matrix& guests) = 0;
-  virtual std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
-                                                 const Watch& watch) = 0;
+  virtual void set_sources(const Matrix& rows) = 0;
+
+  virtual std::unique_ptr<DeviceBatch> start_on_device(std::span<const Variables> problems, Index working_set,
+                                                       const Watch& watch) = 0;
+  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set, const Watch& watch) final {
+    return start_on_device(problems, working_set, watch);
+  }
 };
 
 }  // namespace gramian::backend

@@ -15,7 +15,7 @@ std::unique_ptr<Backend> open_cpu(Resources resources);
 // The instruction set that the CPU kernels use on this machine.
 std::string cpu_instructions();
 
-// The working set that follows `last`, by the rule in common/smo.hpp.
+// The positions of the working set that follows `last`, by the rule in common/smo.hpp.
 std::vector<Index> next_working_set(const Variables& problem, const Sides& ends, std::span<const Index> last,
                                     Index capacity);
 

@@ -45,9 +45,10 @@ struct Matrix : MatrixView {
   [[nodiscard]] Index row_length() const {
     return sparse == nullptr ? columns() : std::ssize(sparse->values) / std::max<Index>(sparse->rows(), 1);
   }
-  // Whether the rows are so sparse that nothing should go through all their columns.
-  [[nodiscard]] bool is_thin() const { return sparse != nullptr && is_thin(row_length(), columns()); }
-  static bool is_thin(Index row_length, Index columns) { return 16 * row_length < columns; }
+  // Whether the rows are so sparse that no loop should visit all their columns. The limit of one nonzero in 16 is a
+  // judgement: a vector instruction handles up to 16 dense numbers in the time of one indexed number.
+  [[nodiscard]] bool is_very_sparse() const { return sparse != nullptr && is_very_sparse(row_length(), columns()); }
+  static bool is_very_sparse(Index row_length, Index columns) { return 16 * row_length < columns; }
 
  private:
   static constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();

@@ -24,9 +24,9 @@ struct KernelPlan {
   std::shared_ptr<const std::function<double(Index, Index)>> entry = {};
 
   bool operator==(const KernelPlan&) const = default;
-  // Whether the points of these rows have the rows' own few nonzeros.
-  [[nodiscard]] bool keeps_thin(const Matrix& x) const {
-    return x.is_thin() && std::ranges::all_of(shift, [](double value) { return value == 0; });
+  // Whether the rows are very sparse and their points stay so, which they do when nothing is subtracted.
+  [[nodiscard]] bool keeps_sparse(const Matrix& x) const {
+    return x.is_very_sparse() && std::ranges::all_of(shift, [](double value) { return value == 0; });
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <gramian/views.hpp>
 #include <numeric>
+#include <ranges>
 #include <vector>
 
 #include "common/matrix.hpp"
@@ -89,6 +90,14 @@ inline MatrixView some_columns(const MatrixView& x, Index first, Index count) {
 
 inline bool holds_floats(const MatrixView& x) {
   return x.visit([]<class T>(const T* /*data*/) { return std::is_same_v<T, float>; });
+}
+
+// values[positions[0]], values[positions[1]], ...
+template <class List>
+auto gather(const List& values, std::span<const Index> positions) {
+  std::vector<std::ranges::range_value_t<List>> picked(positions.size());
+  for (Index k = 0; k < std::ssize(positions); ++k) picked[k] = values[positions[k]];
+  return picked;
 }
 
 // 0, 1, ..., count - 1

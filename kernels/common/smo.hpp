@@ -1,10 +1,11 @@
 // The rules of a round of the dual solver, which both devices follow.
 //
-// A problem is: minimise ½βᵀKβ + pᵀβ within bounds, with Σβ fixed. A step raises one β and lowers another by as
-// much, so β is optimal when no variable that can fall has a larger gradient than one that can rise.
+// A problem is: minimise ½βᵀKβ + pᵀβ within bounds, with Σβ fixed. In LIBSVM's terms βᵢ = yᵢαᵢ. An SMO step raises one
+// β and lowers another by the same amount, so β is optimal when no variable that can fall has a larger gradient than
+// one that can rise. The variables that can rise are I_up in Fan, Chen and Lin (2005), and those that can fall I_low.
 //
-// A split problem has Σβ fixed on each of two sides: the variables that lie above 0, and those below. A step stays
-// within one side, and so do those comparisons.
+// A split problem, like that of LIBSVM's Solver_NU, has Σβ fixed separately on two sides: the variables that lie above
+// 0, and those that lie below. A step stays within one side, and so do the comparisons of gradients.
 #pragma once
 
 #include <cmath>
@@ -14,29 +15,26 @@
 
 namespace gramian::backend {
 
+// The most variables whose SMO state fits in the 48 KiB of shared memory that every GPU gives a block.
 inline constexpr Index max_working_set = 1024;
 
 // What the host learns of one problem in one round.
 struct RoundReport {
-  double violation = 0;  // before the round
-  Index idle = 0;        // variables for which is_idle held then
-  Index iterations = 0;  // SMO steps
-  Index moved = 0;       // variables whose β changed
-  double travel = 0;     // the sum of the squares of those changes
-  double fall = 0;       // of the objective
+  double violation = 0;      // the largest KKT violation, before the round
+  Index shrinkable = 0;      // variables for which is_shrinkable held, before the round
+  Index iterations = 0;      // SMO steps
+  Index moved = 0;           // variables whose β changed
+  double squared_steps = 0;  // the sum of the squares of those changes
+  double decrease = 0;       // of the objective
 
-  // With what SMO then reported.
-  [[nodiscard]] RoundReport then(RoundReport solved) const {
-    solved.violation = violation;
-    solved.idle = idle;
-    return solved;
+  // Adds the counts and sums of another part of the same round.
+  void add(const RoundReport& part) {
+    shrinkable += part.shrinkable;
+    iterations += part.iterations;
+    moved += part.moved;
+    squared_steps += part.squared_steps;
+    decrease += part.decrease;
   }
-};
-
-// A variable's β, or its gradient.
-struct PlacedValue {
-  Index position;
-  double value;
 };
 
 // One variable, as the rules see it.
@@ -52,7 +50,18 @@ struct Variable {
   [[nodiscard]] GRAMIAN_SHARED bool is_above(bool split) const { return split && upper > 0; }
 };
 
-// The gradients of the worst violators at the two ends.
+// A variable of a working set.
+struct SetMember {
+  // Its place among the problem's variables.
+  Index position;
+  // The point that is the source of its kernel row.
+  Index point;
+  Variable variable;
+  // The change that SMO has made to its β.
+  double step;
+};
+
+// The gradients of the maximal violating pair.
 struct Extremes {
   double rising = HUGE_VAL;    // the least among those that can rise
   double falling = -HUGE_VAL;  // the greatest among those that can fall
@@ -67,7 +76,7 @@ struct Extremes {
   [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(falling - rising, 0.0); }
 };
 
-// Those of each side. A problem that is not split has all its variables below.
+// The extremes of each side. A problem that is not split counts all its variables as below.
 struct Sides {
   bool split = false;
   Extremes below = {};
@@ -84,7 +93,7 @@ struct Sides {
     const bool up = v.is_above(split);
     return {up ? above.rising : below.rising, up ? above.falling : below.falling};
   }
-  // Those of both sets of variables.
+  // The extremes over the variables of both.
   [[nodiscard]] Sides with(const Sides& other) const {
     return {split, below.with(other.below), above.with(other.above)};
   }
@@ -92,17 +101,18 @@ struct Sides {
   [[nodiscard]] GRAMIAN_SHARED double violation() const { return larger(below.violation(), above.violation()); }
 };
 
-// At a bound and in no violating pair: shrinking may set it aside.
-GRAMIAN_SHARED bool is_idle(const Variable& v, const Sides& sides) {
+// A variable that is at a bound and in no violating pair may be shrunk, as in LIBSVM's be_shrunk.
+GRAMIAN_SHARED bool is_shrinkable(const Variable& v, const Sides& sides) {
   const Extremes ends = sides.of(v);
   return !(v.can_rise() && v.gradient <= ends.falling) && !(v.can_fall() && v.gradient >= ends.rising);
 }
 
 // ---- Selection ----
 //
-// A working set of q keeps up to q/2 free variables of the last, the latest listed first. Three picks fill the rest,
-// each taking the smallest keys not yet in the set: half of the room from those that can rise, all that is left
-// from those that can fall, and what is still left from those that can rise. The picks are listed before the kept.
+// A working set of q variables keeps up to q/2 free variables of the last set. Three picks then fill it, and each takes
+// the variables with the smallest keys that are not yet in the set. The first fills half of the room with variables
+// that can rise, the second the rest with those that can fall, and the third any room still left with those that can
+// rise. New members are listed before kept ones, so that the oldest members are the first to leave.
 
 inline constexpr int picks = 3;
 inline constexpr std::uint64_t no_key = ~std::uint64_t{0};
@@ -110,8 +120,9 @@ inline constexpr int position_bits = 40;
 
 GRAMIAN_SHARED Index pick_quota(int pick, Index room) { return pick == 0 ? (room + 1) / 2 : room; }
 
-// The leading bits of the distance from the worst violator, then the position. Keys are distinct, so the choice
-// does not depend on the order in which threads meet them. The worse side wins a tie, so that its worst pair is in.
+// A key is the leading bits of the gradient's distance from the worst violator's, followed by the position. Keys are
+// distinct, so the choice does not depend on the order in which threads meet them. In a split problem the side with the
+// larger violation wins a tie, so that the maximal violating pair is always chosen.
 GRAMIAN_SHARED std::uint64_t pick_key(int pick, const Variable& v, const Sides& sides, Index position) {
   const bool falling = pick == 1;
   const Extremes ends = sides.of(v);
@@ -127,13 +138,14 @@ GRAMIAN_SHARED Index key_position(std::uint64_t key) {
 
 // ---- SMO on a working set ----
 
-// Solving a block further is wasted, since the variables outside it then dominate the violation.
+// SMO stops at a tenth of the working set's first violation, or at half of the problem's goal. Further steps would be
+// wasted, since the variables outside the set then dominate the violation. Both shares are judgements.
 GRAMIAN_SHARED double block_goal(double violation, double goal) { return larger(0.1 * violation, 0.5 * goal); }
 
-// Bounds the time between two looks at the clock and the stop token.
+// This bounds the time between two looks at the clock and the stop token.
 GRAMIAN_SHARED Index block_iteration_limit(Index size) { return 32 * size; }
 
-// Relative, so that the scale of the kernel does not matter.
+// This is LIBSVM's TAU of 1e-12, taken relative to the diagonal so that the scale of the kernel does not matter.
 GRAMIAN_SHARED double curvature_floor(double k_ii) { return (1e-12 * fabs(k_ii)) + 1e-150; }
 
 struct PairStep {

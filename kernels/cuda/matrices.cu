@@ -6,12 +6,6 @@
 namespace gramian::backend::cuda {
 namespace {
 
-// Mapping: a thread owns a number of the result, so that the writes are adjacent.
-__global__ void copy_each(Strided in, Index count, double* out) {
-  const Index k = grid_thread();
-  if (k < count) out[k] = in(k / in.columns, k % in.columns);
-}
-
 // Mapping: a thread owns an entry, and walks the slices in order.
 __global__ void sum_slices(const double* slices, Index count, Index order, double* out) {
   const Index entry = grid_thread();
@@ -35,7 +29,7 @@ __global__ void add_diagonal(Columns square, const double* diagonal) {
   if (j < square.count) square(j, j) += diagonal == nullptr ? 1 : diagonal[j];
 }
 
-// Mapping: a thread owns a row. By rows its reads are not adjacent, but each line serves the next columns.
+// Mapping: a thread owns a row. By rows its reads are not adjacent, but each cache line serves the next columns.
 __global__ void row_distances(Strided x, Index rows, const double* centre, double* out) {
   const Index row = grid_thread();
   if (row >= rows) return;
@@ -71,11 +65,6 @@ __global__ void merge_slices_of_columns(const ColumnSums* space, Index slices, I
 }
 
 }  // namespace
-
-void copy_rows(Strided in, Index rows, double* out, cudaStream_t stream) {
-  if (const Index count = rows * in.columns; count > 0)
-    launch(copy_each, blocks_for(count), plain_block, 0, stream, in, count, out);
-}
 
 void add_symmetric_slices(const double* slices, Index count, Index order, double* out, cudaStream_t stream) {
   launch(sum_slices, blocks_for(order * order), plain_block, 0, stream, slices, count, order, out);

@@ -89,7 +89,8 @@ class Stream {
 
   void wait() const { check(cudaStreamSynchronize(*this), "waiting for the GPU"); }
 
-  // These only queue the work: host memory must be pinned, and left alone until a wait.
+  // These only queue the work, so the host memory must be left alone until a wait. Only a copy of pinned memory is sure
+  // to let the host go on meanwhile.
   template <class T>
   void send(const T* host, Index count, T* device) const {
     copy(device, host, count * bytes_of<T>, cudaMemcpyHostToDevice);

@@ -104,7 +104,8 @@ FeatureStore IndexMap::store(std::span<IndexedRows> pieces, int threads, std::st
   FeatureStore x{.values = {}, .names = names(), .unseen = std::vector<Unseen>(rows), .zero_columns = left_out_};
   x.layout = {.width = columns(), .features = first_numbers(columns()), .indexed = true, .dropped = dropped_};
   const Index cells = (whole != nullptr ? whole->rows : rows) * columns();
-  if (backend::Matrix::is_thin(whole != nullptr ? whole->entries : entries, cells) && cells > most_cells_always_dense) {
+  if (backend::Matrix::is_very_sparse(whole != nullptr ? whole->entries : entries, cells) &&
+      cells > most_cells_always_dense) {
     SparseMatrix sparse{columns()};
     sparse.indices.reserve(entries);
     sparse.values.reserve(entries);

@@ -14,7 +14,7 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
     return data.column_sums(x, weights.column, centre, watch);
   };
   ColumnStatistics columns = column_statistics(sums_about, x.columns(), weights.mean, variance);
-  columns.thin = x.is_thin();
+  columns.thin = x.is_very_sparse();
   return columns;
 }
 
@@ -43,7 +43,7 @@ std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x) {
 
 Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows) {
   if (rows.empty()) return {{}, 0, x.columns()};
-  if (x.is_thin()) return Numbers(sparse_rows(x, rows));
+  if (x.is_very_sparse()) return Numbers(sparse_rows(x, rows));
   return {runtime.holder(x.on_device).data().gather(x, rows), std::ssize(rows), x.columns()};
 }
 

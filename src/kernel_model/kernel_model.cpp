@@ -37,8 +37,8 @@ class KernelModel final : public ModelBody {
     std::map<Precision, std::unique_ptr<backend::Points>> ready;
     Index done = 0;
     const auto expand = [&](backend::Matrix rows, std::span<double> values, const backend::Watch& part) {
-      std::optional<LiftedRows> lifted;
-      if (machine_.basis) rows = lifted.emplace(device, *machine_.basis, rows, backend::Watch{watch.stop}).rows;
+      Numbers terms;
+      if (machine_.basis) rows = terms = write_terms(device, *machine_.basis, rows, {watch.stop});
       const std::vector norms = point_norms(runtime.holder(rows.on_device), plan_, rows, {watch.stop});
       if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) {
         require_finite(runtime, x);

@@ -95,7 +95,7 @@ Model LibsvmModel::convert() && {
                   .offsets = std::move(learnt.offsets),
                   .planes = {}};
   if (x.values.rows() == 0) std::ranges::fill(machine.kernel.centre, 0);
-  if (kernel == 0 && !x.values.is_thin()) {
+  if (kernel == 0 && !x.values.is_very_sparse()) {
     collapse(nullptr, parts, machine);
   } else {
     parts.intercepts = machine.offsets;

@@ -2,12 +2,12 @@
 #include "kernel_model/machine.hpp"
 
 #include "basis/term_map.hpp"
-#include "linear/linear_model.hpp"
+#include "engines/gram/small_matrices.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// The dual's points turn from training rows into rows of the support vectors.
+// Lists the training rows that are support vectors, and renumbers the dual's points among them.
 void find_support_rows(Index rows, ModelParts& parts) {
   std::vector<Index> place(rows, -1);
   for (const Index row : parts.dual.points) place[row] = 0;
@@ -20,19 +20,21 @@ void find_support_rows(Index rows, ModelParts& parts) {
 }
 
 // A precomputed K(x, row) is a column of x, and so the linear kernel with that column's unit vector.
-Numbers support_vectors_of(const Training& training, const KernelRows& rows, std::span<const Index> chosen, bool thin) {
-  if (!rows.columns.empty()) {
-    SparseMatrix units{rows.x.columns(), first_numbers(std::ssize(chosen) + 1), {}, std::vector(chosen.size(), 1.0)};
-    for (const Index row : chosen) units.indices.push_back(static_cast<std::int32_t>(rows.columns[row]));
+Numbers support_vectors_of(const Training& training, const FeatureSpace& space, std::span<const Index> chosen,
+                           bool very_sparse) {
+  if (!space.columns.empty()) {
+    SparseMatrix units{
+        space.rows.x.columns(), first_numbers(std::ssize(chosen) + 1), {}, std::vector(chosen.size(), 1.0)};
+    for (const Index row : chosen) units.indices.push_back(static_cast<std::int32_t>(space.columns[row]));
     return Numbers(std::move(units));
   }
-  Numbers vectors = rows.gather(chosen);
-  if (vectors.sparse != nullptr && !thin)
+  Numbers vectors = space.rows.gather(chosen);
+  if (vectors.sparse != nullptr && !very_sparse)
     vectors = {host_copy(training.runtime, vectors), vectors.rows(), vectors.columns()};
-  if (!rows.streams || !rows.basis) return vectors;
-  std::vector<double> terms(chosen.size() * rows.basis->names.size());
-  if (!chosen.empty()) rows.device.passes().write({rows.basis->plan, vectors}, {terms.data()}, training.quiet());
-  return {std::move(terms), std::ssize(chosen), rows.basis->plan.terms()};
+  if (!space.streams || !space.basis) return vectors;
+  std::vector<double> terms(chosen.size() * space.basis->names.size());
+  if (!chosen.empty()) space.rows.device.passes().write({space.basis->plan, vectors}, {terms.data()}, training.quiet());
+  return {std::move(terms), std::ssize(chosen), space.basis->plan.terms()};
 }
 
 // w = Σβ(x − centre), and the offset moves from the centre to the origin.
@@ -41,7 +43,7 @@ void sum_planes(const ModelParts& parts, Machine& machine) {
   const backend::Expansion& dual = parts.dual;
   const backend::Matrix& vectors = parts.support_vectors;
   const std::vector<double>& centre = machine.kernel.centre;
-  const bool thin = machine.kernel.plan().keeps_thin(vectors);
+  const bool very_sparse = machine.kernel.plan().keeps_sparse(vectors);
   machine.planes.resize(dual.outputs() * width);
   for (Index o = 0; o < dual.outputs(); ++o) {
     const std::span w = std::span(machine.planes).subspan(o * width, width);
@@ -49,7 +51,7 @@ void sum_planes(const ModelParts& parts, Machine& machine) {
       const auto add = [&, weight = machine.kernel.gain * dual.weights[k]](Index c, double value) {
         w[c] += weight * (value - centre[c]);
       };
-      if (thin) {
+      if (very_sparse) {
         const auto [columns, values] = vectors.nonzeros(dual.points[k]);
         for (Index e = 0; e < std::ssize(values); ++e) add(columns[e], values[e]);
       } else {
@@ -84,33 +86,36 @@ void collapse(const ResolvedBasis* basis, ModelParts& parts, Machine& machine) {
   }
 }
 
-Model make_kernel_model(const Training& training, const KernelRows& rows, Learnt learnt, double tol) {
+Model make_kernel_model(const Training& training, const FeatureSpace& space, Learnt learnt, double tol) {
   ModelParts parts{.kind = std::string(training.kind),
                    .schema = training.schema,
                    .dual = std::move(learnt.dual),
                    .sigmoids = std::move(learnt.sigmoids)};
-  find_support_rows(rows.split.total(), parts);
-  Machine machine{{}, {}, rows.kernel, rows.plan.entry ? 0 : tol, std::move(learnt.offsets), std::move(learnt.planes)};
-  if (rows.basis) std::tie(machine.basis, machine.basis_terms) = std::tie(rows.basis->plan, rows.basis->names);
+  find_support_rows(space.rows.split.total(), parts);
+  Machine machine{
+      {}, {}, space.kernel, space.plan.entry ? 0 : tol, std::move(learnt.offsets), std::move(learnt.planes)};
+  if (space.basis) std::tie(machine.basis, machine.basis_terms) = std::tie(space.basis->plan, space.basis->names);
 
   // Many planes in millions of sparse columns would dwarf the support vectors.
   constexpr Index most_entries = Index{1} << 23;
-  const bool linear = rows.kernel.is_linear() && !rows.plan.entry;
-  const bool thin = rows.split.group.all(rows.x.is_thin());
-  const bool collapses = linear && (rows.streams || !thin || parts.dual.outputs() * machine.width() <= most_entries);
+  const bool linear = space.kernel.is_linear() && !space.plan.entry;
+  const bool very_sparse = space.rows.split.all(space.rows.x.is_very_sparse());
+  const bool collapses =
+      linear && (space.streams || !very_sparse || parts.dual.outputs() * machine.width() <= most_entries);
   // Vectors of a layer's terms say nothing to a reader, and millions of them could not be held.
-  const bool layered = collapses && rows.basis && !rows.basis->plan.layers.empty();
-  if (!layered || !rows.streams) parts.support_vectors = support_vectors_of(training, rows, parts.support_rows, thin);
+  const bool layered = collapses && space.basis && !space.basis->plan.layers.empty();
+  if (!layered || !space.streams)
+    parts.support_vectors = support_vectors_of(training, space, parts.support_rows, very_sparse);
   if (layered && machine.basis) {
     if (machine.planes.empty()) sum_planes(parts, machine);
     backend::Dense planes{machine.width(), parts.dual.outputs(), std::move(machine.planes)};
-    fold_whitening(rows.device, rows.basis->plan, planes, training.quiet());
+    fold_whitening(space.rows.device, space.basis->plan, planes, training.quiet());
     machine.planes = std::move(planes.values);
     for (backend::Layer& layer : machine.basis->layers) layer.whitening = nullptr;
     parts.support_vectors = Numbers({}, 0, machine.width());
   }
   if (collapses) {
-    collapse(rows.basis ? &*rows.basis : nullptr, parts, machine);
+    collapse(space.basis ? &*space.basis : nullptr, parts, machine);
   } else {
     parts.intercepts = machine.offsets;
   }

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "data/model_body.hpp"
-#include "engines/dual/kernel_rows.hpp"
+#include "engines/feature_space.hpp"
 
 namespace gramian::detail {
 
@@ -37,7 +37,7 @@ struct Learnt {
 
 // ---- machine.cpp ----
 
-Model make_kernel_model(const Training& training, const KernelRows& rows, Learnt learnt, double tol);
+Model make_kernel_model(const Training& training, const FeatureSpace& space, Learnt learnt, double tol);
 // Gives a linear kernel's planes to the machine and, in the data's units, to the parts.
 void collapse(const ResolvedBasis* basis, ModelParts& parts, Machine& machine);
 

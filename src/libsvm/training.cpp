@@ -5,8 +5,9 @@
 #include <numeric>
 
 #include "data/model_body.hpp"
-#include "engines/dual/active_set.hpp"
 #include "libsvm/bridge.hpp"
+#include "runtime/runtime.hpp"
+#include "support/text.hpp"
 #include "svm/fit.hpp"
 #include "training/folds.hpp"
 
@@ -15,19 +16,20 @@ namespace {
 
 using detail::Kind;
 
-detail::SvmOptions settings_of(const svm_parameter& p, const LibsvmModel& model) {
-  detail::SvmOptions settings;
-  settings.kind = std::array{Kind::svc, Kind::nu_svc, Kind::one_class, Kind::svr, Kind::nu_svr}.at(p.svm_type);
-  settings.kernel = model.is_precomputed() ? Precomputed{} : model.our_kernel();
-  settings.tol = p.eps;
-  settings.probability = p.probability != 0 && model.classifies();
-  if (p.svm_type == C_SVC || regresses(settings.kind)) settings.cost = p.C;
-  if (p.svm_type == EPSILON_SVR) settings.epsilon = p.p;
-  if (p.svm_type != C_SVC && p.svm_type != EPSILON_SVR) settings.nu = p.nu;
-  return settings;
+detail::SvmOptions options_of(const svm_parameter& p, const LibsvmModel& model) {
+  detail::SvmOptions options;
+  options.kind = std::array{Kind::svc, Kind::nu_svc, Kind::one_class, Kind::svr, Kind::nu_svr}.at(p.svm_type);
+  options.kernel = model.is_precomputed() ? Precomputed{} : model.our_kernel();
+  options.tol = p.eps;
+  options.probability = p.probability != 0 && model.classifies();
+  if (p.svm_type == C_SVC || regresses(options.kind)) options.cost = p.C;
+  if (p.svm_type == EPSILON_SVR) options.epsilon = p.p;
+  if (p.svm_type != C_SVC && p.svm_type != EPSILON_SVR) options.nu = p.nu;
+  return options;
 }
 
-// Our classes are LIBSVM's positions. A weight of 0 must not take its class out of the model.
+// The fit names each class by its position in LIBSVM's list of labels. A weight of 0 is made tiny instead, because a
+// fit would drop that class, and LIBSVM keeps it.
 std::vector<double> class_weights(const svm_parameter& p, const std::vector<int>& labels, ClassWeights& weights) {
   std::vector factors(labels.size(), 1.0);
   for (int k = 0; k < p.nr_weight && p.svm_type == C_SVC; ++k) {
@@ -41,8 +43,8 @@ std::vector<double> class_weights(const svm_parameter& p, const std::vector<int>
   return factors;
 }
 
-// The cache comes on top of what the solver cannot do without.
-Fit<SvmSummary> solve(Rows x, const Targets& y, const detail::SvmOptions& settings, double cache) {
+// LIBSVM's cache size covers only kernel rows, so the memory allowed is that size plus all else that the solver needs.
+Fit<SvmSummary> solve(Rows x, const Targets& y, const detail::SvmOptions& options, double cache) {
   detail::IndexedRows rows = copy_nodes(x);
   const Features features =
       detail::DataAccess::adopt(detail::IndexMap::covering({&rows, 1}, 1).store({&rows, 1}, 1, "the rows"));
@@ -53,7 +55,7 @@ Fit<SvmSummary> solve(Rows x, const Targets& y, const detail::SvmOptions& settin
       (cache * 0x1p20) + (count * ((2 * backend::bytes_for_a_variable) + (8 * length))) + (40 * terms * terms);
   Context context =
       open_context(wanted < static_cast<double>(detail::available_memory()) / 2 ? std::llround(wanted) : 0);
-  Fit result = fit_svm(context, settings, features, y, {});
+  Fit result = fit_svm(context, options, features, y, {});
   for (const std::string& warning : result.summary.warnings) say("WARNING: " + warning + "\n");
   return result;
 }
@@ -82,10 +84,10 @@ void train_classifier(Rows x, std::span<const double> y, const svm_parameter& p,
   for (Index c = 0; c < model.classes; ++c) {
     for (const Index row : classes.members[c]) class_of[row] = static_cast<double>(c);
   }
-  detail::SvmOptions settings = settings_of(p, model);
-  const std::vector factors = class_weights(p, model.labels, settings.class_weights);
+  detail::SvmOptions options = options_of(p, model);
+  const std::vector factors = class_weights(p, model.labels, options.class_weights);
   const detail::TargetStore labels{.values = backend::Matrix(VectorView(class_of).as_column()), .text = true};
-  const auto [ours, summary] = solve(x, detail::DataAccess::adopt(labels), settings, p.cache_size);
+  const auto [ours, summary] = solve(x, detail::DataAccess::adopt(labels), options, p.cache_size);
 
   const std::span support = ours.support_rows();
   std::vector<Index> order = first_numbers(std::ssize(support));
@@ -115,7 +117,7 @@ void train_classifier(Rows x, std::span<const double> y, const svm_parameter& p,
 }
 
 Predictor predictor_of(Trained trained, Rows x) {
-  trained.model.vectors = copy_nodes(detail::gather(std::vector(x.begin(), x.end()), trained.rows));
+  trained.model.vectors = copy_nodes(gather(std::vector(x.begin(), x.end()), trained.rows));
   return Predictor(std::move(trained.model));
 }
 
@@ -173,7 +175,7 @@ Trained train(Rows x, std::span<const double> y, const svm_parameter& p) {
     train_classifier(x, y, p, out);
     return out;
   }
-  const auto [ours, summary] = solve(x, y, settings_of(p, model), p.cache_size);
+  const auto [ours, summary] = solve(x, y, options_of(p, model), p.cache_size);
   out.rows.assign(ours.support_rows().begin(), ours.support_rows().end());
   model.coefficients.assign(ours.dual().coefficients.begin(), ours.dual().coefficients.end());
   model.rho = {-ours.intercept()};

@@ -30,30 +30,32 @@ Present find_present(const detail::Training& training) {
   return present;
 }
 
-void write_matrix(const detail::Training& training, const detail::KernelRows& rows, std::span<const Index> present,
+void write_matrix(const detail::Training& training, const detail::FeatureSpace& space, std::span<const Index> present,
                   backend::Points& points, backend::Output out) {
   const backend::Watch watch = detail::watch_stage(training.control, "kernel matrix");
   const Index count = std::ssize(present);
-  if (!rows.plan.entry) {
-    return points.write(count == rows.x.rows() ? rows.x : copy_rows(training.runtime, rows.x, present),
-                        rows.kernel.gain, out, watch);
+  if (!space.plan.entry) {
+    return points.write(
+        count == space.rows.x.rows() ? space.rows.x : copy_rows(training.runtime, space.rows.x, present),
+        space.kernel.gain, out, watch);
   }
   const std::vector<double> numbers(present.begin(), present.end());
   const auto entries = [&](std::span<const double> row, std::span<double> values) {
     for (Index k = 0; k < count; ++k)
-      values[k] = rows.kernel.gain * (*rows.plan.entry)(static_cast<Index>(row[0]), present[k]);
+      values[k] = space.kernel.gain * (*space.plan.entry)(static_cast<Index>(row[0]), present[k]);
   };
-  rows.device.passes().write({detail::callable_plan(1, count, entries), VectorView(numbers).as_column()}, out, watch);
+  space.rows.device.passes().write({detail::callable_plan(1, count, entries), VectorView(numbers).as_column()}, out,
+                                   watch);
 }
 
 // Turns the weights from y into α, and returns Kα.
-std::vector<double> solve(const detail::Training& training, const detail::KernelRows& rows,
+std::vector<double> solve(const detail::Training& training, const detail::FeatureSpace& space,
                           std::span<const Index> present, std::span<const double> diagonal, backend::Expansion& dual) {
-  backend::Backend& device = rows.device;
-  const auto points = device.points(rows.plan, rows.x, present, backend::Precision::float64, training.quiet());
+  backend::Backend& device = space.rows.device;
+  const auto points = device.points(space.plan, space.rows.x, present, backend::Precision::float64, training.quiet());
   {
     const auto matrix = device.data().allocate(std::ssize(present) * std::ssize(present));
-    write_matrix(training, rows, present, *points, matrix->output());
+    write_matrix(training, space, present, *points, matrix->output());
     if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(training.control, "factoring")) ||
         !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
       fail(
@@ -101,8 +103,9 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
     const double kernel_values = std::pow(count, 2) * (1 + (static_cast<double>(count) / 100));
     require_room(training.device_for(32 * kernel_values), count);
     const detail::ColumnStatistics target = training.target_statistics();
-    detail::KernelRows rows(training, options.basis, options.scale, options.kernel, {.operations = 2 * kernel_values});
-    rows.replicate();  // the matrix is factored whole, on one device
+    detail::FeatureSpace space(training, options.basis, options.scale, options.kernel,
+                               {.operations = 2 * kernel_values});
+    space.rows.replicate();  // the matrix is factored whole, on one device
     const Present present = find_present(training);
 
     std::vector<double> diagonal(count);
@@ -110,13 +113,13 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
                            [&](double weight) { return std::min(options.ridge / weight, 1e300); });
     backend::Expansion dual{{0, count}, first_numbers(count), present.y};
     std::vector<double> fitted;
-    if (training.group.is_first()) fitted = solve(training, rows, present.rows, diagonal, dual);
-    training.group.broadcast(0, dual.weights, fitted);
+    if (training.split.is_first()) fitted = solve(training, space, present.rows, diagonal, dual);
+    training.split.broadcast(0, dual.weights, fitted);
 
     KernelRidgeSummary summary;
     const double size = std::max(-target.least[0], target.greatest[0]);
     for (Index i = 0; i < count; ++i) {
-      const double residual = present.y[i] - (rows.kernel.gain * fitted[i]);
+      const double residual = present.y[i] - (space.kernel.gain * fitted[i]);
       summary.rss += present.weights[i] * residual * residual;
       if (size > 0)
         summary.kkt_violation =
@@ -130,10 +133,10 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
           fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
                       summary.kkt_violation, options.tol));
     }
-    if (rows.has_gamma()) summary.gamma = rows.kernel.gamma;
+    if (space.has_gamma()) summary.gamma = space.kernel.gamma;
     dual.points = present.rows;
-    Model model = make_kernel_model(training, rows, {std::move(dual), {0.0}, {}, {}}, 0);
-    training.describe(summary, rows.device, "cholesky");
+    Model model = make_kernel_model(training, space, {std::move(dual), {0.0}, {}, {}}, 0);
+    training.describe(summary, space.rows.device, "cholesky");
     return {std::move(model), std::move(summary)};
   });
 }

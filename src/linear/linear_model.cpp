@@ -95,15 +95,6 @@ class LinearModel final : public ModelBody {
 
 }  // namespace
 
-void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, Dense& weights,
-                    const backend::Watch& watch) {
-  for (const backend::Layer& layer : plan.layers) {
-    if (!layer.whitening) continue;
-    const MatrixView whitened = weights.block(layer.first_term, 0, layer.terms(), weights.columns);
-    weights.paste(layer.first_term, 0, product(device, layer.whitening->view(), whitened, watch).view());
-  }
-}
-
 Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
                         std::vector<std::vector<DoubleDouble>> weights, Uncertainty uncertainty) {
   backend::BasisPlan plan = basis.plan;

@@ -18,11 +18,6 @@ struct Uncertainty {
   double freedom = 0;
 };
 
-// Rewrites coefficients of whitened terms for the plain kernel values, which is how a model holds them: a prediction
-// then costs M operations, and not M².
-void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, backend::Dense& weights,
-                    const backend::Watch& watch);
-
 // `weights` has a list for each output. The model predicts with those, in the plan's own terms: the user's
 // coefficients, derived here, can cancel to nothing in a sum. Needs: the root folded already.
 Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,

@@ -1,101 +1,90 @@
-// A round over many ranks has four exchanges: the worst violators, the offers, the working sets' rows, and their β.
+// A round over several ranks. Each rank runs its device's own round on its part of every problem, and between the steps
+// the ranks exchange four things: the extremes of the gradient, their candidates for the working sets, the rows of the
+// chosen members, and the members' new β.
 #include "ranks/split_batch.hpp"
 
 #include <algorithm>
 
 #include "backend/host.hpp"
-#include "engines/dual/active_set.hpp"
 
 namespace gramian::detail {
 namespace {
 
-using backend::Block;
 using backend::RoundReport;
+using backend::SetMember;
 using backend::Sides;
 using backend::Variables;
-
-// Violators are seldom spread evenly, so a rank offers this many times its part of a working set.
-constexpr Index oversupply = 4;
+using backend::WorkingSet;
 
 class SplitBatch final : public backend::DualBatch {
  public:
   SplitBatch(SplitPoints& points, std::span<const Variables> problems, Index working_set, const backend::Watch& watch)
       : points_(points), group_(points.group()), capacity_(working_set) {
-    std::vector<backend::ProblemShare> shares;
+    std::vector<Variables> parts;
     problems_.reserve(problems.size());
     for (const Variables& whole : problems) {
       const Run own = points.own_run(whole.points);
       const Problem& problem = problems_.emplace_back(Problem{whole, own, points.own_points(own.of(whole.points))});
-      const Index quota = std::min(capacity_, 16 + (oversupply * capacity_ * own.size / whole.size()));
-      shares.push_back({{problem.own_points, own.of(whole.lower), own.of(whole.upper), own.of(whole.beta),
-                         own.of(whole.gradient), whole.goal, whole.split},
-                        own.first,
-                        whole.size(),
-                        quota});
+      parts.push_back({problem.own_points, own.of(whole.lower), own.of(whole.upper), own.of(whole.beta),
+                       own.of(whole.gradient), whole.goal, whole.split, own.first, whole.size()});
     }
-    share_ = points.own().start_share(shares, capacity_, watch);
-    restart_cost_ = group_.greatest(share_->restart_cost());
+    own_ = points.own().start_on_device(parts, capacity_, watch);
+    restart_cost_ = group_.greatest(own_->restart_cost());
   }
 
   void select(std::span<const Index> live) override {
+    live_.assign(live.begin(), live.end());
     const Index count = std::ssize(live);
-    std::vector<Sides> ends = group_.join(share_->measure(live));
-    if (std::ssize(ends) != count * group_.size()) out_of_step();
-    for (Index k = count; k < std::ssize(ends); ++k) ends[k % count] = ends[k % count].with(ends[k]);
-    ends.resize(count);
+    std::vector<Sides> extremes = group_.join(own_->measure(live));
+    if (std::ssize(extremes) != count * group_.size()) out_of_step();
+    for (Index k = count; k < std::ssize(extremes); ++k) extremes[k % count] = extremes[k % count].with(extremes[k]);
+    extremes.resize(count);
 
-    std::vector<backend::Offer> offers = share_->offer(ends);
-    for (backend::Offer& offer : offers) std::ranges::sort(offer.gradients, {}, &backend::PlacedValue::position);
-    const std::vector all = group_.gather(offers);
-    blocks_.assign(count, {});
-    reports_.assign(count, {});
+    own_->select_against(live, extremes);
+    const std::vector offers = group_.gather(own_->working_sets());
+    sets_.assign(count, {});
     for (Index k = 0; k < count; ++k) {
       Problem& problem = problems_[live[k]];
-      std::vector<Index> offered;
-      reports_[k].violation = ends[k].violation();
-      for (const std::vector<backend::Offer>& theirs : all) {
-        reports_[k].idle += theirs[k].idle;
-        for (const auto [position, gradient] : theirs[k].gradients) {
-          offered.push_back(position);
-          problem.whole.gradient[position] = gradient;
+      std::vector<Index> candidates;
+      for (const std::vector<WorkingSet>& theirs : offers) {
+        for (const SetMember& member : theirs[k]) {
+          candidates.push_back(member.position);
+          problem.whole.gradient[member.position] = member.variable.gradient;
         }
       }
-      choose(problem, offered, ends[k]);
-      blocks_[k].problem = live[k];
-      blocks_[k].positions = problem.set;
-      for (const Index position : problem.set) blocks_[k].variables.push_back(problem.whole[position]);
+      std::ranges::sort(candidates);
+      choose(problem, candidates, extremes[k]);
+      for (const Index p : problem.set) sets_[k].push_back({p, problem.whole.points[p], problem.whole[p], 0});
     }
   }
 
-  // A block is solved on one rank only: unlike devices would round it differently, and many blocks go faster so.
+  // Each working set is solved on one rank only. Unlike devices would round it differently, and the ranks of a batch
+  // of many problems share the work this way.
   std::span<const RoundReport> solve_blocks() override {
-    invite_guests();
-    std::vector<Block*> own;
-    for (Index k = group_.rank(); k < std::ssize(blocks_); k += group_.size()) own.push_back(&blocks_[k]);
-    std::vector<std::pair<RoundReport, std::vector<double>>> solved;
-    for (const RoundReport& report : share_->solve(own)) {
-      const Block& block = *own[solved.size()];
-      std::vector<double>& betas = solved.emplace_back(report, std::vector<double>{}).second;
-      for (const backend::Variable& v : block.variables) betas.push_back(v.beta);
-    }
-    const std::vector all = group_.gather(solved);
-    for (Index k = 0; k < std::ssize(blocks_); ++k) {
-      const auto& [report, betas] = all[k % group_.size()][k / group_.size()];
-      Block& block = blocks_[k];
-      reports_[k] = reports_[k].then(report);
-      for (Index a = 0; a < std::ssize(betas); ++a) {
-        double& beta = problems_[block.problem].whole.beta[block.positions[a]];
-        block.steps.push_back(betas[a] - beta);
-        beta = block.variables[a].beta = betas[a];
-      }
+    share_rows();
+    const Index count = std::ssize(sets_);
+    std::vector<WorkingSet> own_sets(count);
+    for (Index k = group_.rank(); k < count; k += group_.size()) own_sets[k] = sets_[k];
+    own_->assign(own_sets);
+    const std::span own_reports = own_->solve_blocks();
+    const std::vector all =
+        group_.gather(std::pair{std::vector(own_reports.begin(), own_reports.end()), own_->working_sets()});
+    reports_ = all[0].first;
+    for (Index k = 0; k < count; ++k) {
+      for (int rank = 1; rank < group_.size(); ++rank) reports_[k].add(all[rank].first[k]);
+      sets_[k] = all[k % group_.size()].second[k];
+      for (const SetMember& member : sets_[k]) problems_[live_[k]].whole.beta[member.position] = member.variable.beta;
     }
     return reports_;
   }
 
-  void update_gradient() override { share_->apply(blocks_); }
+  void update_gradient() override {
+    own_->assign(sets_);
+    own_->update_gradient();
+  }
 
   void store() override {
-    share_->store();
+    own_->store();
     std::vector<std::vector<double>> own;
     own.reserve(problems_.size());
     for (const Problem& problem : problems_) {
@@ -109,7 +98,6 @@ class SplitBatch final : public backend::DualBatch {
     }
   }
 
-  std::vector<Index> working_set(Index problem) override { return problems_[problem].set; }
   [[nodiscard]] double restart_cost() const override { return restart_cost_; }
 
  private:
@@ -117,35 +105,37 @@ class SplitBatch final : public backend::DualBatch {
     Variables whole;
     Run own;
     std::vector<Index> own_points;
+    // The positions of the last working set.
     std::vector<Index> set = {};
   };
 
-  // The usual rule, on a problem of only the offered variables. They ascend.
-  void choose(Problem& problem, const std::vector<Index>& offered, const Sides& ends) const {
+  // Applies the usual rule of selection to a problem of the candidates alone. Their positions ascend.
+  void choose(Problem& problem, const std::vector<Index>& candidates, const Sides& extremes) const {
     std::vector<Index> last;
     for (const Index position : problem.set) {
-      const auto found = std::ranges::lower_bound(offered, position);
-      if (found != offered.end() && *found == position) last.push_back(found - offered.begin());
+      const auto found = std::ranges::lower_bound(candidates, position);
+      if (found != candidates.end() && *found == position) last.push_back(found - candidates.begin());
     }
     const Variables& whole = problem.whole;
-    const std::vector lower = gather(whole.lower, offered);
-    const std::vector upper = gather(whole.upper, offered);
-    std::vector beta = gather(whole.beta, offered);
-    std::vector gradient = gather(whole.gradient, offered);
-    const Variables few{offered, lower, upper, beta, gradient, whole.goal, whole.split};
-    problem.set = gather(offered, next_working_set(few, ends, last, capacity_));
+    const std::vector lower = gather(whole.lower, candidates);
+    const std::vector upper = gather(whole.upper, candidates);
+    std::vector beta = gather(whole.beta, candidates);
+    std::vector gradient = gather(whole.gradient, candidates);
+    const Variables few{candidates, lower, upper, beta, gradient, whole.goal, whole.split};
+    problem.set = gather(candidates, next_working_set(few, extremes, last, capacity_));
   }
 
-  void invite_guests() {
+  // Gives every rank the rows of all the working sets, and renumbers the members' points among those rows.
+  void share_rows() {
     std::vector<Index> wanted;
-    for (Block& block : blocks_) {
-      block.guests = gather(problems_[block.problem].whole.points, block.positions);
-      wanted.insert(wanted.end(), block.guests.begin(), block.guests.end());
+    for (const WorkingSet& set : sets_) {
+      for (const SetMember& member : set) wanted.push_back(member.point);
     }
     const std::vector<Index> rows = points_.rows_of(wanted);
-    points_.invite(rows);
-    for (Block& block : blocks_) {
-      for (Index& guest : block.guests) guest = std::ranges::lower_bound(rows, points_.row(guest)) - rows.begin();
+    points_.share_sources(rows);
+    for (WorkingSet& set : sets_) {
+      for (SetMember& member : set)
+        member.point = std::ranges::lower_bound(rows, points_.row(member.point)) - rows.begin();
     }
   }
 
@@ -153,10 +143,11 @@ class SplitBatch final : public backend::DualBatch {
   Group group_;
   Index capacity_;
   std::vector<Problem> problems_;
-  std::unique_ptr<backend::DualShare> share_;
+  std::unique_ptr<backend::DeviceBatch> own_;
   double restart_cost_ = 0;
-  // By live problem.
-  std::vector<Block> blocks_;
+  // These have an entry for each live problem.
+  std::vector<Index> live_;
+  std::vector<WorkingSet> sets_;
   std::vector<RoundReport> reports_;
 };
 

@@ -14,7 +14,8 @@ double logistic(double score) { return 0.5 + (0.5 * std::tanh(score / 2)); }
 
 Calibration calibrate(std::span<const double> f, std::span<const double> y, std::span<const double> weights) {
   const Index count = std::ssize(f);
-  // Weights that sum to less than the rows are taken as shares, or the targets would all be near ½.
+  // Platt's targets count rows. Weights that sum to less than the number of rows are scaled up to it, since otherwise
+  // every target would be near ½.
   const double unit = std::max(static_cast<double>(count) / std::accumulate(weights.begin(), weights.end(), 0.0), 1.0);
   double positives = 0;
   double negatives = 0;
@@ -31,6 +32,7 @@ Calibration calibrate(std::span<const double> f, std::span<const double> y, std:
 
   Calibration best{0, std::log((positives + 1) / (negatives + 1))};
   double loss = loss_at(best);
+  // Newton's method with backtracking. The limit of 100 steps and the 1e-12 added to the Hessian are LIBSVM's.
   for (int step = 0; step < 100; ++step) {
     // The gradient (a, b) and the Hessian [aa ab; ab bb], in the slope and the offset.
     double a = 0;
@@ -40,13 +42,13 @@ Calibration calibrate(std::span<const double> f, std::span<const double> y, std:
     double bb = 1e-12;
     for (Index i = 0; i < count; ++i) {
       const double p = logistic((best.slope * f[i]) + best.offset);
-      const double pull = unit * weights[i] * (p - target(i));
-      const double bend = unit * weights[i] * p * (1 - p);
-      a += pull * f[i];
-      b += pull;
-      aa += bend * f[i] * f[i];
-      ab += bend * f[i];
-      bb += bend;
+      const double residual = unit * weights[i] * (p - target(i));
+      const double curvature = unit * weights[i] * p * (1 - p);
+      a += residual * f[i];
+      b += residual;
+      aa += curvature * f[i] * f[i];
+      ab += curvature * f[i];
+      bb += curvature;
     }
     const double determinant = (aa * bb * (1 + 1e-12)) - (ab * ab);
     const Calibration change{((bb * a) - (ab * b)) / determinant, ((aa * b) - (ab * a)) / determinant};

@@ -12,10 +12,12 @@ struct Calibration {
   double offset = 0;
 };
 
-// By maximum likelihood, on targets drawn in from 0 and 1 (Platt 1999). `y` is −1 or 1.
+// Fits the sigmoid to decision values f by maximum likelihood (Platt 1999). `y` is −1 or 1. As in Platt's paper, the
+// target probabilities are a little above 0 and below 1, which keeps the slope finite for separated classes.
 Calibration calibrate(std::span<const double> f, std::span<const double> y, std::span<const double> weights);
 
-// The probabilities that agree best with those of each pair (Wu, Lin and Weng 2004, their second method).
+// Gives `shares` the probabilities of the classes that agree best with those of each pair (Wu, Lin and Weng 2004, their
+// second method).
 // `sigmoids` has a slope and an offset for each pair. Needs: classes² numbers of scratch.
 void couple(std::span<const double> f, std::span<const double> sigmoids, std::span<double> scratch,
             std::span<double> shares);

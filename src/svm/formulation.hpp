@@ -1,4 +1,5 @@
-// Each kind of SVM as a DualProblem, and its answer read back.
+// Poses each kind of SVM as a DualProblem, and reads its answer back. These are the counterparts of LIBSVM's
+// solve_c_svc, solve_nu_svc, solve_one_class, solve_epsilon_svr and solve_nu_svr.
 #pragma once
 
 #include "engines/dual/dual_problem.hpp"
@@ -6,48 +7,48 @@
 
 namespace gramian::detail {
 
-// The rows of one problem, ascending.
+// The training rows of one problem, in ascending order.
 struct Examples {
   std::vector<Index> rows;
-  // The target or, for a class, −1 or 1.
+  // Each row's target or, for a pair of classes, −1 or 1.
   std::vector<double> y;
-  // Positive.
+  // Each row's weight times its class's. All are positive.
   std::vector<double> weights;
 
+  // Removes the rows of one fold.
   void leave_out(std::span<const Index> fold_of, Index fold);
 };
 
-// One output of a model: f(x) = intercept + Σ coefficients · K(row, x).
-struct Solution {
+// One fitted output of a model: f(x) = intercept + Σ coefficient · K(row, x).
+struct OutputFit {
   RowCoefficients dual;
   double intercept = 0;
-  // The interior point's w, if it solved the problem.
+  // The weights w of the terms, if the interior point solved the problem.
   std::vector<double> plane;
+  Outcome outcome;
   DualSummary summary = {};
+  // The primal objective less the dual.
   double gap = 0;
-  Stop stop = Stop::converged;
-  // f at the problem's held-out rows.
+  // f at the problem's held-out rows, and at its own variables if it asked for that.
   std::vector<double> held_out = {};
-  // f at its own, for a classifier that is to be calibrated.
   std::vector<double> fitted = {};
-
-  static auto fields(auto& self) {
-    return std::tie(self.dual.rows, self.dual.values, self.intercept, self.plane, self.summary, self.gap, self.stop,
-                    self.held_out, self.fitted);
-  }
 };
 
-// The problems are posed without the kernel's gain and with `gain` times the bounds, which has the same gradient, and
-// `gain` times the β.
+// Below this share of its bound, a scaled β is taken to be short of it by more than rounding.
+inline constexpr double at_bound_share = 1 - 1e-12;
+
 struct Formulation {
-  const SvmOptions& settings;
+  const SvmOptions& options;
+  // The factor by which the user multiplies the kernel. The solver leaves it out of K, and gets bounds that are `gain`
+  // times as wide instead. That problem has the same gradient, and `gain` times the β.
   double gain;
 
-  [[nodiscard]] Index variables(Index rows) const { return regresses(settings.kind) ? 2 * rows : rows; }
-  [[nodiscard]] DualProblem pose(const Examples& examples) const;
-  // Moves the start as near to another solution's coefficients as the constraints allow.
-  void start_from(const RowCoefficients& earlier, DualProblem& problem) const;
-  [[nodiscard]] Solution read(const DualProblem& problem) const;
+  [[nodiscard]] Index variables(Index rows) const { return regresses(options.kind) ? 2 * rows : rows; }
+  // Returns the problem with a feasible start.
+  [[nodiscard]] DualState pose(const Examples& examples) const;
+  // Moves the start as near to another model's coefficients as the constraints allow.
+  void start_from(const RowCoefficients& earlier, DualState& state) const;
+  [[nodiscard]] OutputFit read(const DualSolution& solution) const;
 };
 
 }  // namespace gramian::detail

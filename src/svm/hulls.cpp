@@ -6,15 +6,15 @@
 
 namespace gramian::detail {
 
-// Equal rows are equally far from any point, and others are almost never so from a random one.
-std::optional<std::pair<Index, Index>> find_twins(const Training& training,
-                                                  const std::vector<std::vector<Index>>& members) {
+// Sorting by the distance from a random point brings equal rows together, and almost no others.
+std::optional<std::pair<Index, Index>> find_conflicting_rows(const Training& training,
+                                                             const std::vector<std::vector<Index>>& members) {
   const backend::Matrix& x = training.x.values;
   backend::DataOperations& data = training.runtime.holder(x.on_device).data();
   std::vector<double> point(x.columns());
   std::ranges::generate(point, [generator = std::minstd_rand()]() mutable { return std::ldexp(generator(), -31); });
   const std::vector distances =
-      training.group.join(x.rows() > 0 ? data.squared_distances(x, point, training.quiet()) : std::vector<double>{});
+      training.split.join(x.rows() > 0 ? data.squared_distances(x, point, training.quiet()) : std::vector<double>{});
   std::vector<std::tuple<double, Index, Index>> order;
   for (Index c = 0; c < std::ssize(members); ++c) {
     for (const Index row : members[c]) order.emplace_back(distances[row], c, row);
@@ -32,13 +32,13 @@ std::optional<std::pair<Index, Index>> find_twins(const Training& training,
   return std::nullopt;
 }
 
-std::vector<std::vector<double>> closest_points(const Training& training, const KernelRows& rows, bool raw,
+std::vector<std::vector<double>> closest_points(const Training& training, const FeatureSpace& space, bool raw,
                                                 const backend::Expansion& dual) {
-  const backend::BasisPlan* plan = rows.basis && !(raw && training.x.categories.empty()) ? &rows.basis->plan : nullptr;
+  const backend::BasisPlan* plan =
+      space.basis && !(raw && training.x.categories.empty()) ? &space.basis->plan : nullptr;
   const Numbers vectors = training.split.gather(training.runtime, training.x.values, dual.points);
-  backend::Matrix terms = vectors;
-  std::optional<LiftedRows> lifted;
-  if (plan != nullptr) terms = lifted.emplace(training.runtime.holder(false), *plan, vectors, training.quiet()).rows;
+  const Numbers terms =
+      plan != nullptr ? write_terms(training.runtime.holder(false), *plan, vectors, training.quiet()) : vectors;
   double total = 0;
   for (const double weight : dual.weights) total += std::abs(weight) / 2;
   std::vector ends(2, std::vector(terms.columns(), 0.0));

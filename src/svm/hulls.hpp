@@ -5,16 +5,17 @@
 #include <utility>
 #include <vector>
 
-#include "engines/dual/kernel_rows.hpp"
+#include "engines/feature_space.hpp"
 
 namespace gramian::detail {
 
-// Two equal rows of different classes. No kernel separates them, and a solver would be slow to find that out.
-std::optional<std::pair<Index, Index>> find_twins(const Training& training,
-                                                  const std::vector<std::vector<Index>>& members);
+// Finds two equal rows of different classes. No kernel separates them, and a solver would be slow to find that out.
+std::optional<std::pair<Index, Index>> find_conflicting_rows(const Training& training,
+                                                             const std::vector<std::vector<Index>>& members);
 
-// The mean of each class's support vectors, weighted by their coefficients. With `raw`, scaling is left out.
-std::vector<std::vector<double>> closest_points(const Training& training, const KernelRows& rows, bool raw,
+// Returns the closest point of each class's convex hull, which is the mean of its support vectors, weighted by their
+// coefficients. With `raw`, the points are in the data's own units, before any scaling.
+std::vector<std::vector<double>> closest_points(const Training& training, const FeatureSpace& space, bool raw,
                                                 const backend::Expansion& dual);
 
 }  // namespace gramian::detail

@@ -25,14 +25,14 @@ Index find_class(const Training& training, const std::string& label) {
 
 }  // namespace
 
-Outputs::Outputs(Training& training, const SvmOptions& settings)
+Outputs::Outputs(Training& training, const SvmOptions& options)
     : training_(training), weights_(training.all_weights()) {
-  if (classifies(settings.kind)) {
-    divide_into_classes(training, settings.class_weights);
-    if (settings.kind == Kind::nu_svc) require_feasible(settings.nu);
+  if (classifies(options.kind)) {
+    divide_into_classes(training, options.class_weights);
+    if (options.kind == Kind::nu_svc) require_feasible(options.nu);
     return;
   }
-  if (regresses(settings.kind)) {
+  if (regresses(options.kind)) {
     training.require_one_target();
     static_cast<void>(training.target_statistics());
     targets_ = training.all_targets();
@@ -40,7 +40,7 @@ Outputs::Outputs(Training& training, const SvmOptions& settings)
     training.schema.classes = {"-1", "1"};
     training.schema.class_values = {-1, 1};
     training.schema.layout.scores_target =
-        !training.y.text && training.group.any(training.y.values.rows() * training.y.values.columns() > 0);
+        !training.y.text && training.split.any(training.y.values.rows() * training.y.values.columns() > 0);
   }
   members_.resize(1);
   for (Index row = 0; row < std::ssize(weights_); ++row) {
@@ -51,7 +51,7 @@ Outputs::Outputs(Training& training, const SvmOptions& settings)
 }
 
 void Outputs::divide_into_classes(Training& training, const ClassWeights& given) {
-  const std::vector<Index> class_of = training.group.join(training.find_classes());
+  const std::vector<Index> class_of = training.split.join(training.find_classes());
   Schema& schema = training.schema;
   const Index classes = std::ssize(schema.classes);
   members_.resize(classes);
@@ -80,7 +80,8 @@ void Outputs::divide_into_classes(Training& training, const ClassWeights& given)
   }
 }
 
-// The lightest class beside the heaviest sets the limit.
+// A pair of classes needs ν ≤ 2 · (the weight of the lighter) / (the weight of both), so the lightest class and the
+// heaviest set the limit.
 void Outputs::require_feasible(double nu) const {
   std::vector<double> totals(members_.size());
   for (Index c = 0; c < std::ssize(members_); ++c) {

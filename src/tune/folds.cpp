@@ -5,7 +5,6 @@
 #include <map>
 #include <random>
 
-#include "engines/dual/active_set.hpp"
 #include "support/text.hpp"
 #include "training/folds.hpp"
 #include "tune/metrics.hpp"
@@ -52,7 +51,7 @@ Folds::Folds(Training& training, const Search& search, Task task)
   if (task == Task::regression) static_cast<void>(training.target_statistics());
   y_ = training.all_targets();
   const std::vector class_of =
-      task == Task::classes ? training.group.join(training.find_classes()) : std::vector<Index>(y_.size());
+      task == Task::classes ? training.split.join(training.find_classes()) : std::vector<Index>(y_.size());
   classes_ = task == Task::outliers ? std::vector{-1.0, 1.0} : training.schema.class_values;
   choose_metric(task, std::ssize(classes_));
 
@@ -64,7 +63,7 @@ Folds::Folds(Training& training, const Search& search, Task task)
     strata[task == Task::outliers && y_[row] > 0 ? 1 : class_of[row]].push_back(row);
   }
   Index folds = search.folds;
-  const std::vector groups = training.group.join(search.groups);
+  const std::vector groups = training.split.join(search.groups);
   if (groups.empty() && folds > training.rows)
     fail("there are only {}, for {} folds", counted(training.rows, "row"), folds);
   fold_of_ = groups.empty() ? deal_folds(strata, std::ssize(y_), folds, training.runtime.seed())

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "basis/specification.hpp"
-#include "engines/dual/kernel_rows.hpp"
+#include "engines/feature_space.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -128,7 +128,7 @@ void suggest_lists(Training& training, const ModelOptions& options, Search& sear
   if (!has_option(options, "gamma")) return;
   const auto [basis, scale] = std::visit(
       [](const auto& own) { return std::pair{has_centres(own.basis) ? Basis{} : own.basis, own.scale}; }, options);
-  const double gamma = KernelRows(training, basis, scale, Rbf{}, {}).kernel.gamma;
+  const double gamma = FeatureSpace(training, basis, scale, Rbf{}, {}).kernel.gamma;
   search.gamma = multiples(gamma, {1.0 / 64, 1.0 / 16, 1.0 / 4, 1, 4});
 }
 

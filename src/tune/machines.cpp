@@ -1,105 +1,107 @@
-// Folds, pairs of classes and values of ν and ε are one batch, which then moves along the costs, starting warm.
+// Cross-validates SVMs. The problems of all the folds, pairs of classes and values of ν and ε are solved as one batch.
+// The costs are taken in ascending order, and each starts from the solutions of the one before.
 #include <algorithm>
 #include <map>
 
 #include "basis/specification.hpp"
-#include "engines/dual/dual_solver.hpp"
-#include "svm/fit.hpp"
+#include "svm/task.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian::detail {
 namespace {
 
-SvmOptions machine_settings(const ModelOptions& options) {
-  SvmOptions settings = svm_options(options);
-  settings.probability = false;
-  settings.start.reset();
-  return settings;
+SvmOptions fold_options(const ModelOptions& given) {
+  SvmOptions options = svm_options(given);
+  options.probability = false;
+  options.start.reset();
+  return options;
 }
 
-// A solution at a lower cost.
-struct Earlier {
+// A solution at a lower cost, kept to start the next cost from.
+struct WarmStart {
   double cost = 0;
   std::vector<double> beta;
   std::vector<double> gradient;
-  double travel = 0;
+  double squared_steps = 0;
   // βᵀKβ and pᵀβ
   double quadratic = 0;
   double linear = 0;
 
-  // It is feasible as it is, or grown with the cost. Either way the gradient follows with no kernel value.
-  void start(double new_cost, DualProblem& problem) const {
+  // The old β is feasible both as it is and scaled up with the cost, and the one with the lower objective is taken.
+  // The sums of nu-svr grow with the cost, so there it must be scaled. Either way the gradient needs no kernel value.
+  void apply(double new_cost, DualState& state) const {
+    const DualProblem& problem = state.problem;
     const double ratio = new_cost / cost;
     const bool grows = problem.is_split() || ((ratio + 1) * quadratic / 2) + linear < 0;
     const double scale = grows ? ratio : 1;
-    problem.gradient.resize(problem.size());
+    state.gradient.resize(problem.size());
     for (Index i = 0; i < problem.size(); ++i) {
-      const double bound = problem.lower[i] + problem.upper[i];
-      problem.beta[i] = std::abs(scale * beta[i]) > (1 - 1e-12) * std::abs(bound) ? bound : scale * beta[i];
-      problem.gradient[i] = (scale * (gradient[i] - problem.linear[i])) + problem.linear[i];
+      const double bound = problem.bound(i);
+      state.beta[i] = std::abs(scale * beta[i]) > at_bound_share * std::abs(bound) ? bound : scale * beta[i];
+      state.gradient[i] = (scale * (gradient[i] - problem.linear[i])) + problem.linear[i];
     }
-    problem.travel = scale * scale * travel;
+    state.descent.squared_steps = scale * scale * squared_steps;
   }
 };
 
 class Batch {
  public:
-  Batch(const Scoring& scoring, const SvmSetUp& set_up, std::vector<Index> folds)
-      : scoring_(scoring), set_up_(set_up), folds_(std::move(folds)) {}
+  Batch(const Scoring& scoring, SvmTask& task, std::vector<Index> folds)
+      : scoring_(scoring), task_(task), folds_(std::move(folds)) {}
 
   // With `warm`, candidate k goes on from candidate k of the call before.
   void solve(Candidates candidates, bool warm) {
-    std::vector<SvmOptions> settings;
+    std::vector<SvmOptions> options;
     ProblemList list;
     for (const Candidate* candidate : candidates) {
-      settings.push_back(machine_settings(candidate->options));
+      options.push_back(fold_options(candidate->options));
       for (Index k = 0; k < std::ssize(folds_) * outputs_; ++k)
-        list.sizes.push_back(formulation(settings.back()).variables(set_up_.outputs.rows_of(k % outputs_)));
+        list.sizes.push_back(formulation(options.back()).variables(task_.outputs.rows_of(k % outputs_)));
     }
     const Index each = std::ssize(folds_) * outputs_;
-    earlier_.resize(warm ? list.sizes.size() : 0);
-    list.make = [&](Index k) {
+    starts_.resize(warm ? list.sizes.size() : 0);
+    list.pose = [&](Index k) {
       const Index fold = folds_[k % each / outputs_];
-      Examples examples = set_up_.outputs.examples(k % outputs_);
+      Examples examples = task_.outputs.examples(k % outputs_);
       examples.leave_out(scoring_.folds.fold_of(), fold);
-      DualProblem problem = formulation(settings[k / each]).pose(examples);
-      problem.held_out = scoring_.folds.held_out(fold);
-      if (warm && earlier_[k].cost > 0) earlier_[k].start(settings[k / each].cost, problem);
-      return problem;
+      DualState state = formulation(options[k / each]).pose(examples);
+      state.problem.held_out = scoring_.folds.held_out(fold);
+      if (warm && starts_[k].cost > 0) starts_[k].apply(options[k / each].cost, state);
+      return state;
     };
-    list.read = [&](Index k, DualProblem& problem) {
-      const SvmOptions& own = settings[k / each];
-      Solution solution = formulation(own).read(problem);
-      if (!warm) return solution;
-      const double quadratic = problem.quadratic_term();
-      const double linear = problem.objective() - (quadratic / 2);
-      earlier_[k] = {own.cost, std::move(problem.beta), std::move(problem.gradient), problem.travel, quadratic, linear};
-      return solution;
+    list.keep = [&](Index k, DualState& state) {
+      if (!warm) return;
+      const double quadratic = state.quadratic_term();
+      const double linear = state.objective() - (quadratic / 2);
+      starts_[k] = {options[k / each].cost,
+                    std::move(state.beta),
+                    std::move(state.gradient),
+                    state.descent.squared_steps,
+                    quadratic,
+                    linear};
     };
-    list.use = [&](Index k, const Solution& solution) {
-      take(*candidates[k / each], settings[k / each], folds_[k % each / outputs_], k % outputs_, solution);
+    list.use = [&](Index k, const DualSolution& solution) {
+      const SvmOptions& own = options[k / each];
+      take(*candidates[k / each], own, folds_[k % each / outputs_], k % outputs_, formulation(own).read(solution));
     };
-    solve_duals(set_up_.dual_setting(settings[0]), set_up_.rows, list, held_);
+    task_.solver.solve(list, stopping_rule(options[0]));
   }
 
  private:
-  [[nodiscard]] Formulation formulation(const SvmOptions& settings) const {
-    return {settings, set_up_.rows.kernel.gain};
-  }
+  [[nodiscard]] Formulation formulation(const SvmOptions& options) const { return {options, task_.space.kernel.gain}; }
 
   // A fold's outputs arrive together, in order.
-  void take(Candidate& candidate, const SvmOptions& settings, Index fold, Index output, const Solution& solution) {
-    set_up_.require_separation(settings, output, solution);
-    const std::vector<double>& f = solution.held_out;
-    const std::vector<double>& classes = set_up_.training.schema.class_values;
+  void take(Candidate& candidate, const SvmOptions& options, Index fold, Index output, const OutputFit& fit) {
+    task_.require_separation(output, fit);
+    const std::vector<double>& f = fit.held_out;
+    const std::vector<double>& classes = task_.training.schema.class_values;
     const Index count = std::ssize(classes);
     if (output == 0) {
       votes_.assign(f.size() * count, 0);
       trouble_.clear();
     }
-    if (solution.stop != Stop::converged)
-      trouble_ = describe_stop(solution.stop, solution.summary.kkt_violation, settings.tol);
-    const auto [a, b] = classifies(settings.kind) ? set_up_.outputs.classes_of(output) : std::pair<Index, Index>{0, 1};
+    if (!fit.outcome.converged()) trouble_ = describe_stop(fit, options);
+    const auto [a, b] = classifies(options.kind) ? task_.outputs.classes_of(output) : std::pair<Index, Index>{0, 1};
     for (Index i = 0; i < std::ssize(f) && count > 0; ++i) ++votes_[(i * count) + (f[i] > 0 ? b : a)];
     if (output + 1 < outputs_) return;
     Answers answers{f, f};
@@ -111,44 +113,43 @@ class Batch {
   }
 
   const Scoring& scoring_;
-  const SvmSetUp& set_up_;
+  SvmTask& task_;
   std::vector<Index> folds_;
-  Index outputs_ = set_up_.outputs.count();
-  std::vector<Earlier> earlier_;
-  HeldPoints held_;
+  Index outputs_ = task_.outputs.count();
+  std::vector<WarmStart> starts_;
   std::vector<int> votes_;
   std::string trouble_;
 };
 
 void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y, const std::vector<Index>& folds) {
   std::map<double, std::vector<Candidate*>> by_cost;
-  SvmOptions settings = machine_settings(candidates[0]->options);
+  SvmOptions options = fold_options(candidates[0]->options);
   for (Candidate* candidate : candidates) {
-    const SvmOptions own = machine_settings(candidate->options);
+    const SvmOptions own = fold_options(candidate->options);
     by_cost[own.cost].push_back(candidate);
-    settings.nu = std::max(settings.nu, own.nu);  // for the set-up to refuse, if it is infeasible
+    options.nu = std::max(options.nu, own.nu);  // so that the task refuses an infeasible ν
   }
-  Training training(scoring.context, name_of(settings.kind), scoring.x, y, scoring.control);
-  SvmSetUp set_up(training, settings);
-  // A few problems gain more from each other's company than from a warm start.
-  const std::size_t abreast = candidates.size() / by_cost.size();
-  const bool even = std::ranges::all_of(by_cost, [&](const auto& link) { return link.second.size() == abreast; });
-  const bool warm = even && !set_up.rows.streams && abreast * folds.size() * set_up.outputs.count() >= 4;
-  set_up.deal_if_faster(static_cast<Index>((warm ? abreast : candidates.size()) * folds.size()));
-  Batch batch(scoring, set_up, folds);
+  Training training(scoring.context, name_of(options.kind), scoring.x, y, scoring.control);
+  SvmTask task(training, options);
+  // With fewer than four problems for a cost, solving all the costs at once keeps the threads busier than warm starts.
+  const std::size_t for_a_cost = candidates.size() / by_cost.size();
+  const bool even = std::ranges::all_of(by_cost, [&](const auto& group) { return group.second.size() == for_a_cost; });
+  const bool warm = even && !task.space.streams && for_a_cost * folds.size() * task.outputs.count() >= 4;
+  task.expect_problems(static_cast<Index>((warm ? for_a_cost : candidates.size()) * folds.size()));
+  Batch batch(scoring, task, folds);
   if (!warm) return batch.solve(candidates, false);
-  for (const auto& [cost, link] : by_cost) batch.solve(link, by_cost.size() > 1);
+  for (const auto& [cost, group] : by_cost) batch.solve(group, by_cost.size() > 1);
 }
 
 }  // namespace
 
 void score_machines(const Scoring& scoring, Candidates candidates) {
-  const SvmOptions settings = machine_settings(candidates[0]->options);
-  // Where nothing is learnt from the rows before the solver, the folds share their points.
-  const bool alike = is_plain(settings.basis) && settings.scale == Scale::none &&
-                     variance_for(settings.kernel) == Variance::skip && !settings.class_weights.balanced &&
-                     settings.kind != Kind::nu_svc && scoring.folds.keeps_every_class();
-  if (alike) return score_folds(scoring, candidates, scoring.y, first_numbers(scoring.folds.count()));
+  const SvmOptions options = fold_options(candidates[0]->options);
+  // The folds can share their points only if nothing is learnt from the rows beforehand, such as a scaling or γ.
+  const bool shares_points = is_plain(options.basis) && options.scale == Scale::none &&
+                             variance_for(options.kernel) == Variance::skip && !options.class_weights.balanced &&
+                             options.kind != Kind::nu_svc && scoring.folds.keeps_every_class();
+  if (shares_points) return score_folds(scoring, candidates, scoring.y, first_numbers(scoring.folds.count()));
   for (Index fold = 0; fold < scoring.folds.count(); ++fold)
     score_folds(scoring, candidates, scoring.folds.training_targets(fold), {fold});
 }

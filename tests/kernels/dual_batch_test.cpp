@@ -30,7 +30,7 @@ class Batch {
       for (Index i = 0; i < size; i += 5) p.gradient[i] = 0.75;  // ties
       variables.push_back({p.points, p.lower, p.upper, p.beta, p.gradient, 1e-9});
     }
-    batch = points_->start(variables, working_set, {});
+    batch = points_->start_on_device(variables, working_set, {});
   }
 
   std::vector<backend::RoundReport> round() {
@@ -38,6 +38,13 @@ class Batch {
     const auto reports = batch->solve_blocks();
     batch->update_gradient();
     return {reports.begin(), reports.end()};
+  }
+
+  [[nodiscard]] std::vector<Index> positions(Index problem) const {
+    const backend::WorkingSet set = batch->working_sets()[problem];
+    std::vector<Index> found(set.size());
+    std::ranges::transform(set, found.begin(), &backend::SetMember::position);
+    return found;
   }
 
   struct Problem {
@@ -56,7 +63,7 @@ class Batch {
   std::vector<Index> live_;
 
  public:
-  std::unique_ptr<backend::DualBatch> batch;
+  std::unique_ptr<backend::DeviceBatch> batch;
 };
 
 using Rounds = OnDevice;
@@ -78,14 +85,14 @@ TEST_P(RoundsAgainstCpu, ChooseTheSameSetsAndTakeTheSameSteps) {
         SCOPED_TRACE(testing::Message() << sizes[p] << " variables, set of " << working_set << ", round " << round);
         // A step leaves its two variables with equal gradients, and rounding then picks between them.
         if (round == 0) {
-          EXPECT_EQ(ours.batch->working_set(p), theirs.batch->working_set(p));
+          EXPECT_EQ(ours.positions(p), theirs.positions(p));
           EXPECT_EQ(reports[p].violation, expected[p].violation);
-          EXPECT_EQ(reports[p].idle, expected[p].idle);
+          EXPECT_EQ(reports[p].shrinkable, expected[p].shrinkable);
         }
-        EXPECT_EQ(ours.batch->working_set(p).size(), theirs.batch->working_set(p).size());
+        EXPECT_EQ(ours.positions(p).size(), theirs.positions(p).size());
         if (round == 0 && working_set == 4) {
           EXPECT_EQ(reports[p].moved, expected[p].moved);
-          EXPECT_NEAR(reports[p].travel, expected[p].travel, 1e-12);
+          EXPECT_NEAR(reports[p].squared_steps, expected[p].squared_steps, 1e-12);
         }
       }
     }
@@ -126,13 +133,13 @@ void expect_sound_round(const Sample& sample, const Batch::Problem& before, cons
   std::vector<double> gradient = before.gradient;
   Index moved = 0;
   double net = 0;
-  double travel = 0;
+  double squared_steps = 0;
   for (Index j = 0; j < size; ++j) {
     const double step = after.beta[j] - before.beta[j];
     if (step == 0) continue;
     ++moved;
     net += step;
-    travel += step * step;
+    squared_steps += step * step;
     EXPECT_THAT(set, testing::Contains(j));
     EXPECT_LE(std::abs(after.beta[j]), 0.5);
     for (Index i = 0; i < size; ++i) {
@@ -140,7 +147,7 @@ void expect_sound_round(const Sample& sample, const Batch::Problem& before, cons
     }
   }
   EXPECT_EQ(report.moved, moved);
-  EXPECT_NEAR(report.travel, travel, 1e-10);
+  EXPECT_NEAR(report.squared_steps, squared_steps, 1e-10);
   EXPECT_NEAR(net, 0, 1e-12);
   EXPECT_LE(distance(after.gradient, gradient), tolerance);
 }
@@ -155,7 +162,7 @@ void expect_sound_rounds(backend::Backend& device, const Sample& sample, const s
     batch.batch->store();
     for (Index p = 0; p < std::ssize(sizes); ++p) {
       SCOPED_TRACE(testing::Message() << sizes[p] << " variables, round " << round);
-      const std::vector<Index> set = batch.batch->working_set(p);
+      const std::vector<Index> set = batch.positions(p);
       expect_sound_round(sample, before[p], batch.problems[p], set, reports[p],
                          precision == Precision::float32 ? 2e-5 : 1e-12);
 
@@ -179,6 +186,24 @@ TEST_P(Rounds, DoTheSameForWidePointsInLittleMemory) {
   for (double& value : sample.values) value /= 4;
   Context limited = open({.memory = Index{608} * 4 * 260});
   expect_sound_rounds(backend_of(limited), sample, {600}, 128, Precision::float32, 6);
+}
+
+TEST_P(Rounds, TakeTheStepsOfAnAssignedSet) {
+  const Sample sample = noise(50, 6);
+  Batch solver(device(), sample, {50, 20}, 16);
+  Batch follower(device(), sample, {50, 20}, 16);
+  const std::vector before = follower.problems[0].beta;
+  solver.round();
+  follower.batch->select(first_numbers(2));
+  follower.batch->assign(solver.batch->working_sets());
+  follower.batch->update_gradient();
+  solver.batch->store();
+  follower.batch->store();
+  EXPECT_NE(follower.problems[0].beta, before);
+  for (Index p = 0; p < 2; ++p) {
+    EXPECT_EQ(follower.problems[p].beta, solver.problems[p].beta);
+    EXPECT_EQ(follower.problems[p].gradient, solver.problems[p].gradient);
+  }
 }
 
 TEST_P(RoundsAgainstCpu, SmallProblemsBesideALargeOneAreBudgetedAtItsSize) {

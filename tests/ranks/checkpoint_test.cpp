@@ -123,12 +123,28 @@ TEST_P(Checkpoints, ItRefusesAnotherFitsAndLeavesTheFile) {
   std::swap(other.sample.values[70], other.sample.values[72]);
   EXPECT_THAT(refusal(Svc{}, other), HasSubstr("with other data;"));
 
-  std::string bytes = read_file(checkpoint_.path);
-  bytes[bytes.size() - 20] ^= 1;
-  replace_file(checkpoint_.path, bytes);
-  EXPECT_THAT(refusal(Svc{}, rows), HasSubstr("the checkpoint is damaged"));
+  const std::string sound = read_file(checkpoint_.path);
+  for (const std::size_t place : {sound.size() - 20, sound.find("another cost"), std::size_t{0}}) {
+    std::string bytes = sound;
+    bytes[place] ^= 1;
+    replace_file(checkpoint_.path, bytes);
+    EXPECT_THAT(refusal(Svc{}, rows), HasSubstr("the checkpoint is damaged")) << place;
+  }
   replace_file(checkpoint_.path, "x,y\n1,2\n");
   EXPECT_THAT(refusal(Svc{}, rows), HasSubstr("this is not a checkpoint;"));
+}
+
+TEST_P(Checkpoints, ItKnowsTheNamesOfTheColumnsAndTheLabels) {
+  const auto fit_table = [&](const std::string& header, const std::string& label) {
+    const std::filesystem::path table = scratch_.folder() / "table.csv";
+    replace_file(table, header + "\n0,1,a\n1,3,a\n4,2," + label + "\n5,0," + label + "\n");
+    const Data data = read_data(table);
+    fit(context(), Svc{}, data.x, data.y, {.checkpoint = checkpoint_});
+  };
+  fit_table("width,height,kind", "b");
+  EXPECT_THAT([&] { fit_table("height,width,kind", "b"); }, testing::ThrowsMessage<Error>(HasSubstr("column names")));
+  EXPECT_THAT([&] { fit_table("width,height,kind", "c"); }, testing::ThrowsMessage<Error>(HasSubstr("other labels")));
+  EXPECT_NO_THROW(fit_table("width,height,kind", "b"));
 }
 
 }  // namespace

@@ -125,9 +125,9 @@ TEST_P(Ranks, EveryFormHasTheSameObjectiveByEitherSolver) {
 }
 
 TEST_P(Ranks, SparseRowsAndOpaqueKernelsWork) {
-  Sample thin = thinned(blobs(100, 300, 2, 0.5));
-  for (Index k = 0; k < std::ssize(thin.values); k += 2) thin.values[k] = 0;
-  expect_same_objective(Svc{.tol = 1e-5}, {thin, {}, true});
+  Sample wide = thinned(blobs(100, 300, 2, 0.5));
+  for (Index k = 0; k < std::ssize(wide.values); k += 2) wide.values[k] = 0;
+  expect_same_objective(Svc{.tol = 1e-5}, {wide, {}, true});
   expect_same_objective(Svc{.kernel = Laplacian{}, .tol = 1e-5}, {thinned(blobs(80, 20, 2, 1)), {}, true});
 
   const Sample points = blobs(60, 3, 3, 1);

@@ -46,7 +46,7 @@ class Block {
     for (Index t = 0; t < padded_; ++t) {
       const bool real = t < std::ssize(variables);
       gradient_[t] = real ? variables[t].gradient : 0;
-      diagonal_[t] = real ? line(t)[t] : 0;
+      diagonal_[t] = real ? kernel_row(t)[t] : 0;
       bar(t, real ? variables[t] : Variable{});
     }
   }
@@ -62,7 +62,7 @@ class Block {
       Variable& falls = variables_[j];
       rises.gradient = gradient_[i];
       falls.gradient = gradient_[j];
-      const auto curvature = curvatures(i, hn::Set(d, diagonal_[j]), hn::Set(d, line(i)[j]));
+      const auto curvature = curvatures(i, hn::Set(d, diagonal_[j]), hn::Set(d, kernel_row(i)[j]));
       const PairStep step = pair_step(rises, falls, hn::GetLane(curvature));
       const bool paired = falls.can_fall() && falls.is_above(sides == 2) == rises.is_above(sides == 2);
       if (!paired || !(step.length > 0)) break;  // every gain underflowed
@@ -77,7 +77,7 @@ class Block {
   }
 
  private:
-  [[nodiscard]] const T* line(Index i) const { return k_ + (i * stride_); }
+  [[nodiscard]] const T* kernel_row(Index i) const { return k_ + (i * stride_); }
 
   // Adding -∞ takes a variable out of a maximum without a mask.
   void bar(Index t, const Variable& v) {
@@ -94,8 +94,8 @@ class Block {
 
   // Moves the gradient by a step and, in the same pass, finds the violation and the next variable to rise.
   Index apply(Index i, Index j, double length) {
-    const T* k_i = line(i);
-    const T* k_j = line(j);
+    const T* k_i = kernel_row(i);
+    const T* k_j = kernel_row(j);
     const auto step = hn::Set(d, length);
     Best rising[sides];
     Vec<double> falling[sides];
@@ -116,7 +116,7 @@ class Block {
   }
 
   [[nodiscard]] Index partner(Index i) const {
-    const T* k_i = line(i);
+    const T* k_i = kernel_row(i);
     const auto g_i = hn::Set(d, gradient_[i]);
     const double* fall_bar = fall_bar_[variables_[i].is_above(sides == 2) ? sides - 1 : 0];
     Best best;
@@ -167,8 +167,8 @@ RoundReport report_on(std::span<const Variable> variables, const Solve& solve) {
   for (Index a = 0; a < std::ssize(variables); ++a) {
     const double step = variables[a].beta - before[a].beta;
     report.moved += step != 0 ? 1 : 0;
-    report.travel += step * step;
-    report.fall -= step * (variables[a].gradient + before[a].gradient) / 2;
+    report.squared_steps += step * step;
+    report.decrease -= step * (variables[a].gradient + before[a].gradient) / 2;
   }
   return report;
 }

@@ -7,8 +7,9 @@
 
 namespace gramian::backend::cpu {
 
-// Moves the β of `variables` towards block_goal, and their gradients with it. It reports all but the violation and
-// idle. `k` is their square of the kernel matrix. Needs: finite padding in each line, to a whole panel.
+// Takes SMO steps on `variables` until they reach block_goal, and keeps their gradients up to date. The report lacks
+// the violation and the shrinkable count. `k` is their block of the kernel matrix. Needs: each row of `k` padded to a
+// whole panel with finite numbers.
 RoundReport solve_block(const float* k, Index stride, std::span<Variable> variables, double goal, bool split);
 RoundReport solve_block(const double* k, Index stride, std::span<Variable> variables, double goal, bool split);
 

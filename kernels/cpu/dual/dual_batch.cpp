@@ -1,6 +1,8 @@
+// The round of the dual engine on the CPU.
 #include "cpu/dual/dual_batch.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -11,11 +13,16 @@
 namespace gramian::backend::cpu {
 namespace {
 
+// What repacking one variable for a new batch costs, in the multiplications of a tile and in values read from a
+// shared cache. Both are estimates, of some tens of nanoseconds. A wrong one only makes shrinking come early or late.
+constexpr double restart_multiplications = 3000;
+constexpr double restart_cached_values = 15;
+
 template <class T>
-class CpuBatch final : public DualBatch {
+class CpuBatch final : public DeviceBatch {
  public:
   CpuBatch(const KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, Index cache_slots,
-           SharedLines<T>* shared, Watch watch)
+           SharedCache<T>* shared, Watch watch)
       : matrix_(matrix),
         shared_(shared),
         capacity_(working_set),
@@ -25,121 +32,149 @@ class CpuBatch final : public DualBatch {
         scratches_(matrix.threads()) {
     for (Index p = 0; p < std::ssize(problems); ++p) {
       const Variables& variables = problems_[p].variables = problems[p];
-      if (caches_)
-        problems_[p].cache.emplace(matrix, variables.points, variables.size(), std::min(cache_slots, variables.size()));
+      if (!caches_ || variables.size() == 0) continue;
+      const Index size = variables.problem_size();
+      problems_[p].cache.emplace(matrix, variables.points, size, std::min(cache_slots, size));
     }
   }
 
-  void select(std::span<const Index> live) override {
+  std::vector<Sides> measure(std::span<const Index> live) override {
+    std::vector<Sides> extremes(live.size());
+    parallel_for(matrix_.threads(), std::ssize(live),
+                 [&](Index k) { extremes[k] = problems_[live[k]].variables.sides(); });
+    return extremes;
+  }
+
+  void select_against(std::span<const Index> live, std::span<const Sides> extremes) override {
     live_.assign(live.begin(), live.end());
     reports_.resize(live.size());
     parallel_for(matrix_.threads(), std::ssize(live_), [&](Index k) {
       Problem& problem = problems_[live_[k]];
-      reports_[k] = problem.set.select(problem.variables, problem.variables.sides(), capacity_);
+      const Variables& variables = problem.variables;
+      std::vector<Index> positions;
+      for (const SetMember& member : problem.set) {
+        if (variables.holds(member.position)) positions.push_back(member.position - variables.first);
+      }
+      reports_[k] = problem.selector.select(variables, extremes.empty() ? variables.sides() : extremes[k],
+                                            variables.quota(capacity_), positions);
+      problem.set.clear();
+      for (const Index p : positions)
+        problem.set.push_back({variables.first + p, variables.points[p], variables[p], 0});
     });
   }
 
   // SMO is serial, so even two problems are better off with a thread each.
   std::span<const RoundReport> solve_blocks() override {
-    if (shared_ != nullptr) fetch_shared_lines();
+    if (shared_ != nullptr) fetch_shared_rows();
     for_each_job(std::ssize(live_), scratches_, 2, [&](Index k, Scratch& scratch) {
       watch_.check();
-      solve(problems_[live_[k]], reports_[k], scratch);
+      if (Problem& problem = problems_[live_[k]]; !problem.set.empty()) reports_[k].add(solve(problem, scratch));
     });
     return reports_;
   }
 
   void update_gradient() override {
-    const Index enough = Index{shared_ != nullptr ? 1 : 4} * matrix_.threads();
+    const Index enough = (shared_ != nullptr ? 1 : jobs_for_a_thread) * matrix_.threads();
     for_each_job(std::ssize(live_), scratches_, enough, [&](Index k, Scratch& scratch) {
       Problem& problem = problems_[live_[k]];
       const Variables& variables = problem.variables;
-      if (problem.cache) {
-        const auto point_at = [&](Index position) { return variables.points[position]; };
-        return problem.cache->apply(problem.moved, problem.steps, problem.unmoved, point_at, variables.gradient,
-                                    scratch.tiles, watch_);
+      if (problem.cache) return problem.cache->add_steps(problem.set, variables.gradient, scratch.tiles, watch_);
+      scratch.points.clear();
+      scratch.steps.clear();
+      for (const SetMember& member : problem.set) {
+        if (member.step == 0) continue;
+        scratch.points.push_back(member.point);
+        scratch.steps.push_back(member.step);
       }
-      const KernelSum job{variables.points, points_at(variables, problem.moved, scratch), problem.steps,
-                          variables.gradient};
+      const KernelSum job{variables.points, scratch.points, scratch.steps, variables.gradient};
       if (shared_ != nullptr) return shared_->add_sum(job);
       matrix_.add_sum(job, scratch.tiles, watch_);
     });
   }
 
-  // The work is done in place.
+  // The batch works on the Variables in place.
   void store() override {}
 
-  std::vector<Index> working_set(Index problem) override { return problems_[problem].set.positions(); }
+  std::vector<WorkingSet> working_sets() override {
+    std::vector<WorkingSet> sets(live_.size());
+    std::ranges::transform(live_, sets.begin(), [&](Index p) { return problems_[p].set; });
+    return sets;
+  }
 
+  void assign(std::span<const WorkingSet> sets) override {
+    for (Index k = 0; k < std::ssize(sets); ++k) {
+      problems_[live_[k]].set = sets[k];
+      problems_[live_[k]].store_betas();
+    }
+  }
+
+  // With caches of their own the problems never restart: that would lose the cached rows, and updating a shrinkable
+  // variable from them is nearly free.
   [[nodiscard]] double restart_cost() const override {
-    return shared_ != nullptr ? 15 : cost_of_restart(matrix_, caches_);
+    if (shared_ != nullptr) return restart_cached_values;
+    return caches_ ? HUGE_VAL
+                   : restart_multiplications / static_cast<double>(matrix_.dot_cost() + kernel_function_cost);
   }
 
  private:
   struct Problem {
     Variables variables;
+    Selector selector;
     WorkingSet set;
-    std::optional<LineCache<T>> cache;
-    std::vector<Index> moved;
-    std::vector<double> steps;
-    std::vector<Index> unmoved;
+    std::optional<KernelCache<T>> cache;
+
+    void store_betas() const {
+      for (const SetMember& member : set) {
+        if (variables.holds(member.position)) variables.beta[member.position - variables.first] = member.variable.beta;
+      }
+    }
   };
 
   struct Scratch {
     typename KernelMatrix<T>::Scratch tiles;
     Buffer<T> square;
     std::vector<Index> points;
+    std::vector<double> steps;
     std::vector<Variable> block;
   };
 
-  static std::span<const Index> points_at(const Variables& variables, std::span<const Index> positions,
-                                          Scratch& scratch) {
-    scratch.points.clear();
-    for (const Index position : positions) scratch.points.push_back(variables.points[position]);
-    return scratch.points;
-  }
-
-  // Those of every working set, in one go.
-  void fetch_shared_lines() {
+  // The kernel rows of all the working sets are computed in one go, since the sets overlap.
+  void fetch_shared_rows() {
     std::vector<Index> points;
     for (const Index p : live_) {
-      for (const Index position : problems_[p].set.positions())
-        points.push_back(problems_[p].variables.points[position]);
+      for (const SetMember& member : problems_[p].set) points.push_back(member.point);
     }
     shared_->fetch(points, watch_);
   }
 
-  void solve(Problem& problem, RoundReport& report, Scratch& scratch) const {
+  RoundReport solve(Problem& problem, Scratch& scratch) const {
     const Variables& variables = problem.variables;
-    const std::vector<Index>& positions = problem.set.positions();
-    const Index size = std::ssize(positions);
-    problem.moved.clear();
-    problem.steps.clear();
-    problem.unmoved.clear();
-    if (size == 0) return;
-
-    T* square = scratch.square.reserve(capacity_ * matrix_.padded(capacity_));
-    if (problem.cache) {
-      problem.cache->square(positions, square, scratch.tiles);
-    } else if (shared_ != nullptr) {
-      shared_->square(points_at(variables, positions, scratch), square);
-    } else {
-      matrix_.square(points_at(variables, positions, scratch), square, scratch.tiles);
-    }
+    scratch.points.clear();
     scratch.block.clear();
-    for (const Index position : positions) scratch.block.push_back(variables[position]);
-    report = report.then(solve_block(square, matrix_.padded(size), scratch.block, variables.goal, variables.split));
-
-    for (Index a = 0; a < size; ++a) {
-      const double step = scratch.block[a].beta - variables.beta[positions[a]];
-      variables.beta[positions[a]] = scratch.block[a].beta;
-      (step == 0 ? problem.unmoved : problem.moved).push_back(positions[a]);
-      if (step != 0) problem.steps.push_back(step);
+    for (const SetMember& member : problem.set) {
+      scratch.points.push_back(member.point);
+      scratch.block.push_back(member.variable);
     }
+    T* square = scratch.square.reserve(capacity_ * matrix_.padded(capacity_));
+    if (problem.cache && !variables.is_part()) {
+      problem.cache->square(problem.set, square, scratch.tiles);
+    } else if (shared_ != nullptr) {
+      shared_->square(scratch.points, square);
+    } else {
+      matrix_.square(scratch.points, square, scratch.tiles);
+    }
+    const RoundReport report =
+        solve_block(square, matrix_.padded(std::ssize(problem.set)), scratch.block, variables.goal, variables.split);
+    for (auto solved = scratch.block.begin(); SetMember & member : problem.set) {
+      member.step = solved->beta - member.variable.beta;
+      member.variable.beta = (solved++)->beta;
+    }
+    problem.store_betas();
+    return report;
   }
 
   const KernelMatrix<T>& matrix_;
-  SharedLines<T>* shared_;
+  SharedCache<T>* shared_;
   Index capacity_;
   bool caches_;
   Watch watch_;
@@ -152,15 +187,15 @@ class CpuBatch final : public DualBatch {
 }  // namespace
 
 template <class T>
-std::unique_ptr<DualBatch> start_batch(const KernelMatrix<T>& matrix, std::span<const Variables> problems,
-                                       Index working_set, Index cache_slots, SharedLines<T>* shared,
-                                       const Watch& watch) {
+std::unique_ptr<DeviceBatch> start_batch(const KernelMatrix<T>& matrix, std::span<const Variables> problems,
+                                         Index working_set, Index cache_slots, SharedCache<T>* shared,
+                                         const Watch& watch) {
   return std::make_unique<CpuBatch<T>>(matrix, problems, working_set, cache_slots, shared, watch);
 }
 
-template std::unique_ptr<DualBatch> start_batch(const KernelMatrix<float>&, std::span<const Variables>, Index, Index,
-                                                SharedLines<float>*, const Watch&);
-template std::unique_ptr<DualBatch> start_batch(const KernelMatrix<double>&, std::span<const Variables>, Index, Index,
-                                                SharedLines<double>*, const Watch&);
+template std::unique_ptr<DeviceBatch> start_batch(const KernelMatrix<float>&, std::span<const Variables>, Index, Index,
+                                                  SharedCache<float>*, const Watch&);
+template std::unique_ptr<DeviceBatch> start_batch(const KernelMatrix<double>&, std::span<const Variables>, Index, Index,
+                                                  SharedCache<double>*, const Watch&);
 
 }  // namespace gramian::backend::cpu

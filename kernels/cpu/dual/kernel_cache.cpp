@@ -7,17 +7,19 @@
 namespace gramian::backend::cpu {
 
 template <class T>
-LineCache<T>::LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots)
+KernelCache<T>::KernelCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots)
     : matrix_(matrix),
       points_(points),
       slots_(slots),
       stride_(round_up(std::ssize(points), 16)),
-      lines_(slots * stride_),
+      rows_(slots * stride_),
       slot_of_(positions, absent) {}
 
 template <class T>
-void LineCache<T>::square(std::span<const Index> positions, T* out, Scratch& scratch) const {
-  const Index size = std::ssize(positions);
+void KernelCache<T>::square(const WorkingSet& set, T* out, Scratch& scratch) const {
+  const Index size = std::ssize(set);
+  std::vector<Index> positions(size);
+  std::ranges::transform(set, positions.begin(), &SetMember::position);
   const Index stride = matrix_.padded(size);
   std::vector<Index> held;
   std::vector<Index> missing;
@@ -32,7 +34,7 @@ void LineCache<T>::square(std::span<const Index> positions, T* out, Scratch& scr
 
   parallel_runs(matrix_.threads(), std::ssize(held), 32, [&](Index first, Index count) {
     for (const Index a : std::span(held).subspan(first, count)) {
-      const T* source = line(slot_of_[positions[a]]);
+      const T* source = row(slot_of_[positions[a]]);
       for (Index b = 0; b < size; ++b) out[(a * stride) + b] = source[positions[b]];
     }
   });
@@ -45,7 +47,7 @@ void LineCache<T>::square(std::span<const Index> positions, T* out, Scratch& scr
 }
 
 template <class T>
-std::vector<Index> LineCache<T>::claim_slots(Index count) {
+std::vector<Index> KernelCache<T>::claim_slots(Index count) {
   std::vector<Index> claimed;
   while (std::ssize(claimed) < count && std::ssize(owner_) < slots_) {
     claimed.push_back(std::ssize(owner_));
@@ -65,50 +67,58 @@ std::vector<Index> LineCache<T>::claim_slots(Index count) {
 }
 
 template <class T>
-void LineCache<T>::apply(std::span<const Index> moved, std::span<const double> steps, std::span<const Index> likely,
-                         const std::function<Index(Index)>& source_of, std::span<double> gradient, Scratch& scratch,
-                         const Watch& watch) {
+void KernelCache<T>::add_steps(const WorkingSet& set, std::span<double> gradient, Scratch& scratch,
+                               const Watch& watch) {
   ++clock_;
   std::vector<Index> wanted;
-  for (const Index position : moved) {
-    if (slot_of_[position] == absent) {
-      wanted.push_back(position);
+  std::vector<Index> sources;
+  const auto want = [&](const SetMember& member) {
+    wanted.push_back(member.position);
+    sources.push_back(member.point);
+  };
+  for (const SetMember& member : set) {
+    if (member.step == 0) continue;
+    if (slot_of_[member.position] == absent) {
+      want(member);
     } else {
-      last_used_[slot_of_[position]] = clock_;
+      last_used_[slot_of_[member.position]] = clock_;
     }
   }
+  // The empty lanes of the last panel cost nothing to fill, and members that did not move may well move next time.
   const Index room = matrix_.padded(std::ssize(wanted));
-  for (const Index position : likely) {
-    if (std::ssize(wanted) < room && slot_of_[position] == absent) wanted.push_back(position);
+  for (const SetMember& member : set) {
+    if (member.step == 0 && std::ssize(wanted) < room && slot_of_[member.position] == absent) want(member);
   }
 
-  std::vector<Index> sources;
-  std::vector<T*> lines;
   const std::vector<Index> claimed = claim_slots(std::ssize(wanted));
-  for (Index k = 0; k < std::ssize(wanted); ++k) {
-    sources.push_back(source_of(wanted[k]));
-    lines.push_back(line(claimed[k]));
-  }
-  // K is symmetric, so a whole line has its point's value in every other.
-  const auto recall = [&, whole = slot_of_.size() == points_.size()](Index position, T* out) {
-    if (!whole || slot_of_[position] == absent) return false;
-    std::ranges::transform(wanted, out, [known = line(slot_of_[position])](Index other) { return known[other]; });
+  std::vector<T*> rows(claimed.size());
+  std::ranges::transform(claimed, rows.begin(), [&](Index slot) { return row(slot); });
+  // K is symmetric, so the new rows' values in column i can be copied from row i, if that is cached and complete.
+  const auto recall = [&, complete = slot_of_.size() == points_.size()](Index position, T* out) {
+    if (!complete || slot_of_[position] == absent) return false;
+    std::ranges::transform(wanted, out, [known = row(slot_of_[position])](Index other) { return known[other]; });
     return true;
   };
-  matrix_.write_lines(points_, sources, lines, recall, scratch, watch);
+  matrix_.write_rows(points_, sources, rows, recall, scratch, watch);
   for (Index k = 0; k < std::ssize(wanted); ++k) {
     owner_[claimed[k]] = wanted[k];
     slot_of_[wanted[k]] = claimed[k];
   }
 
   std::vector<Index> slots;
-  for (const Index position : moved) slots.push_back(slot_of_[position]);
-  parallel_runs(matrix_.threads(), std::ssize(gradient), 2048, [&](Index first, Index count) {
-    matrix_.routines().combine(lines_.data() + first, stride_, 0, slots, steps.data(), gradient.subspan(first, count));
+  std::vector<double> steps;
+  for (const SetMember& member : set) {
+    if (member.step == 0) continue;
+    slots.push_back(slot_of_[member.position]);
+    steps.push_back(member.step);
+  }
+  constexpr Index sums_in_cache = 2048;  // 16 KiB of gradient stay in the first-level cache while the rows stream by
+  parallel_runs(matrix_.threads(), std::ssize(gradient), sums_in_cache, [&](Index first, Index count) {
+    matrix_.routines().combine(rows_.data() + first, stride_, 0, slots, steps.data(), gradient.subspan(first, count));
   });
 }
 
-template class LineCache<float>;
-template class LineCache<double>;
+template class KernelCache<float>;
+template class KernelCache<double>;
 
 }  // namespace gramian::backend::cpu

@@ -1,4 +1,4 @@
-// Stored lines of one problem's kernel matrix, for points so wide that computing a value costs more than reading it.
+// One problem's cache of kernel rows, for points so wide that computing a value costs more than reading it.
 #pragma once
 
 #include <span>
@@ -10,34 +10,33 @@
 namespace gramian::backend::cpu {
 
 template <class T>
-class LineCache {
+class KernelCache {
  public:
   using Scratch = typename KernelMatrix<T>::Scratch;
 
-  // A line has a value for each of `points`, and there is one to be had for each of so many positions.
+  // A kernel row has a value for each of `points`. The problem has `positions` variables, and so as many kernel rows.
   // Needs: `slots` no fewer than a working set.
-  LineCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots);
+  KernelCache(const KernelMatrix<T>& matrix, std::span<const Index> points, Index positions, Index slots);
 
-  // As KernelMatrix::square, for the variables at `positions`. It computes only what no line holds.
-  void square(std::span<const Index> positions, T* out, Scratch& scratch) const;
+  // As KernelMatrix::square, for the members of a working set. It computes only the values that no cached row holds.
+  // Needs: a point for every position.
+  void square(const WorkingSet& set, T* out, Scratch& scratch) const;
 
-  // gradient += Σₖ steps[k] · line moved[k]. Where missing lines leave part of a panel empty, it fetches `likely`
-  // ones too, since they cost nothing there. The lines used longest ago make room.
-  void apply(std::span<const Index> moved, std::span<const double> steps, std::span<const Index> likely,
-             const std::function<Index(Index position)>& source_of, std::span<double> gradient, Scratch& scratch,
-             const Watch& watch);
+  // gradient += Σ step · kernel row, over the members. It computes the rows that it lacks, and evicts the least
+  // recently used.
+  void add_steps(const WorkingSet& set, std::span<double> gradient, Scratch& scratch, const Watch& watch);
 
  private:
   static constexpr Index absent = -1;
 
-  [[nodiscard]] T* line(Index slot) const { return &lines_[slot * stride_]; }
+  [[nodiscard]] T* row(Index slot) const { return &rows_[slot * stride_]; }
   std::vector<Index> claim_slots(Index count);
 
   const KernelMatrix<T>& matrix_;
   std::span<const Index> points_;
   Index slots_;
   Index stride_;
-  Buffer<T> lines_;
+  Buffer<T> rows_;
   std::vector<Index> slot_of_;    // by position
   std::vector<Index> owner_;      // by slot
   std::vector<Index> last_used_;  // by slot

@@ -32,16 +32,16 @@ KernelMatrix<T>::KernelMatrix(const KernelPlan& plan, const Matrix& x, std::span
                               const Watch& watch)
     : plan_(plan), x_(x), rows_(rows.begin(), rows.end()), threads_(resources.threads), dot_cost_(x.columns()) {
   if (plan.entry) {
-    dot_cost_ = 256;  // a call for each value is worth a cache
+    dot_cost_ = 256;  // a call for each value costs as much as a wide dot product, so such kernels get a cache
     return;
   }
   layout_ = choose_layout(plan, x, rows);
   const Index point_bytes = x.columns() * bytes_of<T>;
-  if (layout_ == Layout::thin || size() * point_bytes <= resources.memory / 2) {
+  if (layout_ == Layout::very_sparse || size() * point_bytes <= resources.memory / 2) {
     dot_cost_ = table_.emplace(plan, x, rows, layout_, threads_, watch).dot_cost();
     bytes_ = size() * dot_cost_ * bytes_of<T>;
   }
-  if (layout_ == Layout::thin) return;
+  if (layout_ == Layout::very_sparse) return;
   while (slab_ > 64 && slab_ * point_bytes * threads_ > resources.memory / 8) slab_ /= 2;
   bytes_ += 2 * slab_ * point_bytes * threads_;
 }
@@ -55,7 +55,7 @@ void KernelMatrix<T>::with_table(std::span<const Index> points, const Use& use) 
   use(PointTable<T>(plan_, x_, rows, layout_, 1, {}), first_numbers(std::ssize(points)));
 }
 
-// A distance needs both sides alike.
+// A distance needs the same layout on both sides.
 template <class T>
 PointTable<T> KernelMatrix<T>::table_of(const Matrix& x) const {
   const std::vector<Index> rows = first_numbers(x.rows());
@@ -69,7 +69,7 @@ void KernelMatrix<T>::pack(std::span<const Index> sources, Scratch& scratch) con
   const auto pack_from = [&](const PointTable<T>& table, std::span<const Index> places) {
     scratch.side = scratch.panels.pack(table, places, tiles_.width, threads_);
   };
-  guests_ ? pack_from(*guests_, sources) : with_table(sources, pack_from);
+  sources_ ? pack_from(*sources_, sources) : with_table(sources, pack_from);
 }
 
 template <class T>
@@ -93,7 +93,7 @@ void KernelMatrix<T>::write_values(std::span<const Index> targets, const Scratch
 
 template <class T>
 void KernelMatrix<T>::add_slab(std::span<const Index> targets, const Scratch& scratch, double* sums) const {
-  if (!plan_.entry && layout_ != Layout::thin) {
+  if (!plan_.entry && layout_ != Layout::very_sparse) {
     return with_table(targets, [&](const PointTable<T>& table, std::span<const Index> places) {
       tiles_.sums(plan_.function, table.side(), places, scratch.side, scratch.weights.data(), sums);
     });
@@ -109,10 +109,11 @@ void KernelMatrix<T>::add_slab(std::span<const Index> targets, const Scratch& sc
   }
 }
 
-// Some tens of microseconds of work, in whole strips, and enough rows to repay fetching the panels.
+// A task of two million multiplications takes some tens of microseconds, which repays handing it to a thread. Its rows
+// are a multiple of 48, which is a whole number of strips and enough to repay fetching the panels.
 template <class T>
 Index KernelMatrix<T>::task_rows(Index columns) const {
-  return round_up(ceil_div(Index{1} << 21, padded(columns) * (dot_cost() + 16)), 48);
+  return round_up(ceil_div(Index{1} << 21, padded(columns) * (dot_cost() + kernel_function_cost)), 48);
 }
 
 template <class T>
@@ -141,16 +142,16 @@ void KernelMatrix<T>::square(std::span<const Index> points, T* out, Scratch& scr
   if (count == 0) return;
   pack(points, scratch);
   parallel_runs(threads_, count, task_rows(count), [&](Index row, Index some) {
-    T* lines = out + (row * padded(count));
-    if (!guests_) return write_values(points.subspan(row, some), scratch, lines);
-    tiles_.values(plan_.function, guests_->side(), points.subspan(row, some), scratch.side, lines, padded(count));
+    T* values = out + (row * padded(count));
+    if (!sources_) return write_values(points.subspan(row, some), scratch, values);
+    tiles_.values(plan_.function, sources_->side(), points.subspan(row, some), scratch.side, values, padded(count));
   });
 }
 
 template <class T>
-void KernelMatrix<T>::write_lines(std::span<const Index> targets, std::span<const Index> sources,
-                                  std::span<T* const> lines, const Recall& recall, Scratch& scratch,
-                                  const Watch& watch) const {
+void KernelMatrix<T>::write_rows(std::span<const Index> targets, std::span<const Index> sources,
+                                 std::span<T* const> rows, const Recall& recall, Scratch& scratch,
+                                 const Watch& watch) const {
   const Index columns = std::ssize(sources);
   if (columns == 0) return;
   const Index stride = padded(columns);
@@ -173,7 +174,7 @@ void KernelMatrix<T>::write_lines(std::span<const Index> targets, std::span<cons
     }
     write_values(unknown, scratch, tile.data());
     for (Index j = 0; j < columns; ++j) {
-      for (Index i = 0; i < count; ++i) lines[j][row + i] = tile[(place[i] * stride) + j];
+      for (Index i = 0; i < count; ++i) rows[j][row + i] = tile[(place[i] * stride) + j];
     }
   });
 }
@@ -187,7 +188,8 @@ void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::s
   const std::vector<Index> numbers = first_numbers(std::max(size(), rows_at_once));
   const std::span<const Index> all = numbers;
   const Index width = expansion.outputs();
-  const Index grain = round_up(ceil_div(Index{1} << 22, (size() + 16) * (dot_cost() + 16)), rows_at_once);
+  const Index grain =
+      round_up(ceil_div(Index{1} << 22, (size() + 16) * (dot_cost() + kernel_function_cost)), rows_at_once);
   parallel_runs(threads_, x.rows(), grain, [&](Index begin, Index rows) {
     Panels<T> packed;
     const Buffer<T> tile(points_at_once * rows_at_once);

@@ -18,9 +18,9 @@ class KernelMatrix {
   KernelMatrix(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, Resources resources,
                const Watch& watch);
 
-  // As Points::receive. The sources below are then guests, and so are a square's points.
-  void receive(const Matrix& guests) {
-    guests_.emplace(plan_, guests, first_numbers(guests.rows()), layout_, threads_, Watch{});
+  // As Points::set_sources. It applies to the sources below, and to the points of a square.
+  void set_sources(const Matrix& rows) {
+    sources_.emplace(plan_, rows, first_numbers(rows.rows()), layout_, threads_, Watch{});
   }
 
   // A thread's memory for the calls below. Each call is parallel, unless its caller is.
@@ -35,11 +35,11 @@ class KernelMatrix {
   void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
   // out[i * padded(size) + j] = K(points[i], points[j])
   void square(std::span<const Index> points, T* out, Scratch& scratch) const;
-  // lines[j][i] = K(targets[i], sources[j]). Where there is a recall(i, out) and it returns true, it has written those
-  // of target i.
+  // rows[j][i] = K(targets[i], sources[j]). If `recall` is given, it is asked first for the values of each target i,
+  // and returns true if it knew them and has written them to `out`.
   using Recall = std::function<bool(Index i, T* out)>;
-  void write_lines(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> lines,
-                   const Recall& recall, Scratch& scratch, const Watch& watch) const;
+  void write_rows(std::span<const Index> targets, std::span<const Index> sources, std::span<T* const> rows,
+                  const Recall& recall, Scratch& scratch, const Watch& watch) const;
   // As Points::expand.
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) const;
   // out[j * stride + i] = K(row i of x, point j), and the padding after it. It is NaN for a row that is not finite.
@@ -53,7 +53,7 @@ class KernelMatrix {
   [[nodiscard]] Index dot_cost() const { return dot_cost_; }
   // The points that are packed at a time, at most.
   [[nodiscard]] Index slab() const { return slab_; }
-  // The table's, and those of each thread's panels.
+  // The memory taken by the table and by each thread's panels.
   [[nodiscard]] Index bytes() const { return bytes_; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] const Tiles<T>& routines() const { return tiles_; }
@@ -77,13 +77,17 @@ class KernelMatrix {
   int threads_;
   Layout layout_ = Layout::dense;
   std::optional<PointTable<T>> table_;
-  std::optional<PointTable<T>> guests_;
+  std::optional<PointTable<T>> sources_;
   Index dot_cost_;
   Index slab_ = 512;
   Index bytes_ = 0;
 };
 
-// Calls body(job, scratch) for each job. Many jobs get a thread each; a few take turns, and share the threads.
+// Jobs of unequal size keep the threads about evenly busy once there are this many for each. It is a judgement.
+inline constexpr Index jobs_for_a_thread = 4;
+
+// Calls body(job, scratch) for each job. With `enough_jobs` or more, each job runs on one thread. With fewer, the jobs
+// take turns, and each uses all the threads.
 template <class Scratch, class Body>
 void for_each_job(Index jobs, std::vector<Scratch>& scratches, Index enough_jobs, const Body& body) {
   const int threads = static_cast<int>(scratches.size());

@@ -22,14 +22,14 @@ Index count_nonzeros(const KernelPlan& plan, const Matrix& x, Index row) {
 
 }  // namespace
 
-// Judged from evenly spaced rows: a wrong guess costs only time.
+// The layout is judged from 64 evenly spaced rows, since a wrong guess costs only time.
 Layout choose_layout(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows) {
-  if (plan.keeps_thin(x)) return Layout::thin;
+  if (plan.keeps_sparse(x)) return Layout::very_sparse;
   if (by_distance(plan.function.kind) || x.columns() > std::numeric_limits<std::int32_t>::max()) return Layout::dense;
   const Index samples = std::min<Index>(std::ssize(rows), 64);
   Index nonzeros = 0;
   for (Index s = 0; s < samples; ++s) nonzeros += count_nonzeros(plan, x, rows[s * std::ssize(rows) / samples]);
-  if (x.columns() > 1024 && Matrix::is_thin(nonzeros, samples * x.columns())) return Layout::thin;
+  if (x.columns() > 1024 && Matrix::is_very_sparse(nonzeros, samples * x.columns())) return Layout::very_sparse;
   return nonzeros * sparse_penalty < samples * x.columns() ? Layout::sparse : Layout::dense;
 }
 
@@ -83,7 +83,7 @@ void PointTable<T>::fill_dense(const KernelPlan& plan, const Matrix& x, std::spa
 template <class T>
 void PointTable<T>::fill_sparse(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, int threads,
                                 const Watch& watch) {
-  const bool listed = plan.keeps_thin(x);
+  const bool listed = plan.keeps_sparse(x);
   const Index grain = rows_per_task(listed ? x.row_length() : dimensions_);
   starts_.assign(size_ + 1, 0);
   parallel_runs(threads, size_, grain, [&](Index first, Index count) {
@@ -133,7 +133,7 @@ PanelSide<T> Panels<T>::pack(const PointTable<T>& table, std::span<const Index> 
   const Index padded = round_up(std::ssize(points), width);
   std::fill_n(half_norms_.reserve(padded), padded, T{0});
   for (Index j = 0; j < std::ssize(points); ++j) half_norms_[j] = side.half_norms[points[j]];
-  if (table.layout() == Layout::thin) {
+  if (table.layout() == Layout::very_sparse) {
     scatter(side, points);
     return {std::ssize(points), nullptr, half_norms_.data(), &scattered_};
   }

@@ -20,8 +20,9 @@ Index write_nonzeros(const KernelPlan& plan, const Matrix& x, Index row, bool ev
 template <class T>
 T half_norm(const T* values, Index count);
 
-// Thin points are sparse, and so wide that a panel of them would be nearly all zeros.
-enum class Layout { dense, sparse, thin };
+// Sparse points list their nonzeros, and are written out in full in a panel. Very sparse points are so wide that such a
+// panel would be nearly all zeros, so their panels list nonzeros too.
+enum class Layout { dense, sparse, very_sparse };
 
 // The one that multiplies fastest.
 Layout choose_layout(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows);

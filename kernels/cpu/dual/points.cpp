@@ -11,6 +11,22 @@
 namespace gramian::backend::cpu {
 namespace {
 
+// The sizes below are judgements rather than measured optima; docs/performance.md has the times that they give.
+// They change the speed of a fit, and not its optimum.
+
+// SMO on a working set is serial and its block of K grows as the square, so small problems take small sets. Large sets
+// pay where kernel values are dear, since they compute more of them in each pass over the points.
+constexpr Index small_set = 128;
+constexpr Index usual_set = 256;
+constexpr Index large_set = 512;
+constexpr Index least_set = 64;
+constexpr Index small_problem = 2500;
+constexpr Index large_problem = 8000;
+// From this many multiplications in a dot product, reading a kernel value from memory beats computing it again.
+constexpr Index cost_worth_caching = 128;
+// A shared cache serves several problems with each value, so it pays at a lower cost.
+constexpr Index cost_worth_sharing = 16;
+
 template <class T>
 class CpuPoints final : public Points {
  public:
@@ -27,7 +43,7 @@ class CpuPoints final : public Points {
       });
     }
     std::vector<typename KernelMatrix<T>::Scratch> scratches(matrix_.threads());
-    for_each_job(std::ssize(jobs), scratches, Index{4} * matrix_.threads(),
+    for_each_job(std::ssize(jobs), scratches, jobs_for_a_thread * matrix_.threads(),
                  [&](Index k, auto& scratch) { matrix_.add_sum(jobs[k], scratch, watch); });
   }
 
@@ -40,65 +56,57 @@ class CpuPoints final : public Points {
   }
 
   [[nodiscard]] Index working_set_size(Index variables) const override {
-    Index size = variables < 2500 && !shared_ ? 128 : wide() && variables >= 8000 ? 512 : 256;
-    while (size > 64 && size * size * bytes_of<T> * matrix_.threads() > memory_ / 4) size /= 2;
+    Index size = wide() && variables >= large_problem ? large_set : usual_set;
+    if (variables < small_problem && !shared_) size = small_set;
+    while (size > least_set && size * size * bytes_of<T> * matrix_.threads() > memory_ / 4) size /= 2;
     return std::min(size, matrix_.slab());
   }
 
-  // A third of the lines holds the support vectors of most problems.
+  // Only support vectors need their kernel rows, and in most problems they are under a third of the variables.
   [[nodiscard]] Index batch_bytes(Index /*problems*/, Index variables, Index largest) const override {
-    if (shared_ || can_share(variables, largest)) return SharedLines<T>::most_bytes(matrix_);
-    const Index lines = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
-    return variables * lines * bytes_of<T>;
+    if (shared_ || can_share(variables, largest)) return SharedCache<T>::most_bytes(matrix_);
+    const Index rows = wide() ? std::min(largest, std::max(2 * max_working_set, largest / 3)) : 0;
+    return variables * rows * bytes_of<T>;
   }
 
-  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
-                                   const Watch& watch) override {
+  std::unique_ptr<DeviceBatch> start_on_device(std::span<const Variables> problems, Index working_set,
+                                               const Watch& watch) override {
     Index total = 0;
     Index largest = 0;
     for (const Variables& problem : problems) {
-      total += round_up(problem.size(), 16);
-      largest = std::max(largest, problem.size());
+      total += round_up(std::max<Index>(problem.size(), 1), 16);
+      largest = std::max(largest, problem.problem_size());
     }
-    if (!shared_ && can_share(total, largest)) shared_.emplace(matrix_);
+    if (!shared_ && !problems[0].is_part() && can_share(total, largest)) shared_.emplace(matrix_);
     if (shared_) return start_batch(matrix_, problems, working_set, 0, &*shared_, watch);
     return start_batch<T>(matrix_, problems, working_set, cache_slots(total, largest, working_set), nullptr, watch);
   }
 
-  void receive(const Matrix& guests) override { matrix_.receive(guests); }
-
-  std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
-                                         const Watch& watch) override {
-    Index total = 0;
-    Index largest = 0;
-    for (const ProblemShare& problem : problems) {
-      total += round_up(problem.own.size() + 1, 16);
-      largest = std::max(largest, problem.whole_size);
-    }
-    return cpu::start_share(matrix_, problems, cache_slots(total, largest, working_set), watch);
-  }
+  void set_sources(const Matrix& rows) override { matrix_.set_sources(rows); }
 
  private:
-  // The lines that each problem may store, where one of each takes `total` values. It is 0 where that would not pay.
+  // The kernel rows that each problem may cache, given that one row of every problem takes `total` values in all.
+  // It is 0 where a cache would not pay.
   [[nodiscard]] Index cache_slots(Index total, Index largest, Index working_set) const {
     const Index squares = 2 * working_set * working_set * bytes_of<T> * matrix_.threads();
     const Index slots = (memory_ - squares - (bytes_for_a_variable * total)) / (total * bytes_of<T>);
     return wide() && slots >= std::min(largest, 2 * working_set) ? slots : 0;
   }
 
-  [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= 128; }
+  [[nodiscard]] bool wide() const { return matrix_.dot_cost() >= cost_worth_caching; }
 
-  // Folds do; pairs of classes, among many, do not.
+  // Whether the problems overlap enough for a shared cache: a point is in three of them on average, and the largest has
+  // most of the points. That is so for folds, and not for the pairs of many classes.
   [[nodiscard]] bool can_share(Index variables, Index largest) const {
     const Index size = matrix_.size();
     const bool overlap = variables >= 3 * std::max(size, largest) && 2 * largest > size;
-    return overlap && matrix_.dot_cost() >= 16 && SharedLines<T>::most_bytes(matrix_) <= memory_ / 2;
+    return overlap && matrix_.dot_cost() >= cost_worth_sharing && SharedCache<T>::most_bytes(matrix_) <= memory_ / 2;
   }
 
   KernelMatrix<T> matrix_;
-  // What the matrix leaves.
+  // The memory that the matrix leaves for caches and blocks.
   Index memory_;
-  std::optional<SharedLines<T>> shared_;
+  std::optional<SharedCache<T>> shared_;
 };
 
 }  // namespace

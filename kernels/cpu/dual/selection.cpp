@@ -6,37 +6,35 @@
 
 namespace gramian::backend::cpu {
 
-void WorkingSet::assign(std::span<const Index> positions) {
-  member_.clear();
-  positions_.assign(positions.begin(), positions.end());
-}
-
-RoundReport WorkingSet::select(const Variables& problem, const Sides& ends, Index capacity) {
+RoundReport Selector::select(const Variables& problem, const Sides& ends, Index capacity,
+                             std::vector<Index>& positions) {
   const Index size = problem.size();
   RoundReport report{.violation = ends.violation()};
-  for (Index p = 0; p < size; ++p) report.idle += is_idle(problem[p], ends) ? 1 : 0;
+  for (Index p = 0; p < size; ++p) report.shrinkable += is_shrinkable(problem[p], ends) ? 1 : 0;
+  if (report.violation <= problem.goal) {
+    positions.clear();
+    return report;
+  }
 
   member_.resize(size);
   kept_.clear();
-  for (const Index p : positions_) {
+  for (const Index p : positions) {
     member_[p] = std::ssize(kept_) < capacity / 2 && problem[p].is_free() ? 1 : 0;
     if (member_[p] != 0) kept_.push_back(p);
   }
-  positions_.clear();
-  if (report.violation <= problem.goal) {
-    member_.clear();
-    return report;
-  }
+  positions.clear();
   for (int pick = 0; pick < picks; ++pick) {
-    const Index room = std::min(capacity, size) - std::ssize(kept_) - std::ssize(positions_);
-    if (room > 0) take(problem, ends, pick, pick_quota(pick, room));
+    const Index room = std::min(capacity, size) - std::ssize(kept_) - std::ssize(positions);
+    if (room > 0) take(problem, ends, pick, pick_quota(pick, room), positions);
   }
-  positions_.insert(positions_.end(), kept_.begin(), kept_.end());
+  positions.insert(positions.end(), kept_.begin(), kept_.end());
+  for (const Index p : positions) member_[p] = 0;
   return report;
 }
 
-// Whenever the keys outgrow twice the quota, the worse half goes, and what remains sets the bar for the rest.
-void WorkingSet::take(const Variables& problem, const Sides& ends, int pick, Index quota) {
+// Appends the `quota` variables with the smallest keys. Whenever twice that many keys have been collected, the larger
+// half is dropped, and later keys must be below the smallest of those dropped.
+void Selector::take(const Variables& problem, const Sides& ends, int pick, Index quota, std::vector<Index>& positions) {
   keys_.resize((2 * quota) + 1);
   Index count = 0;
   std::uint64_t bar = no_key;
@@ -54,8 +52,8 @@ void WorkingSet::take(const Variables& problem, const Sides& ends, int pick, Ind
   if (count > quota) keep_best();
   std::sort(keys_.begin(), keys_.begin() + count);
   for (Index k = 0; k < count; ++k) {
-    positions_.push_back(key_position(keys_[k]));
-    member_[positions_.back()] = 1;
+    positions.push_back(key_position(keys_[k]));
+    member_[positions.back()] = 1;
   }
 }
 
@@ -65,10 +63,9 @@ namespace gramian::backend {
 
 std::vector<Index> next_working_set(const Variables& problem, const Sides& ends, std::span<const Index> last,
                                     Index capacity) {
-  cpu::WorkingSet set;
-  set.assign(last);
-  set.select(problem, ends, capacity);
-  return set.positions();
+  std::vector<Index> positions(last.begin(), last.end());
+  cpu::Selector().select(problem, ends, capacity, positions);
+  return positions;
 }
 
 }  // namespace gramian::backend

@@ -7,20 +7,18 @@
 
 namespace gramian::backend::cpu {
 
-// One problem's working set, from round to round, by the rule in common/smo.hpp.
-class WorkingSet {
+// Chooses working sets by the rule in common/smo.hpp. It only keeps work space from one round to the next.
+class Selector {
  public:
-  // Fills in the report's violation and idle count. A problem that has met its goal gets an empty set.
-  RoundReport select(const Variables& problem, const Sides& ends, Index capacity);
-  // Takes these for the last set.
-  void assign(std::span<const Index> positions);
-  [[nodiscard]] const std::vector<Index>& positions() const { return positions_; }
+  // Turns `positions` from the last working set into the next, which is empty if the problem has met its goal.
+  // The report has the violation and the count of shrinkable variables.
+  RoundReport select(const Variables& problem, const Sides& ends, Index capacity, std::vector<Index>& positions);
 
  private:
-  void take(const Variables& problem, const Sides& ends, int pick, Index quota);
+  void take(const Variables& problem, const Sides& ends, int pick, Index quota, std::vector<Index>& positions);
 
-  std::vector<Index> positions_;
   std::vector<Index> kept_;
+  // A flag for each variable. All are 0 between calls.
   std::vector<std::uint8_t> member_;
   std::vector<std::uint64_t> keys_;
 };

@@ -1,4 +1,4 @@
-// Whole lines of the kernel matrix, kept for good, for problems that have most of their points in common.
+// A cache of whole kernel rows that never evicts, for problems that have most of their points in common, as folds do.
 #pragma once
 
 #include <span>
@@ -9,16 +9,16 @@
 namespace gramian::backend::cpu {
 
 template <class T>
-class SharedLines {
+class SharedCache {
  public:
-  explicit SharedLines(const KernelMatrix<T>& matrix);
+  explicit SharedCache(const KernelMatrix<T>& matrix);
 
-  // If every line comes to be stored. Until it does, a line's memory is not touched.
+  // The memory that it takes if every row comes to be cached. A row's memory is not touched until it is.
   static Index most_bytes(const KernelMatrix<T>& matrix) {
     return matrix.size() * matrix.padded(matrix.size()) * bytes_of<T>;
   }
 
-  // Computes those of these points' lines that it lacks.
+  // Computes the kernel rows of these points, unless they are cached.
   void fetch(std::span<const Index> points, const Watch& watch);
 
   // As in KernelMatrix. Any number of threads may call these. Needs: the sources, or the points, fetched.
@@ -26,13 +26,13 @@ class SharedLines {
   void square(std::span<const Index> points, T* out) const;
 
  private:
-  [[nodiscard]] T* line(Index point) const { return lines_.data() + (slot_of_[point] * stride_); }
+  [[nodiscard]] T* row(Index point) const { return rows_.data() + (slot_of_[point] * stride_); }
 
   const KernelMatrix<T>& matrix_;
   Index stride_;
-  Buffer<T> lines_;
+  Buffer<T> rows_;
   std::vector<Index> every_point_;
-  // -1 for a line not yet stored.
+  // -1 for a row that is not cached.
   std::vector<Index> slot_of_;
   Index stored_ = 0;
   typename KernelMatrix<T>::Scratch scratch_;

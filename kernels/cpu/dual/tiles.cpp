@@ -80,10 +80,10 @@ HWY_INLINE void sparse_dots(const RowSide<T>& side, Index row, const T* panels, 
   for (Index v = 0; v < 2 * count; ++v) dots[v] = hn::Zero(d);
   for (Index k = side.starts[row]; k < side.starts[row + 1]; ++k) {
     const auto x = hn::Set(d, side.values[k]);
-    const T* line = panels + (side.positions[k] * width<T>);
+    const T* run = panels + (side.positions[k] * width<T>);
 #pragma GCC unroll 8
     for (Index v = 0; v < 2 * count; ++v) {
-      dots[v] = add_coordinate<metric>(dots[v], x, hn::Load(d, line + (v / 2 * panel_size) + (v % 2 * lanes<T>)));
+      dots[v] = add_coordinate<metric>(dots[v], x, hn::Load(d, run + (v / 2 * panel_size) + (v % 2 * lanes<T>)));
     }
   }
 #pragma GCC unroll 8
@@ -98,10 +98,10 @@ HWY_NOINLINE void strip_dots(const RowSide<T>& side, std::span<const Index> rows
   const Index dimensions = side.dimensions;
   if (side.starts == nullptr) {
     const bool fetches = dimensions >= 64 && std::ssize(rows) > strip_rows;
-    const Strip<T> lines = strip_of(side, rows);
-    const Strip<T> next = fetches ? strip_of(side, rows.subspan(strip_rows)) : lines;
+    const Strip<T> strip = strip_of(side, rows);
+    const Strip<T> next = fetches ? strip_of(side, rows.subspan(strip_rows)) : strip;
     for (Index j = 0; j < columns; j += width<T>) {
-      dense_dots<metric>(lines, fetches && j == 0 ? &next : nullptr, panels + (j * dimensions), dimensions, out + j,
+      dense_dots<metric>(strip, fetches && j == 0 ? &next : nullptr, panels + (j * dimensions), dimensions, out + j,
                          most_columns);
     }
     return;
@@ -148,7 +148,8 @@ HWY_INLINE Vec<T> kernel_at(const KernelFunction& function, const T* dots, Vec<T
   return kernel_value<kind>(function, hn::LoadU(d, dots), row_norm + hn::Load(d, half_norms));
 }
 
-// A distance starts as if the two shared no coordinate, and needs a sparse row. Thin points are never rbf_far's.
+// A distance is first summed as if the two points shared no coordinate, and then corrected where they do. That needs a
+// sparse row. The kernel rbf_far never has very sparse points.
 template <Metric metric, class T>
 void scattered_dots(const RowSide<T>& side, Index row, const ScatteredPoints<T>& points, std::span<T> out) {
   const auto term = [](T x, T z) { return scalar::add_coordinate<metric>(T{0}, x, z); };
@@ -179,9 +180,9 @@ HWY_NOINLINE void values_of(KernelFunction function, const RowSide<T>& side, std
     const Tag<T> d;
     const auto norm = hn::Set(d, side.half_norms[rows[i]]);
     const T* half_norms = panels.half_norms + first;
-    T* line = out + (i * stride) + first;
+    T* run = out + (i * stride) + first;
     for (Index j = 0; j < columns; j += lanes<T>) {
-      hn::StoreU(kernel_at<kind>(function, dots + j, norm, half_norms + j), d, line + j);
+      hn::StoreU(kernel_at<kind>(function, dots + j, norm, half_norms + j), d, run + j);
     }
   };
   if (panels.scattered == nullptr) return for_each_strip<kind>(side, rows, panels, finish);
@@ -230,26 +231,26 @@ void sums(const KernelFunction& function, const RowSide<T>& side, std::span<cons
   with_kind(function.kind, [&](auto kind) { sums_of<kind()>(function, side, rows, panels, weights, out); });
 }
 
-// `count` lines at a time, so that the sums are read and written that much less.
+// This adds `count` rows of the tile at a time, so that the sums are read and written that much less.
 template <Index count, class T>
-HWY_INLINE void add_lines(const T* tile, Index stride, Index first, const Index* which, const double* weights,
-                          std::span<double> sums) {
+HWY_INLINE void add_rows(const T* tile, Index stride, Index first, const Index* which, const double* weights,
+                         std::span<double> sums) {
   const Tag<double> d;
-  const T* lines[count];
+  const T* rows[count];
   Vec<double> factors[count];
   for (Index k = 0; k < count; ++k) {
-    lines[k] = tile + ((which[k] - first) * stride);
+    rows[k] = tile + ((which[k] - first) * stride);
     factors[k] = hn::Set(d, weights[k]);
   }
   Index i = 0;
   for (; i + lanes<double> <= std::ssize(sums); i += lanes<double>) {
     auto sum = hn::LoadU(d, sums.data() + i);
 #pragma GCC unroll 4
-    for (Index k = 0; k < count; ++k) sum = hn::MulAdd(factors[k], load_widened(lines[k] + i), sum);
+    for (Index k = 0; k < count; ++k) sum = hn::MulAdd(factors[k], load_widened(rows[k] + i), sum);
     hn::StoreU(sum, d, sums.data() + i);
   }
   for (; i < std::ssize(sums); ++i) {
-    for (Index k = 0; k < count; ++k) sums[i] += weights[k] * lines[k][i];
+    for (Index k = 0; k < count; ++k) sums[i] += weights[k] * rows[k][i];
   }
 }
 
@@ -257,8 +258,8 @@ template <class T>
 void combine(const T* tile, Index stride, Index first, std::span<const Index> which, const double* weights,
              std::span<double> sums) {
   Index k = 0;
-  for (; k + 4 <= std::ssize(which); k += 4) add_lines<4>(tile, stride, first, &which[k], weights + k, sums);
-  for (; k < std::ssize(which); ++k) add_lines<1>(tile, stride, first, &which[k], weights + k, sums);
+  for (; k + 4 <= std::ssize(which); k += 4) add_rows<4>(tile, stride, first, &which[k], weights + k, sums);
+  for (; k < std::ssize(which); ++k) add_rows<1>(tile, stride, first, &which[k], weights + k, sums);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // Second-order SMO on each working set.
 #include "common/formulas.hpp"
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {
@@ -28,8 +28,8 @@ struct SmoShared {
   Reduction<std::uint64_t, Greatest> rising[2];
   Reduction<std::uint64_t, Greatest> falling[2];
   Reduction<std::uint64_t, Greatest> partner;
-  Reduction<double, Sum> travel;
-  Reduction<double, Sum> fall;
+  Reduction<double, Sum> squared_steps;
+  Reduction<double, Sum> decrease;
   Ranking ranking;
 
   __device__ Variable operator[](int t) const { return {beta[t], gradient[t], lower[t], upper[t]}; }
@@ -117,47 +117,48 @@ __global__ void __launch_bounds__(most_threads, 1) solve_sets(BatchView batch, c
   const int size = batch.set_sizes[problem];
   const ProblemSlice slice = batch.problems[problem];
   const Index stride = batch.capacity;
-  const Index* set = batch.sets + (problem * stride);
+  SetMember* set = batch.sets + (problem * stride);
   const T* square = squares + (blockIdx.x * stride * stride);
   for (int t = thread(); t < size; t += threads()) {
-    const Index v = slice.first + set[t];
-    block.beta[t] = batch.beta[v];
-    block.gradient[t] = batch.gradient[v];
-    block.lower[t] = batch.lower[v];
-    block.upper[t] = batch.upper[v];
+    const Variable v = set[t].variable;
+    block.beta[t] = v.beta;
+    block.gradient[t] = v.gradient;
+    block.lower[t] = v.lower;
+    block.upper[t] = v.upper;
     block.diagonal[t] = square[(t * stride) + t];
   }
   const Index iterations = take_steps(block, size, square, stride, slice.goal, slice.split);
 
   int moved = 0;
-  double travel = 0;
-  double fall = 0;
+  double squared_steps = 0;
+  double decrease = 0;
   for (int first = 0; first < size; first += threads()) {
     const int t = first + thread();
-    const Index v = t < size ? slice.first + set[t] : 0;
-    const double step = t < size ? block.beta[t] - batch.beta[v] : 0;
+    const double step = t < size ? block.beta[t] - set[t].variable.beta : 0;
     const int in_warp = block.ranking.offer(step != 0);
     __syncthreads();
     if (step != 0) {
       const Index place = (problem * stride) + moved + block.ranking.rank(in_warp);
-      batch.step_points[place] = batch.points[v];
+      batch.step_points[place] = set[t].point;
       batch.steps[place] = step;
-      batch.beta[v] = block.beta[t];
-      travel += step * step;
-      fall -= step * (block.gradient[t] + batch.gradient[v]) / 2;
+      set[t].step = step;
+      set[t].variable.beta = block.beta[t];
+      if (const Index own = slice.place_of(set[t].position); own >= 0) batch.beta[slice.first + own] = block.beta[t];
+      squared_steps += step * step;
+      decrease -= step * (block.gradient[t] + set[t].variable.gradient) / 2;
     }
     moved += block.ranking.total();
     __syncthreads();
   }
-  block.travel.offer(travel);
-  block.fall.offer(fall);
+  block.squared_steps.offer(squared_steps);
+  block.decrease.offer(decrease);
   __syncthreads();
   if (thread() != 0) return;
   RoundReport& report = batch.reports[blockIdx.x];
   report.iterations = iterations;
   report.moved = moved;
-  report.fall = block.fall.result();
-  report.travel = block.travel.result();
+  report.decrease = block.decrease.result();
+  report.squared_steps = block.squared_steps.result();
 }
 
 }  // namespace

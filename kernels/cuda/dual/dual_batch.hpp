@@ -9,11 +9,7 @@
 namespace gramian::backend::cuda {
 
 template <class T>
-std::unique_ptr<DualBatch> start_batch(KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set,
-                                       const Watch& watch);
-
-template <class T>
-std::unique_ptr<DualShare> start_share(KernelMatrix<T>& matrix, std::span<const ProblemShare> problems,
-                                       Index working_set, const Watch& watch);
+std::unique_ptr<DeviceBatch> start_batch(KernelMatrix<T>& matrix, std::span<const Variables> problems,
+                                         Index working_set, const Watch& watch);
 
 }  // namespace gramian::backend::cuda

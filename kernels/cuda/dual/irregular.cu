@@ -1,7 +1,7 @@
 // Kernel values of sparse points, or from a table. Each is a thread's own work, since they share no tile of loads.
 #include "common/formulas.hpp"
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {
@@ -72,11 +72,10 @@ __global__ void irregular_squares(KernelFunction function, PointRows<T> points, 
   const Index problem = batch.live[blockIdx.x];
   const Index size = batch.set_sizes[problem];
   const Index i = blockIdx.y;
-  const Index* set = batch.sets + (problem * batch.capacity);
-  const Index* own = batch.points + batch.problems[problem].first;
-  T* line = squares + (((static_cast<Index>(blockIdx.x) * batch.capacity) + i) * batch.capacity);
+  const SetMember* set = batch.sets + (problem * batch.capacity);
+  T* row = squares + (((static_cast<Index>(blockIdx.x) * batch.capacity) + i) * batch.capacity);
   for (Index j = thread(); j < size && i < size; j += threads()) {
-    line[j] = value_between<kind>(function, points, own[set[i]], points, own[set[j]]);
+    row[j] = value_between<kind>(function, points, set[i].point, points, set[j].point);
   }
 }
 
@@ -98,11 +97,6 @@ __global__ void spread(PointRows<T> points, const Index* which, T gain, PointRow
     out.values[(j * out.dimensions) + point.positions[k]] = gain * point.values[k];
   }
   if (thread() == 0) out.half_norms[j] = points.half_norms[which[j]];
-}
-
-// Mapping: a thread owns a sum.
-__global__ void add_listed(const double* all, const Index* which, Index count, double* sums) {
-  if (const Index i = grid_thread(); i < count) sums[i] += all[which[i]];
 }
 
 }  // namespace
@@ -137,10 +131,6 @@ template <class T>
 void spread_points(PointRows<T> points, const Index* which, Index count, T gain, PointRows<T> out,
                    cudaStream_t stream) {
   launch(spread<T>, static_cast<unsigned>(count), 2 * warp_size, 0, stream, points, which, gain, out);
-}
-
-void add_chosen(const double* all, const Index* which, Index count, double* sums, cudaStream_t stream) {
-  launch(add_listed, blocks_for(count), plain_block, 0, stream, all, which, count, sums);
 }
 
 template void add_irregular_sums(KernelFunction, PointRows<float>, PointRows<float>, const SumJob*, Index, Index,

@@ -9,6 +9,8 @@ namespace {
 
 // Sources in one product by cuBLAS. A tile this narrow can be tall enough to fill the GPU.
 constexpr Index slab = max_working_set;
+// The narrowest points that repay cuBLAS. It is an estimate, not a measurement.
+constexpr Index least_cublas_dimensions = 128;
 
 }  // namespace
 
@@ -19,7 +21,7 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
       plan_(plan),
       size_(std::ssize(rows)),
       shift_(device.stream().upload(plan.entry ? std::vector<double>(size_) : plan.shift)) {
-  if (!plan.entry && plan.keeps_thin(x)) {
+  if (!plan.entry && plan.keeps_sparse(x)) {
     points_ = sparse_.emplace(device, plan, x, rows).points();
     return;
   }
@@ -45,16 +47,16 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
 }
 
 template <class T>
-void KernelMatrix<T>::receive(const Matrix& guests) {
+void KernelMatrix<T>::set_sources(const Matrix& rows) {
   if (sparse_) {
-    guests_ = sparse_guests_.emplace(device_, plan_, guests, first_numbers(guests.rows())).points();
+    sources_ = sparse_sources_.emplace(device_, plan_, rows, first_numbers(rows.rows())).points();
     return;
   }
-  const PointRows<T> room = guests_.emplace(guest_storage_.reserve(guests.rows(), guests.columns()));
+  const PointRows<T> room = sources_.emplace(source_storage_.reserve(rows.rows(), rows.columns()));
   const auto make = [&](Index first, Index count, Strided raw) {
     make_points(raw, count, shift_.data(), plan_.scale, room.from(first), device_.stream());
   };
-  device_.for_each_chunk(guests.rows(), Source{guests}, 0, make, {});
+  device_.for_each_chunk(rows.rows(), Source{rows}, 0, make, {});
 }
 
 template <class T>
@@ -67,8 +69,8 @@ void KernelMatrix<T>::write_squares(const BatchView& batch, Index live_count, T*
 // own for each job. Wide points in a large job repay that.
 template <class T>
 bool KernelMatrix<T>::suits_cublas(Index targets, Index sources) const {
-  return points_.is_regular() && !by_distance(plan_.function.kind) && points_.dimensions >= 128 &&
-         targets * sources >= Index{1} << 16;
+  return points_.is_regular() && !by_distance(plan_.function.kind) && points_.dimensions >= least_cublas_dimensions &&
+         targets * sources >= least_library_product;
 }
 
 template <class T>
@@ -166,7 +168,7 @@ PointRows<T> KernelMatrix<T>::pack_rows(Strided x, Index count) {
 template <class T>
 void KernelMatrix<T>::for_each_pack(const Matrix& x, Index row_bytes,
                                     const std::function<void(Index, Index, PointRows<T>)>& use, const Watch& watch) {
-  if (!plan_.keeps_thin(x)) {
+  if (!plan_.keeps_sparse(x)) {
     const auto pack = [&](Index first, Index count, Strided raw) { use(first, count, pack_rows(raw, count)); };
     return device_.for_each_chunk(x.rows(), Source{x}, row_bytes + (x.columns() * bytes_of<T>), pack, watch);
   }

@@ -5,8 +5,8 @@
 
 #include "backend/backend.hpp"
 #include "cuda/device.hpp"
+#include "cuda/dual/kernels.hpp"
 #include "cuda/dual/sparse_points.hpp"
-#include "cuda/kernels.hpp"
 
 namespace gramian::backend::cuda {
 
@@ -16,8 +16,8 @@ class KernelMatrix {
   KernelMatrix(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                const Watch& watch);
 
-  // As Points::receive.
-  void receive(const Matrix& guests);
+  // As Points::set_sources.
+  void set_sources(const Matrix& rows);
   // Makes room for add_sums, so that a solver's rounds allocate nothing.
   void reserve(Index jobs, Index most_targets, Index most_sources);
   // Queues the jobs. Needs: a wait on the device's stream since the last call.
@@ -32,7 +32,7 @@ class KernelMatrix {
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] KernelFunction function() const { return plan_.function; }
   [[nodiscard]] PointRows<T> points() const { return points_; }
-  [[nodiscard]] PointRows<T> sources() const { return guests_.value_or(points_); }
+  [[nodiscard]] PointRows<T> sources() const { return sources_.value_or(points_); }
   // Queues each live problem's square of K, among the sources.
   void write_squares(const BatchView& batch, Index live_count, T* squares) const;
   // What one dot product costs, in the multiplications of a dense one.
@@ -70,9 +70,9 @@ class KernelMatrix {
   PointArrays storage_;
   std::optional<SparsePoints<T>> sparse_;
   PointRows<T> points_{};
-  PointArrays guest_storage_;
-  std::optional<SparsePoints<T>> sparse_guests_;
-  std::optional<PointRows<T>> guests_;
+  PointArrays source_storage_;
+  std::optional<SparsePoints<T>> sparse_sources_;
+  std::optional<PointRows<T>> sources_;
 
   PinnedArray<SumJob> listed_jobs_;
   DeviceArray<SumJob> jobs_;

@@ -15,7 +15,7 @@ class CudaPoints final : public Points {
   CudaPoints(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows, const Watch& watch)
       : matrix_(device, plan, x, rows, watch) {}
 
-  // All the lists travel in one copy, and so do all the numbers.
+  // The lists of all the jobs go to the device in one copy, and so do their weights and their sums.
   void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
     const DeviceScope scope(matrix_.device().ordinal());
     const Stream& stream = matrix_.device().stream();
@@ -69,31 +69,27 @@ class CudaPoints final : public Points {
   // Every problem gets a square of the size that the largest needs.
   [[nodiscard]] Index batch_bytes(Index problems, Index /*variables*/, Index largest) const override {
     const Index set = working_set_size(largest);
-    return problems * set * (24 + (set * bytes_of<T>));
+    return problems * set * (bytes_of<SetMember> + bytes_of<Index> + bytes_of<double> + (set * bytes_of<T>));
   }
 
-  std::unique_ptr<DualBatch> start(std::span<const Variables> problems, Index working_set,
-                                   const Watch& watch) override {
+  std::unique_ptr<DeviceBatch> start_on_device(std::span<const Variables> problems, Index working_set,
+                                               const Watch& watch) override {
     const DeviceScope scope(matrix_.device().ordinal());
     return start_batch(matrix_, problems, working_set, watch);
   }
 
-  void receive(const Matrix& guests) override {
+  void set_sources(const Matrix& rows) override {
     const DeviceScope scope(matrix_.device().ordinal());
-    matrix_.receive(guests);
-  }
-
-  std::unique_ptr<DualShare> start_share(std::span<const ProblemShare> problems, Index working_set,
-                                         const Watch& watch) override {
-    const DeviceScope scope(matrix_.device().ordinal());
-    return cuda::start_share(matrix_, problems, working_set, watch);
+    matrix_.set_sources(rows);
   }
 
  private:
-  // So many sources at a time that no launch runs for long: a stop is heard, and a display's watchdog stays quiet.
+  // The sources are taken in stages, so that a request to stop is heard and a display's watchdog does not end the
+  // launch. A stage is sized for some tens of milliseconds, by an estimate of a GPU's speed in each precision.
   void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {
     constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
-    const Index stage = round_up(1 + (multiplications / ((targets + 1) * (matrix_.dot_cost() + 16))), 64);
+    const Index stage =
+        round_up(1 + (multiplications / ((targets + 1) * (matrix_.dot_cost() + kernel_function_cost))), 64);
     for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
       for (SumJob& job : jobs) {
         const Index count = parts.emplace_back(job).source_count = std::min(stage, job.source_count);

@@ -1,6 +1,6 @@
 // The choice of working sets, by the rule in common/smo.hpp.
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {
@@ -14,7 +14,7 @@ struct SelectShared {
   Index kept[max_working_set / 2];
   Reduction<double, Least> rising[2];
   Reduction<double, Greatest> falling[2];
-  Reduction<Index, Sum> idle;
+  Reduction<Index, Sum> shrinkable;
   Ranking ranking;
   unsigned histogram[digits];
   int key_count;
@@ -42,11 +42,11 @@ class Selector {
 
   __device__ RoundReport measure(const Sides& ends) {
     ends_ = ends;
-    Index idle = 0;
-    for (Index p = thread(); p < slice_.size; p += threads()) idle += is_idle(variable(p), ends_) ? 1 : 0;
-    shared_.idle.offer(idle);
+    Index shrinkable = 0;
+    for (Index p = thread(); p < slice_.size; p += threads()) shrinkable += is_shrinkable(variable(p), ends_) ? 1 : 0;
+    shared_.shrinkable.offer(shrinkable);
     __syncthreads();
-    return {ends_.violation(), shared_.idle.result()};
+    return {ends_.violation(), shared_.shrinkable.result()};
   }
 
   // Returns the size of the new set.
@@ -58,7 +58,11 @@ class Selector {
       const Index room = smaller<Index>(slice_.quota, slice_.size) - kept - picked;
       if (room > 0) picked += take(pick, bar_for(pick, static_cast<unsigned>(pick_quota(pick, room))), set_ + picked);
     }
-    for (int k = thread(); k < kept; k += threads()) set_[picked + k] = shared_.kept[k];
+    for (int t = thread(); t < picked + kept; t += threads()) {
+      const Index place = t < picked ? set_[t].position : shared_.kept[t - picked];
+      member_[place] = 0;
+      set_[t] = {slice_.first_position + place, batch_.points[slice_.first + place], variable(place), 0};
+    }
     return picked + kept;
   }
 
@@ -77,20 +81,18 @@ class Selector {
     return member_[position] != 0 ? no_key : pick_key(pick, variable(position), ends_, position);
   }
 
-  // Moves the first `most` free variables of the last set to shared memory. The others stop being members.
+  // Lists the first `most` free variables of the last set in shared memory, and flags them as members.
   __device__ int keep(int last_size, int most) {
     int count = 0;
     for (int first = 0; first < last_size; first += threads()) {
-      const bool listed = first + thread() < last_size;
-      const Index position = listed ? set_[first + thread()] : 0;
-      const bool free = listed && variable(position).is_free();
+      const Index position = first + thread() < last_size ? slice_.place_of(set_[first + thread()].position) : -1;
+      const bool free = position >= 0 && variable(position).is_free();
       const int in_warp = shared_.ranking.offer(free);
       __syncthreads();
       const int place = count + shared_.ranking.rank(in_warp);
       if (free && place < most) {
         shared_.kept[place] = position;
-      } else if (listed) {
-        member_[position] = 0;
+        member_[position] = 1;
       }
       count += shared_.ranking.total();
       __syncthreads();
@@ -98,8 +100,8 @@ class Selector {
     return smaller(count, most);
   }
 
-  // A bar that exactly `quota` keys are at or under, or all of them if they are fewer. This is radix selection: each
-  // pass counts the next digit of the keys that share the digits settled so far.
+  // Returns a bar such that exactly `quota` keys are at or under it, or all the keys if they are fewer. This is radix
+  // selection: each pass counts the next digit of the keys that share the digits settled so far.
   __device__ std::uint64_t bar_for(int pick, unsigned quota) {
     std::uint64_t settled = 0;
     for (int shift = 64 - digit_bits;; shift -= digit_bits) {
@@ -133,7 +135,7 @@ class Selector {
   }
 
   // Lists the positions whose keys pass the bar. They arrive in any order, and leave sorted by key.
-  __device__ int take(int pick, std::uint64_t bar, Index* out) {
+  __device__ int take(int pick, std::uint64_t bar, SetMember* out) {
     if (thread() == 0) shared_.key_count = 0;
     __syncthreads();
     for (Index p = thread(); p < slice_.size; p += threads()) {
@@ -145,8 +147,8 @@ class Selector {
     for (int k = thread(); k < count; k += threads()) {
       int rank = 0;
       for (int other = 0; other < count; ++other) rank += shared_.keys[other] < shared_.keys[k] ? 1 : 0;
-      out[rank] = key_position(shared_.keys[k]);
-      member_[out[rank]] = 1;
+      out[rank].position = key_position(shared_.keys[k]);
+      member_[out[rank].position] = 1;
     }
     __syncthreads();
     return count;
@@ -154,7 +156,7 @@ class Selector {
 
   const BatchView& batch_;
   ProblemSlice slice_;
-  Index* set_;
+  SetMember* set_;
   std::uint8_t* member_;
   SelectShared& shared_;
   Sides ends_{slice_.split};
@@ -163,7 +165,7 @@ class Selector {
 // Measures each live problem's violation, and chooses its next working set.
 //
 // Mapping: a block owns a problem, and a thread every blockDim.x-th variable of it.
-// Why: one launch serves the whole batch, with no sort of all the variables and no trip to the host.
+// Why: one launch serves the whole batch. A sort by Thrust would order all the variables, and allocate in each round.
 // Limited by the bandwidth of one multiprocessor: some ten passes over a problem's variables.
 __global__ void __launch_bounds__(most_threads) select_sets(BatchView batch, const Sides* ends) {
   const Index problem = batch.live[blockIdx.x];
@@ -182,34 +184,6 @@ __global__ void __launch_bounds__(most_threads) measure_sets(BatchView batch, Si
   if (thread() == 0) ends[blockIdx.x] = found;
 }
 
-// Mapping: a block owns a live problem, and a thread every blockDim.x-th member of its set.
-__global__ void list_sets(BatchView batch, PlacedValue* gradients, int* sizes) {
-  const Index problem = batch.live[blockIdx.x];
-  const int size = batch.set_sizes[problem];
-  for (int t = thread(); t < size; t += threads()) {
-    const Index position = batch.sets[(problem * batch.capacity) + t];
-    gradients[(static_cast<Index>(blockIdx.x) * batch.capacity) + t] = {
-        position, batch.gradient[batch.problems[problem].first + position]};
-  }
-  if (thread() == 0) sizes[blockIdx.x] = size;
-}
-
-// Mapping: as list_sets. The old members leave before the new ones come, since many are both.
-__global__ void replace_sets(BatchView batch, const PlacedValue* betas, const int* sizes) {
-  const Index problem = batch.live[blockIdx.x];
-  const Index first = batch.problems[problem].first;
-  Index* set = batch.sets + (problem * batch.capacity);
-  for (int t = thread(); t < batch.set_sizes[problem]; t += threads()) batch.member[first + set[t]] = 0;
-  __syncthreads();
-  for (int t = thread(); t < sizes[blockIdx.x]; t += threads()) {
-    const PlacedValue beta = betas[(static_cast<Index>(blockIdx.x) * batch.capacity) + t];
-    set[t] = beta.position;
-    batch.member[first + beta.position] = 1;
-    batch.beta[first + beta.position] = beta.value;
-  }
-  if (thread() == 0) batch.set_sizes[problem] = sizes[blockIdx.x];
-}
-
 unsigned block_for(Index variables) {
   return static_cast<unsigned>(
       smaller<Index>(round_up(ceil_div(larger<Index>(variables, 1), 4), warp_size), most_threads));
@@ -226,16 +200,6 @@ void select_working_sets(const BatchView& batch, const Sides* ends, Index live_c
 void measure_ends(const BatchView& batch, Sides* ends, Index live_count, Index most_variables, cudaStream_t stream) {
   launch(measure_sets, static_cast<unsigned>(live_count), block_for(most_variables), sizeof(SelectShared), stream,
          batch, ends);
-}
-
-void list_working_sets(const BatchView& batch, PlacedValue* gradients, int* sizes, Index live_count,
-                       cudaStream_t stream) {
-  launch(list_sets, static_cast<unsigned>(live_count), block_for(batch.capacity), 0, stream, batch, gradients, sizes);
-}
-
-void replace_working_sets(const BatchView& batch, const PlacedValue* betas, const int* sizes, Index live_count,
-                          cudaStream_t stream) {
-  launch(replace_sets, static_cast<unsigned>(live_count), block_for(batch.capacity), 0, stream, batch, betas, sizes);
 }
 
 }  // namespace gramian::backend::cuda

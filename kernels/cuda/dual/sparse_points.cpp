@@ -47,7 +47,7 @@ bool SparsePoints<T>::suits(Index targets, Index sources) const {
   const Index column_bytes = (points_.dimensions + size_) * bytes_of<T>;
   return !by_distance(function_.kind) && entries_ > 0 &&
          std::max(entries_, size_) < std::numeric_limits<std::int32_t>::max() && 4 * targets >= size_ &&
-         targets * sources >= Index{1} << 16 && device_.rows_within(column_bytes, 8) == 8;
+         targets * sources >= least_library_product && device_.rows_within(column_bytes, 8) == 8;
 }
 
 // Of cuSPARSE's algorithms, the third is the one that repeats bit for bit.

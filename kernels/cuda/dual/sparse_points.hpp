@@ -4,15 +4,19 @@
 
 #include "backend/backend.hpp"
 #include "cuda/device.hpp"
-#include "cuda/kernels.hpp"
+#include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
 
-// Thin points on the device, and their large kernel sums: cuSPARSE multiplies them all by a few written out in full.
+// The fewest kernel values that repay the extra launches of a product by cuBLAS or cuSPARSE. It is an estimate.
+inline constexpr Index least_library_product = Index{1} << 16;
+
+// Very sparse points on the device. For a large kernel sum, a few sources at a time are written out in full, and
+// cuSPARSE multiplies all the points by them.
 template <class T>
 class SparsePoints {
  public:
-  // Needs: plan.keeps_thin(x).
+  // Needs: plan.keeps_sparse(x).
   SparsePoints(Device& device, const KernelPlan& plan, const Matrix& x, std::span<const Index> rows);
 
   [[nodiscard]] PointRows<T> points() const { return points_; }

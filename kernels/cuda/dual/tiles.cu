@@ -1,7 +1,7 @@
 // Tiles of kernel values: fused, for any lists of points; or in steps, around a product by cuBLAS.
 #include "common/formulas.hpp"
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {
@@ -134,9 +134,8 @@ __global__ void __launch_bounds__(tile_threads)
   const int first_row = static_cast<int>(blockIdx.y) * tile_size;
   const int first_column = static_cast<int>(blockIdx.z) * tile_size;
   if (first_row >= size || first_column >= size) return;
-  const Index* set = batch.sets + (problem * batch.capacity);
-  const Index* own_points = batch.points + batch.problems[problem].first;
-  const auto point = [&](int place) { return place < size ? own_points[set[place]] : -1; };
+  const SetMember* set = batch.sets + (problem * batch.capacity);
+  const auto point = [&](int place) { return place < size ? set[place].point : -1; };
   TilePart<T> part;
   part.template multiply<metric_of(kind)>(
       points, points.values, [&](int i) { return point(first_row + i); },

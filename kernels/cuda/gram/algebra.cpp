@@ -9,7 +9,8 @@ namespace {
 constexpr cudaDataType real = CUDA_R_64F;
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
-// Calls run(info), and returns the verdict that cuSOLVER leaves there, on the device, even after a status of success.
+// Calls run(info), and returns the result code that cuSOLVER leaves there, on the device, even after a status of
+// success.
 template <class Run>
 int verdict_of(Device& device, std::string_view action, const Run& run) {
   const DeviceArray<int> place(1);

@@ -5,13 +5,13 @@
 // factors or steps. Each is limited by memory bandwidth, unless a program calls a costly function.
 #include "common/formulas.hpp"
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/gram/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {
 
-// Turns the raw rows into columns of inputs, targets and weights. Its reads are not adjacent, but each line that one
-// brings in serves the next columns.
+// Turns the raw rows into columns of inputs, targets and weights. Its reads are not adjacent, but each cache line that
+// one brings in serves the next columns.
 __global__ void read_inputs(DesignChunk chunk) {
   const Index row = grid_thread();
   if (row >= chunk.padded) return;

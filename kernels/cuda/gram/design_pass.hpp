@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "cuda/dual/kernel_matrix.hpp"
+#include "cuda/gram/kernels.hpp"
 
 namespace gramian::backend::cuda {
 

@@ -1,7 +1,7 @@
 // Residuals in double-double. Unless a kernel says otherwise, its mapping is that of basis.cu.
 #include "common/formulas.hpp"
 #include "cuda/block.cuh"
-#include "cuda/kernels.hpp"
+#include "cuda/gram/kernels.hpp"
 
 namespace gramian::backend::cuda {
 namespace {

@@ -4,79 +4,66 @@
 
 namespace gramian::detail {
 
-void SumList::add(const std::vector<Index>& targets, const DualProblem& problem) {
-  auto [rows, values] = targets.empty() ? RowCoefficients{} : problem.coefficients();
-  sums_.push_back({targets, std::move(rows), std::move(values), {}});
-}
-
-void SumList::run(backend::DualPoints& points, const backend::Watch& watch) {
-  std::vector<backend::KernelSum> jobs;
-  for (Sum& sum : sums_) {
-    sum.sums.assign(sum.targets.size(), 0);
-    if (!sum.targets.empty() && !sum.sources.empty()) jobs.push_back({sum.targets, sum.sources, sum.weights, sum.sums});
-  }
-  if (!jobs.empty()) points.add_sums(jobs, watch);
-}
-
-ActiveSet::ActiveSet(DualProblem& problem) : problem_(&problem) {
-  pack(has_sleepers() ? problem.naps.back().awake : first_numbers(problem.size()));
+ActiveSet::ActiveSet(DualState& state) : state_(&state) {
+  pack(is_shrunk() ? state.descent.shrunk_sets.back().active : first_numbers(state.size()));
 }
 
 backend::Variables ActiveSet::variables(double goal) {
-  return {rows_, lower_, upper_, beta_, gradient_, goal, problem_->is_split()};
+  return {rows_, lower_, upper_, beta_, gradient_, goal, state_->problem.is_split()};
 }
 
-void ActiveSet::pack(std::vector<Index> awake) {
-  awake_ = std::move(awake);
-  rows_ = gather(problem_->rows, awake_);
-  lower_ = gather(problem_->lower, awake_);
-  upper_ = gather(problem_->upper, awake_);
-  beta_ = gather(problem_->beta, awake_);
-  gradient_ = gather(problem_->gradient, awake_);
+void ActiveSet::pack(std::vector<Index> active) {
+  active_ = std::move(active);
+  rows_ = gather(state_->problem.rows, active_);
+  lower_ = gather(state_->problem.lower, active_);
+  upper_ = gather(state_->problem.upper, active_);
+  beta_ = gather(state_->beta, active_);
+  gradient_ = gather(state_->gradient, active_);
 }
 
 void ActiveSet::unpack() {
   for (Index k = 0; k < size(); ++k) {
-    problem_->beta[awake_[k]] = beta_[k];
-    problem_->gradient[awake_[k]] = gradient_[k];
+    state_->beta[active_[k]] = beta_[k];
+    state_->gradient[active_[k]] = gradient_[k];
   }
 }
 
 void ActiveSet::shrink() {
   const backend::Variables packed = variables(0);
-  const backend::Sides ends = packed.sides();
-  Nap nap;
-  for (Index k = 0; k < size(); ++k) (is_idle(packed[k], ends) ? nap.asleep : nap.awake).push_back(awake_[k]);
-  if (nap.asleep.empty() || nap.awake.empty()) return;
-  pack(nap.awake);
-  nap.beta = beta_;
-  problem_->naps.push_back(std::move(nap));
+  const backend::Sides extremes = packed.sides();
+  ShrunkSet set;
+  for (Index k = 0; k < size(); ++k)
+    (is_shrinkable(packed[k], extremes) ? set.shrunk : set.active).push_back(active_[k]);
+  if (set.shrunk.empty() || set.active.empty()) return;
+  pack(set.active);
+  set.beta = beta_;
+  state_->descent.shrunk_sets.push_back(std::move(set));
 }
 
-// A sleeper has missed only the net change of each β since it fell asleep, however many steps made it.
-void ActiveSet::request_catch_up(SumList& sums) {
-  for (const Nap& nap : problem_->naps) {
-    SumList::Sum& sum = sums.add();
-    sum.targets = gather(problem_->rows, nap.asleep);
-    for (Index k = 0; k < std::ssize(nap.awake); ++k) {
-      const double change = problem_->beta[nap.awake[k]] - nap.beta[k];
+// A shrunk variable's gradient lacks only the net change of each β since it was shrunk, however many steps made it.
+void ActiveSet::request_reconstruction(backend::SumList& sums) {
+  for (const ShrunkSet& set : state_->descent.shrunk_sets) {
+    backend::SumList::Sum& sum = sums.add();
+    sum.targets = gather(state_->problem.rows, set.shrunk);
+    for (Index k = 0; k < std::ssize(set.active); ++k) {
+      const double change = state_->beta[set.active[k]] - set.beta[k];
       if (change == 0) continue;
-      sum.sources.push_back(problem_->rows[nap.awake[k]]);
+      sum.sources.push_back(state_->problem.rows[set.active[k]]);
       sum.weights.push_back(change);
     }
-    catch_ups_.push_back(&sum);
+    reconstructions_.push_back(&sum);
   }
 }
 
-void ActiveSet::wake() {
-  if (!has_sleepers()) return;
-  for (auto next = catch_ups_.begin(); const Nap& nap : problem_->naps) {
+void ActiveSet::unshrink() {
+  if (!is_shrunk()) return;
+  for (auto next = reconstructions_.begin(); const ShrunkSet& set : state_->descent.shrunk_sets) {
     const std::vector<double>& missed = (*next++)->sums;
-    for (Index k = 0; k < std::ssize(nap.asleep); ++k) problem_->gradient[nap.asleep[k]] += missed[k];
+    for (Index k = 0; k < std::ssize(set.shrunk); ++k) state_->gradient[set.shrunk[k]] += missed[k];
   }
-  problem_->naps.clear();
-  catch_ups_.clear();
-  pack(first_numbers(problem_->size()));
+  state_->descent.shrunk_sets.clear();
+  reconstructions_.clear();
+  pack(first_numbers(state_->size()));
 }
 
 }  // namespace gramian::detail

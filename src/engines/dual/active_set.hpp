@@ -1,75 +1,46 @@
-// Shrinking. A problem without its idle variables is just a smaller problem, so the devices know nothing of this.
+// Shrinking, as in LIBSVM. A problem without its shrunk variables is just a smaller problem, so the devices know
+// nothing of it.
 #pragma once
 
-#include <deque>
 #include <vector>
 
+#include "backend/sum_list.hpp"
 #include "engines/dual/dual_problem.hpp"
 
 namespace gramian::detail {
 
-// Kernel sums that own their lists, gathered from many problems for one call to the device.
-class SumList {
- public:
-  struct Sum {
-    std::vector<Index> targets;
-    std::vector<Index> sources;
-    std::vector<double> weights;
-    std::vector<double> sums;
-  };
-
-  Sum& add() { return sums_.emplace_back(); }
-  // Kβ at some rows.
-  void add(const std::vector<Index>& targets, const DualProblem& problem);
-  // Each `sums` starts from zero.
-  void run(backend::DualPoints& points, const backend::Watch& watch);
-
-  auto begin() { return sums_.begin(); }
-  auto end() { return sums_.end(); }
-
- private:
-  std::deque<Sum> sums_;
-};
-
-// The variables of a problem that are still in play, packed together. The rest sleep, and their gradient goes stale.
+// The variables of a problem that are not shrunk, packed together for a device to work on.
 class ActiveSet {
  public:
-  explicit ActiveSet(DualProblem& problem);
+  explicit ActiveSet(DualState& state);
 
-  [[nodiscard]] DualProblem& problem() const { return *problem_; }
-  [[nodiscard]] Index size() const { return std::ssize(awake_); }
-  [[nodiscard]] bool has_sleepers() const { return !problem_->naps.empty(); }
+  [[nodiscard]] DualState& state() const { return *state_; }
+  [[nodiscard]] Index size() const { return std::ssize(active_); }
+  [[nodiscard]] bool is_shrunk() const { return !state_->descent.shrunk_sets.empty(); }
   backend::Variables variables(double goal);
 
-  // Brings the problem up to date with the packed variables. The calls below need that.
+  // Copies the packed β and gradient back into the state. The calls below need that done first.
   void unpack();
-  // Sets the idle variables aside.
+  // Sets the shrinkable variables aside.
   void shrink();
 
-  // Waking takes two steps, so that the device can serve every problem at once in between.
-  void request_catch_up(SumList& sums);
-  // Afterwards the problem is whole and current, and every variable is awake.
-  void wake();
+  // Unshrinking takes two calls, so that the device can serve every problem at once in between. The first asks for the
+  // sums that reconstruct the gradient of the shrunk variables. The second adds them, and makes every variable active.
+  void request_reconstruction(backend::SumList& sums);
+  void unshrink();
 
  private:
-  void pack(std::vector<Index> awake);
+  void pack(std::vector<Index> active);
 
-  DualProblem* problem_;
-  // For each nap.
-  std::vector<const SumList::Sum*> catch_ups_;
-  std::vector<Index> awake_;
+  DualState* state_;
+  // There is one for each shrunk set.
+  std::vector<const backend::SumList::Sum*> reconstructions_;
+  std::vector<Index> active_;
   std::vector<Index> rows_;
   std::vector<double> lower_;
   std::vector<double> upper_;
   std::vector<double> beta_;
   std::vector<double> gradient_;
 };
-
-template <class List>
-auto gather(const List& values, std::span<const Index> positions) {
-  std::vector<std::ranges::range_value_t<List>> picked(positions.size());
-  for (Index k = 0; k < std::ssize(positions); ++k) picked[k] = values[positions[k]];
-  return picked;
-}
 
 }  // namespace gramian::detail

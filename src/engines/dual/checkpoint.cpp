@@ -1,9 +1,11 @@
+// A checkpoint is an Archive, like a model file. Each field of a solution or a state is one array, which holds the
+// values of all the problems end to end, so that the header stays small however many problems there are.
 #include "engines/dual/checkpoint.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <limits>
 
-#include "common/parallel.hpp"
+#include "data/archive.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -11,96 +13,126 @@
 namespace gramian::detail {
 namespace {
 
-// The file is this line, a checksum and a packet. Raise the number with every change to what is packed.
-constexpr std::string_view heading = "gramian checkpoint 1\n";
+// Raise it with every change to the fields below.
+constexpr std::string_view checkpoint_version = "2";
 
-std::uint64_t digest_of(std::span<const std::byte> bytes) {
-  std::uint64_t digest = bytes.size();
-  for (; !bytes.empty(); bytes = bytes.subspan(std::min(bytes.size(), sizeof digest))) {
-    std::uint64_t word = 0;
-    std::copy_n(bytes.begin(), std::min(bytes.size(), sizeof word), reinterpret_cast<std::byte*>(&word));
-    digest = mix(digest + word + 1);
-  }
-  return digest;
+void visit_solution(auto& field, auto& solution) {
+  field("solution.rows", solution.coefficients.rows);
+  field("solution.coefficients", solution.coefficients.values);
+  for (auto& rho : solution.rho) field("solution.rho", rho);
+  field("solution.bounded", solution.bounded);
+  field("solution.objective", solution.objective);
+  field("solution.quadratic_term", solution.quadratic_term);
+  field("solution.duality_gap", solution.duality_gap);
+  field("solution.stop", solution.outcome.stop);
+  field("solution.hulls_meet", solution.outcome.hulls_meet);
+  field("solution.violation", solution.outcome.violation);
+  field("solution.iterations", solution.outcome.iterations);
+  field("solution.plane", solution.plane);
+  field("solution.plane_offset", solution.plane_offset);
+  field("solution.held_out_sums", solution.held_out_sums);
+  field("solution.own_sums", solution.own_sums);
 }
 
-// A sum over the numbers that are not 0, each with its place, so that neither the ranks nor the storage matter.
-// The mean that filled a hole follows the ranks in its last bits, so it counts as the hole.
-std::uint64_t digest_of(const Training& training, const backend::Matrix& values, std::span<const double> fills = {}) {
-  std::uint64_t digest = 0;
-  const auto add = [&, first = training.split.own().first](Index row, Index column, double value) {
-    if (!fills.empty() && value == fills[column]) value = HUGE_VAL;
-    if (value != 0)
-      digest += mix(mix(((first + row) * values.columns()) + column) + std::bit_cast<std::uint64_t>(value));
-  };
-  const Index slab = 16 * rows_per_task(values.row_length());
-  for (Index first = 0; first < values.rows(); first += slab) {
-    const backend::Matrix some = values.slice(first, std::min(slab, values.rows() - first));
-    for (Index row = first; some.sparse != nullptr && row < first + some.rows(); ++row) {
-      const auto [columns, numbers] = values.nonzeros(row);
-      for (Index k = 0; k < std::ssize(numbers); ++k) add(row, columns[k], numbers[k]);
+// The interior point goes on from its own iterate and the posed β, so it needs nothing more.
+void visit_state(auto& field, auto& state) {
+  field("state.iterations", state.outcome.iterations);
+  field("state.iterate", state.interior.iterate);
+  if (!state.interior.iterate.empty()) return;
+  field("state.beta", state.beta);
+  field("state.gradient", state.gradient);
+  field("state.squared_steps", state.descent.squared_steps);
+  field("state.needs_float64", state.descent.needs_float64);
+  field.size("state.shrunk_sets", state.descent.shrunk_sets);
+  for (auto& set : state.descent.shrunk_sets) {
+    field("state.shrunk", set.shrunk);
+    field("state.active", set.active);
+    field("state.active_beta", set.beta);
+  }
+}
+
+// An archive holds only finite numbers, so the largest stands for infinity.
+constexpr double saved_infinity = std::numeric_limits<double>::max();
+
+class FieldWriter {
+ public:
+  void operator()(const std::string& name, double value) { reals_[name].push_back(std::min(value, saved_infinity)); }
+  void operator()(const std::string& name, std::integral auto value) { integers_[name].push_back(value); }
+  void operator()(const std::string& name, std::optional<StopReason> stop) {
+    (*this)(name, static_cast<Index>(stop.value_or(StopReason::stalled)));
+  }
+  template <class T>
+  void operator()(const std::string& name, const std::vector<T>& list) {
+    size(name, list);
+    std::vector<T>& all = std::get<std::map<std::string, std::vector<T>>&>(std::tie(reals_, integers_))[name];
+    all.insert(all.end(), list.begin(), list.end());
+  }
+  void size(const std::string& name, const auto& list) { (*this)(name + ".sizes", std::ssize(list)); }
+
+  void move_into(Archive& archive) {
+    for (auto& [name, values] : reals_) archive.put(name, std::move(values));
+    for (auto& [name, values] : integers_) archive.put(name, std::move(values));
+  }
+
+ private:
+  std::map<std::string, std::vector<double>> reals_;
+  std::map<std::string, std::vector<Index>> integers_;
+};
+
+// It reads the fields back in the order in which they were written.
+class FieldReader {
+ public:
+  explicit FieldReader(Archive& archive) : archive_(archive) {}
+
+  void operator()(const std::string& name, double& value) {
+    value = next<double>(name, 1)[0];
+    if (value == saved_infinity) value = HUGE_VAL;
+  }
+  void operator()(const std::string& name, std::integral auto& value) { value = next<Index>(name, 1)[0]; }
+  void operator()(const std::string& name, std::optional<StopReason>& stop) {
+    stop = static_cast<StopReason>(next<Index>(name, 1)[0]);
+  }
+  template <class T>
+  void operator()(const std::string& name, std::vector<T>& list) {
+    const std::span values = next<T>(name, count(name));
+    list.assign(values.begin(), values.end());
+  }
+  void size(const std::string& name, auto& list) { list.resize(count(name)); }
+  Index count(const std::string& name) { return next<Index>(name + ".sizes", 1)[0]; }
+
+ private:
+  template <class T>
+  std::span<const T> next(const std::string& name, Index length) {
+    auto& arrays = std::get<std::map<std::string, std::vector<T>>>(arrays_);
+    if (!arrays.contains(name)) {
+      if constexpr (std::is_same_v<T, double>) {
+        arrays[name] = archive_.take_reals(name);
+      } else {
+        arrays[name] = archive_.take_integers(name, Archive::any_size, 0, std::numeric_limits<Index>::max());
+      }
     }
-    const std::vector dense = some.sparse == nullptr ? host_copy(training.runtime, some) : std::vector<double>{};
-    for (Index k = 0; k < std::ssize(dense); ++k) add(first + (k / some.columns()), k % some.columns(), dense[k]);
+    Index& used = used_[name];
+    if (length > std::ssize(arrays[name]) - used) damaged(name);
+    return std::span(arrays[name]).subspan(std::exchange(used, used + length), length);
   }
-  return training.group.sum(digest);
-}
 
-std::string describe(const Kernel& kernel) {
-  std::string text = fmt::to_string(kernel.index());
-  std::visit(
-      [&](const auto& own) {
-        text += fmt::format(" {}", own.scale);
-        if constexpr (requires { own.degree; }) text += fmt::format(" {}", own.degree);
-        if constexpr (requires { own.coef0; }) text += fmt::format(" {}", own.coef0);
-        if constexpr (requires { own.gamma; }) {
-          const double* number = std::get_if<double>(&own.gamma);
-          text += fmt::format(" {}", number != nullptr ? *number : -static_cast<int>(std::get<GammaRule>(own.gamma)));
-        }
-      },
-      kernel);
-  return text;
-}
+  Archive& archive_;
+  std::tuple<std::map<std::string, std::vector<double>>, std::map<std::string, std::vector<Index>>> arrays_;
+  std::map<std::string, Index> used_;
+};
 
-std::map<std::string, std::string> identify(const Training& training, const SvmOptions& settings) {
-  const auto digest = [](const auto&... values) { return fmt::to_string(digest_of(packed(values...))); };
-  const Basis& basis = settings.basis;
-  return {{"other data",
-           digest(training.split.total(), training.x.values.columns(), training.schema.categories,
-                  digest_of(training, training.x.values, training.x.fills), digest_of(training, training.y.values))},
-          {"other weights", digest(digest_of(training, training.y.weights))},
-          {"another kind", std::string(name_of(settings.kind))},
-          {"another kernel", describe(settings.kernel)},
-          {"another cost", digest(settings.cost)},
-          {"another nu", digest(settings.nu)},
-          {"another epsilon", digest(settings.epsilon)},
-          {"other class weights", digest(settings.class_weights.balanced, settings.class_weights.by_label)},
-          {"another choice of probability", digest(settings.probability)},
-          {"another tol", digest(settings.tol)},
-          {"another basis", digest(basis.parts, basis.features, basis.callable.names, describe(basis.kernel))},
-          {"another scaling", digest(settings.scale)},
-          {"another solver", digest(settings.solver)},
-          {"another seed", digest(training.runtime.seed())}};
-}
-
-// All that the solver has changed in a problem. The interior point goes on from its iterate, and the posed β.
-Bytes state_of(const DualProblem& problem) {
-  if (!problem.iterate.empty()) return packed(problem.iterations, problem.iterate);
-  return packed(problem.iterations, problem.iterate, problem.beta, problem.gradient, problem.naps, problem.travel,
-                problem.needs_float64);
-}
-
-void restore(std::span<const std::byte> state, DualProblem& problem) {
-  unpack(state, problem.iterations);
-  unpack(state, problem.iterate);
-  if (problem.iterate.empty())
-    unpack_all(state, problem.beta, problem.gradient, problem.naps, problem.travel, problem.needs_float64);
+// It covers the archive as it would be written with an empty checksum.
+std::string checksum_of(Archive& archive) {
+  archive.put_text("checkpoint.checksum", "");
+  std::uint64_t digest = 0;
+  for (const std::string_view part : archive.parts()) digest = mix(digest + digest_of(std::as_bytes(std::span(part))));
+  return fmt::to_string(digest);
 }
 
 }  // namespace
 
-SolverCheckpoint::SolverCheckpoint(Checkpoint options, const Training& training, const SvmOptions& settings)
-    : options_(std::move(options)), writes_(training.group.is_first()), identity_(identify(training, settings)) {
+SolverCheckpoint::SolverCheckpoint(Checkpoint options, Fingerprint fingerprint, const RowSplit& split)
+    : options_(std::move(options)), fingerprint_(std::move(fingerprint)), writes_(split.is_first()) {
   require_positive("checkpoint-seconds", options_.seconds);
   std::string file;
   if (writes_) {
@@ -110,42 +142,64 @@ SolverCheckpoint::SolverCheckpoint(Checkpoint options, const Training& training,
     check_replaceable(options_.path);
     if (std::filesystem::exists(options_.path, absent)) file = read_file(options_.path);
   }
-  training.group.broadcast(0, file);
-  if (file.empty()) return;
-  if (!file.starts_with(heading)) {
-    fail("{}: this is not a checkpoint{}; name another file, or remove it", options_.path.string(),
-         file.starts_with(heading.substr(0, heading.rfind(' '))) ? " of this version of gramian" : "");
-  }
-  load(std::as_bytes(std::span(file).subspan(heading.size())));
+  split.broadcast(0, file);
+  if (!file.empty()) load(file);
 }
 
-void SolverCheckpoint::load(std::span<const std::byte> file) {
-  std::uint64_t checksum = 0;
-  if (file.size() > sizeof checksum) unpack(file, checksum);
-  if (file.empty() || checksum != digest_of(file))
-    fail("{}: the checkpoint is damaged; remove it to start again", options_.path.string());
-  std::map<std::string, std::string> theirs;
-  unpack_all(file, theirs, finished_, states_);
+void SolverCheckpoint::load(const std::string& file) {
+  const std::string path = options_.path.string();
+  if (file.find(fmt::format(R"("checkpoint.version":"{}")", checkpoint_version)) == std::string::npos) {
+    const bool is_older =
+        file.starts_with("gramian checkpoint") || file.find("checkpoint.version") != std::string::npos;
+    fail("{}: this is not a checkpoint{}; name another file, or remove it", path,
+         is_older ? " of this version of gramian" : "");
+  }
   std::vector<std::string_view> differences;
-  for (const auto& [name, value] : identity_) {
-    if (theirs[name] != value) differences.push_back(name);
+  try {
+    Archive archive = Archive::from_bytes(std::as_bytes(std::span(file)));
+    if (const std::string saved = archive.text("checkpoint.checksum"); saved != checksum_of(archive))
+      damaged("checksum");
+    for (const auto& [phrase, value] : fingerprint_) {
+      if (archive.text("fit." + phrase) != value) differences.push_back(phrase);
+    }
+    FieldReader field(archive);
+    Index number = 0;
+    for (Index left = field.count("solution"); left > 0; --left) {
+      field("solution.number", number);
+      visit_solution(field, finished_[number]);
+    }
+    for (Index left = field.count("state"); left > 0; --left) {
+      field("state.number", number);
+      visit_state(field, suspended_[number]);
+    }
+  } catch (const Error&) {
+    fail("{}: the checkpoint is damaged; remove it to start again", path);
   }
   if (differences.empty()) return;
-  fail("{}: the checkpoint is of a fit with {}; name another file, or remove it to start again", options_.path.string(),
+  fail("{}: the checkpoint is of a fit with {}; name another file, or remove it to start again", path,
        fmt::join(differences, " and "));
 }
 
-void SolverCheckpoint::open(std::span<const Index> numbers, std::span<DualProblem> problems) {
+void SolverCheckpoint::open(std::span<const Index> numbers, std::span<DualState> states) {
   for (Index k = 0; k < std::ssize(numbers); ++k) {
-    if (const auto saved = states_.extract(numbers[k])) restore(saved.mapped(), problems[k]);
-    open_[numbers[k]] = &problems[k];
+    DualState& state = states[k];
+    open_[numbers[k]] = &state;
+    const auto found = suspended_.extract(numbers[k]);
+    if (!found) continue;
+    DualState& saved = found.mapped();
+    state.outcome.iterations = saved.outcome.iterations;
+    state.interior.iterate = std::move(saved.interior.iterate);
+    if (!state.interior.iterate.empty()) continue;
+    state.beta = std::move(saved.beta);
+    state.gradient = std::move(saved.gradient);
+    state.descent = std::move(saved.descent);
   }
 }
 
-void SolverCheckpoint::close(Index number, const DualProblem& problem, const Solution& solution) {
+void SolverCheckpoint::close(Index number, const DualState& state, const DualSolution& solution) {
   open_.erase(number);
-  if (is_cut_short(problem.stop)) {
-    states_[number] = state_of(problem);
+  if (state.outcome.is_cut_short()) {
+    (suspended_[number] = state).problem = {};
   } else {
     finished_[number] = solution;
   }
@@ -153,11 +207,25 @@ void SolverCheckpoint::close(Index number, const DualProblem& problem, const Sol
 
 void SolverCheckpoint::save() {
   if (writes_) {
-    std::map<Index, Bytes> states = states_;
-    for (const auto& [number, problem] : open_) states[number] = state_of(*problem);
-    const Bytes body = packed(identity_, finished_, states);
-    const Bytes checksum = packed(digest_of(body));
-    replace_file(options_.path, std::array{heading, as_text(checksum), as_text(body)});
+    std::map<Index, const DualState*> states = open_;
+    for (const auto& [number, state] : suspended_) states[number] = &state;
+    FieldWriter field;
+    field.size("solution", finished_);
+    for (const auto& [number, solution] : finished_) {
+      field("solution.number", number);
+      visit_solution(field, solution);
+    }
+    field.size("state", states);
+    for (const auto& [number, state] : states) {
+      field("state.number", number);
+      visit_state(field, *state);
+    }
+    Archive archive;
+    field.move_into(archive);
+    archive.put_text("checkpoint.version", std::string(checkpoint_version));
+    for (const auto& [phrase, value] : fingerprint_) archive.put_text("fit." + phrase, value);
+    archive.put_text("checkpoint.checksum", checksum_of(archive));
+    replace_file(options_.path, archive.parts());
   }
   saved_at_ = clock_.seconds();
 }

@@ -1,41 +1,45 @@
-// What lets a fit go on where another process left it. Every rank has the whole state, so the first saves it alone.
+// A file that lets a fit go on where another process left it. Every rank has the whole state of every problem, so the
+// first rank saves it alone, and any number of ranks can resume it.
 #pragma once
 
 #include <map>
 #include <span>
 #include <string>
 
-#include "svm/formulation.hpp"
-#include "training/training.hpp"
+#include "engines/dual/dual_problem.hpp"
+#include "ranks/row_split.hpp"
 
 namespace gramian::detail {
 
+// Everything that decides a fit's problems. A key is the phrase that names a difference in a message, such as
+// "another cost", and its value is a text that changes whenever that thing does.
+using Fingerprint = std::map<std::string, std::string>;
+
 class SolverCheckpoint {
  public:
-  // It reads the file, if there is one, and refuses that of another fit.
-  SolverCheckpoint(Checkpoint options, const Training& training, const SvmOptions& settings);
+  // It reads the file, if there is one, and refuses one that is damaged or belongs to another fit.
+  SolverCheckpoint(Checkpoint options, Fingerprint fingerprint, const RowSplit& split);
 
-  // By their place in the list of problems.
-  [[nodiscard]] const std::map<Index, Solution>& finished() const { return finished_; }
-  // Gives these problems their saved states. Until close(), save() reads them where they lie.
-  void open(std::span<const Index> numbers, std::span<DualProblem> problems);
-  // One that was cut short keeps its state, and any other its solution.
-  void close(Index number, const DualProblem& problem, const Solution& solution);
+  // The problems that are solved already, by their numbers.
+  [[nodiscard]] const std::map<Index, DualSolution>& finished() const { return finished_; }
+  // Gives these problems their saved states, if they have any. Until close(), save() reads the states where they lie.
+  void open(std::span<const Index> numbers, std::span<DualState> states);
+  // Keeps the state of a problem that a limit cut short, and the solution of any other.
+  void close(Index number, const DualState& state, const DualSolution& solution);
 
-  // By this rank's clock.
   [[nodiscard]] bool is_due() const { return clock_.seconds() - saved_at_ >= options_.seconds; }
   void save();
 
  private:
-  void load(std::span<const std::byte> file);
+  void load(const std::string& file);
 
   Checkpoint options_;
+  Fingerprint fingerprint_;
   bool writes_;
-  // Whatever decides the problems, by the name that a message gives it.
-  std::map<std::string, std::string> identity_;
-  std::map<Index, Solution> finished_;
-  std::map<Index, Bytes> states_;
-  std::map<Index, const DualProblem*> open_;
+  std::map<Index, DualSolution> finished_;
+  // The states that no solver is working on. Their problems are left empty, since they are posed again.
+  std::map<Index, DualState> suspended_;
+  std::map<Index, const DualState*> open_;
   Stopwatch clock_;
   double saved_at_ = 0;
 };

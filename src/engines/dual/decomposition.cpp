@@ -1,153 +1,138 @@
 #include "engines/dual/decomposition.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <utility>
+#include <map>
+#include <numeric>
 
-#include "common/rows.hpp"
-#include "engines/dual/active_set.hpp"
+#include "backend/sum_list.hpp"
+#include "engines/dual/descent.hpp"
+#include "engines/dual/kkt_check.hpp"
+#include "support/text.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// A problem with sleepers wakes them once at this many times its goal, so as not to polish the wrong problem.
-constexpr double early_waking = 10;
+using backend::Precision;
+using States = std::vector<DualState*>;
 
-// Far more steps than a well-scaled problem takes. It is there so that every fit ends.
-Index iteration_limit(const DualProblem& problem) { return std::max<Index>(100'000'000, 1000 * problem.size()); }
+// A descent aims at these shares of the allowed violation: the first at first, and the next after each failed check.
+// That leaves more and more room for the rounding errors that the check finds. The shares are judgements.
+constexpr std::array goal_shares{0.9, 0.5, 0.25};
+// Errors above this share of the allowed violation would defeat even the last goal, so the precision is given up.
+constexpr double tolerable_error_share = goal_shares.back();
 
-class Descent {
- public:
-  Descent(const DualSetting& setting, const KernelRows& rows, backend::DualPoints& points, backend::Precision precision,
-          std::span<DualProblem* const> problems)
-      : setting_(setting), points_(points) {
-    for (DualProblem* problem : problems) {
-      double norm = 0;
-      for (const Index row : problem->rows) norm += rows.norms[row] / static_cast<double>(problem->size());
-      entries_.push_back({ActiveSet(*problem), Rounding::roundoff(precision) * rows.rounding.value_error(norm, norm)});
-      objective_ += problem->objective();
-      total_size_ += static_cast<double>(problem->size());
-    }
+// Asks for Kβ at some rows.
+void request_sums(backend::SumList& sums, const std::vector<Index>& targets, const DualState& state) {
+  auto [rows, values] = targets.empty() ? RowCoefficients{} : state.coefficients();
+  sums.add() = {targets, std::move(rows), std::move(values)};
+}
+
+// Computes the gradient of each start that has none.
+void find_gradients(const SolverControl& control, TrainingKernel& kernel, Precision precision, States states) {
+  std::erase_if(states, [](const DualState* state) { return !state->gradient.empty(); });
+  backend::SumList sums;
+  for (const DualState* state : states) request_sums(sums, state->problem.rows, *state);
+  sums.run(kernel.all_points(precision, control.in_round()), control.cancellable());
+  for (Index k = 0; k < std::ssize(states); ++k) {
+    backend::SumList::Sum& sum = sums[k];
+    std::ranges::transform(sum.sums, states[k]->problem.linear, sum.sums.begin(), std::plus{});
+    states[k]->gradient = std::move(sum.sums);
+    states[k]->descent.squared_steps =
+        std::inner_product(sum.weights.begin(), sum.weights.end(), sum.weights.begin(), 0.0);
   }
+}
 
-  void run() {
-    std::vector<Entry*> open;
-    open.reserve(entries_.size());
-    for (Entry& entry : entries_) open.push_back(&entry);
-    while (!open.empty()) {
-      for (std::vector<Entry*> live = open; !live.empty();) {
-        live = run_batch(live);
-        for (Entry* entry : live) entry->active.shrink();
+bool hulls_meet(const TrainingKernel& kernel, const DualState& state) {
+  if (state.problem.constraint != Constraint::hulls) return false;
+  double square = 0;
+  for (const Index row : state.problem.rows)
+    square += kernel.rounding.largest_value(kernel.norms[row], kernel.norms[row]);
+  return state.quadratic_term() <= std::pow(least_separation, 2) * square / static_cast<double>(state.size());
+}
+
+// Descends and checks, again and again, until each problem has a reason to stop or has shown that this precision is not
+// enough for it. Returns those for which it is not enough.
+States solve_in(Precision precision, const SolverControl& control, TrainingKernel& kernel, States open) {
+  if (!open.empty()) find_gradients(control, kernel, precision, open);
+  std::map<const DualState*, std::size_t> failed_checks;
+  States unsettled;
+  while (!open.empty()) {
+    for (DualState* state : open) state->descent.goal = goal_shares[failed_checks[state]] * state->allowed_violation();
+    control.clock.lap("set-up");
+    descend(control, kernel, precision, open);
+    control.clock.lap(precision == Precision::float32 ? "descent in float32" : "descent in float64");
+    const std::vector<GradientError> errors = check_violations(control, kernel, precision, open);
+    control.clock.lap("check");
+
+    States again;
+    for (Index k = 0; k < std::ssize(open); ++k) {
+      DualState& state = *open[k];
+      Outcome& outcome = state.outcome;
+      if (!std::isfinite(state.objective())) fail("the solution overflows; scale the features, or lower the cost");
+      const double allowed = state.allowed_violation();
+      if (outcome.violation <= allowed && errors[k].of_check <= allowed) outcome.stop = StopReason::tolerance;
+      outcome.hulls_meet = hulls_meet(kernel, state);
+      if (outcome.hulls_meet) outcome.stop = StopReason::stalled;
+      // The allowed violation falls as two hulls draw near. If it has fallen below the goal, the descent merely stopped
+      // early, and its check does not count as failed.
+      const bool aimed_low_enough = allowed > state.descent.goal;
+      if (aimed_low_enough) ++failed_checks[&state];
+      const bool noisy = errors[k].observed > tolerable_error_share * allowed || errors[k].of_check > allowed;
+      const bool gives_up = aimed_low_enough ? noisy || failed_checks[&state] == goal_shares.size()
+                                             : noisy && precision == Precision::float32;
+      if (outcome.stop == StopReason::stalled || (!outcome.stop && gives_up)) {
+        unsettled.push_back(&state);
+      } else if (!outcome.stop) {
+        again.push_back(&state);
       }
-      SumList sums;
-      for (Entry* entry : open) entry->active.request_catch_up(sums);
-      sums.run(points_, setting_.quiet());
-      std::erase_if(open, [](Entry* entry) {
-        entry->woken = entry->woken || entry->active.has_sleepers();
-        entry->active.wake();
-        return entry->is_done(entry->active.problem().sides().violation());
-      });
     }
+    open = std::move(again);
   }
-
- private:
-  struct Entry {
-    ActiveSet active;
-    // The typical error of a kernel value.
-    double value_error;
-    bool woken = false;
-    double worst_violation = 0;
-    double progress = 0;
-
-    [[nodiscard]] double goal() const {
-      return active.problem().goal * (active.has_sleepers() && !woken ? early_waking : 1);
-    }
-    // Below the gradient's own error, further steps would only chase rounding.
-    [[nodiscard]] bool is_done(double violation) const {
-      const DualProblem& problem = active.problem();
-      const double noise = value_error * std::sqrt(problem.travel) / 16;
-      return problem.stop != Stop::not_yet || violation <= std::max(goal(), noise);
-    }
-  };
-
-  // Runs rounds until every problem is done, or it pays to start again without the idle variables.
-  // Returns the problems that are not done.
-  std::vector<Entry*> run_batch(const std::vector<Entry*>& entries) {
-    std::vector<backend::Variables> problems;
-    Index largest = 0;
-    for (Entry* entry : entries) {
-      problems.push_back(entry->active.variables(entry->goal()));
-      largest = std::max(largest, entry->active.size());
-    }
-    const auto batch = points_.start(problems, points_.working_set_size(largest), setting_.in_round());
-
-    std::vector<Index> live = first_numbers(std::ssize(entries));
-    double wasted = 0;  // kernel values spent on idle variables
-    for (bool restart = false; !live.empty() && !restart;) {
-      batch->select(live);
-      const std::span<const backend::RoundReport> reports = batch->solve_blocks();
-      batch->update_gradient();
-
-      const Pulse pulse = setting_.pulse();
-      std::vector<Index> still_live;
-      double variables = 0;
-      double idle = 0;
-      double violation = 0;
-      for (Index k = 0; k < std::ssize(live); ++k) {
-        Entry& entry = *entries[live[k]];
-        violation = std::max(violation, reports[k].violation);
-        objective_ -= reports[k].fall;
-        if (!record(entry, reports[k], pulse.is_late)) continue;
-        still_live.push_back(live[k]);
-        variables += static_cast<double>(entry.active.size());
-        idle += static_cast<double>(reports[k].idle);
-        wasted += static_cast<double>(reports[k].idle * reports[k].moved);
-      }
-      live = std::move(still_live);
-      restart = idle >= 0.25 * variables && wasted >= batch->restart_cost() * variables;
-      if (pulse.saves) {
-        batch->store();
-        for (Entry* entry : entries) entry->active.unpack();
-      }
-      setting_.end_round(pulse, progress_ / total_size_, objective_, violation);
-    }
-    batch->store();
-    for (Entry* entry : entries) entry->active.unpack();
-    return gather(entries, live);
-  }
-
-  // Returns whether the problem needs another round.
-  bool record(Entry& entry, const backend::RoundReport& report, bool is_late) {
-    DualProblem& problem = entry.active.problem();
-    problem.iterations += report.iterations;
-    problem.travel += report.travel;
-    // The violation falls about geometrically.
-    const double worst = entry.worst_violation = std::max(entry.worst_violation, report.violation);
-    const double progress = std::log(worst / std::max(report.violation, problem.goal)) / std::log(worst / problem.goal);
-    if (progress > entry.progress && progress <= 1) {
-      progress_ += (progress - std::exchange(entry.progress, progress)) * static_cast<double>(problem.size());
-    }
-    if (entry.is_done(report.violation)) return false;
-    if (report.moved == 0) problem.stop = Stop::stalled;
-    if (problem.iterations >= setting_.max_iterations.value_or(iteration_limit(problem)))
-      problem.stop = Stop::max_iterations;
-    if (is_late) problem.stop = Stop::max_seconds;
-    return problem.stop == Stop::not_yet;
-  }
-
-  const DualSetting& setting_;
-  backend::DualPoints& points_;
-  std::vector<Entry> entries_;
-  double total_size_ = 0;
-  double progress_ = 0;
-  double objective_ = 0;
-};
+  return unsettled;
+}
 
 }  // namespace
 
-void descend(const DualSetting& setting, const KernelRows& rows, backend::DualPoints& points,
-             backend::Precision precision, std::span<DualProblem* const> problems) {
-  Descent(setting, rows, points, precision, problems).run();
+Index batch_size(const SolverControl& control, TrainingKernel& kernel, std::span<const Index> sizes) {
+  const Index host_memory = backend::default_memory(available_memory());
+  Index variables = sizes[0];
+  Index largest = sizes[0];
+  Index count = 1;
+  for (; count < std::ssize(sizes); ++count) {
+    variables += sizes[count];
+    largest = std::max(largest, sizes[count]);
+    const Index vectors = backend::bytes_for_a_variable * variables;
+    const Index work_space =
+        kernel.all_points(kernel.first_precision(), control.in_round()).batch_bytes(count + 1, variables, largest);
+    if (vectors > host_memory || kernel.rows.own_part(vectors) + work_space > kernel.memory) break;
+  }
+  return kernel.rows.agree_on_least(count);
+}
+
+void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel, std::span<DualState* const> states) {
+  States in_float32;
+  States in_float64;
+  for (DualState* state : states) {
+    const double box = std::max(std::ranges::max(state->problem.upper), -std::ranges::min(state->problem.lower));
+    state->descent.needs_float64 |= kernel.first_precision() == Precision::float64 || !Rounding::in_float32_range(box);
+    (state->descent.needs_float64 ? in_float64 : in_float32).push_back(state);
+  }
+  for (DualState* state : solve_in(Precision::float32, control, kernel, in_float32)) {
+    state->gradient.clear();
+    state->descent.needs_float64 = true;
+    state->outcome.stop.reset();
+    in_float64.push_back(state);
+  }
+  for (DualState* state : solve_in(Precision::float64, control, kernel, in_float64)) {
+    if (!state->outcome.stop) state->outcome.stop = StopReason::rounding;
+  }
+
+  backend::SumList sums;
+  for (const DualState* state : states) request_sums(sums, state->problem.held_out, *state);
+  sums.run(kernel.all_points(kernel.held_precision(), control.in_round()), control.cancellable());
+  for (Index k = 0; k < std::ssize(states); ++k) states[k]->held_out_sums = std::move(sums[k].sums);
 }
 
 }  // namespace gramian::detail

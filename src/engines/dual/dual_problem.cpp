@@ -1,22 +1,28 @@
 #include "engines/dual/dual_problem.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <numeric>
 
 namespace gramian::detail {
 
-backend::Sides DualProblem::sides() const {
-  backend::Sides found{is_split()};
+backend::Sides DualState::sides() const {
+  backend::Sides found{problem.is_split()};
   for (Index i = 0; i < size(); ++i) found.add((*this)[i]);
   return found;
 }
 
-RowCoefficients DualProblem::coefficients() const {
+std::array<double, 2> DualState::sums() const {
+  std::array<double, 2> found{};
+  for (Index i = 0; i < size(); ++i) found[problem.side(i)] += beta[i];
+  return found;
+}
+
+RowCoefficients DualState::coefficients() const {
   RowCoefficients net;
   for (Index i = 0; i < size();) {
-    const Index row = rows[i];
+    const Index row = problem.rows[i];
     double sum = 0;
-    for (; i < size() && rows[i] == row; ++i) sum += beta[i];
+    for (; i < size() && problem.rows[i] == row; ++i) sum += beta[i];
     if (sum == 0) continue;
     net.rows.push_back(row);
     net.values.push_back(sum);
@@ -24,58 +30,77 @@ RowCoefficients DualProblem::coefficients() const {
   return net;
 }
 
-double DualProblem::objective() const {
-  return (quadratic_term() / 2) + std::inner_product(beta.begin(), beta.end(), linear.begin(), 0.0);
+double DualState::objective() const {
+  return (quadratic_term() / 2) + std::inner_product(beta.begin(), beta.end(), problem.linear.begin(), 0.0);
 }
 
-double DualProblem::quadratic_term() const {
-  if (!plane.empty()) return std::inner_product(plane.begin(), plane.end(), plane.begin(), 0.0);
+double DualState::quadratic_term() const {
+  const std::vector<double>& w = interior.plane;
+  if (!w.empty()) return std::inner_product(w.begin(), w.end(), w.begin(), 0.0);
   double sum = 0;
-  for (Index i = 0; i < size(); ++i) sum += beta[i] * (gradient[i] - linear[i]);
+  for (Index i = 0; i < size(); ++i) sum += beta[i] * (gradient[i] - problem.linear[i]);
   return sum;
 }
 
-// A violation under 1 there puts every row on its own side.
-double DualProblem::allowed_violation(double tol) const {
-  return constraint == Constraint::hulls ? std::min(tol, 0.5) * std::max(quadratic_term(), 0.0) / 2 : tol;
+// Between hulls a distance d apart, `tol` refers to the hard margin's own dual, whose β and gradient are 2 / d² times
+// those here. It is capped, because only a violation below 1 in that dual puts every row on its own side of the plane.
+double DualState::allowed_violation() const {
+  return problem.constraint == Constraint::hulls ? std::min(tol, 0.5) * std::max(quadratic_term(), 0.0) / 2 : tol;
 }
 
-// Weighting by β puts a hard margin's plane exactly midway between its two points.
-std::array<double, 2> DualProblem::levels() const {
-  std::array<double, 2> sums{};
+// Between hulls the mean is weighted by β, which puts the plane exactly midway between the two closest points.
+std::array<double, 2> DualState::rho() const {
+  std::array<double, 2> totals{};
   std::array<double, 2> weights{};
   for (Index i = 0; i < size(); ++i) {
     if (!(*this)[i].is_free()) continue;
-    const double weight = constraint == Constraint::hulls ? std::abs(beta[i]) : 1;
-    sums[side(i)] += weight * gradient[i];
-    weights[side(i)] += weight;
+    const double weight = problem.constraint == Constraint::hulls ? std::abs(beta[i]) : 1;
+    totals[problem.side(i)] += weight * gradient[i];
+    weights[problem.side(i)] += weight;
   }
   const backend::Sides found = sides();
-  const auto level = [&](int which, const backend::Extremes& ends) {
-    if (weights[which] > 0) return sums[which] / weights[which];
+  const auto of_side = [&](int side, const backend::Extremes& ends) {
+    if (weights[side] > 0) return totals[side] / weights[side];
     return std::isinf(ends.rising)    ? ends.falling
            : std::isinf(ends.falling) ? ends.rising
                                       : (ends.rising + ends.falling) / 2;
   };
-  return {level(0, found.below), is_split() ? level(1, found.above) : level(0, found.below)};
+  return {of_side(0, found.below), problem.is_split() ? of_side(1, found.above) : of_side(0, found.below)};
 }
 
-// Each variable adds its slope times the distance that it could still move downhill. Between hulls, the primal is the
-// plane scaled until its nearest rows lie on the margins.
-double DualProblem::duality_gap() const {
-  if (constraint == Constraint::hulls) {
+// Each variable adds its slope times the distance that it could still move downhill. Between hulls there are no upper
+// bounds, so the primal point is instead the plane, scaled until its nearest rows lie on the margins.
+double DualState::duality_gap() const {
+  if (problem.constraint == Constraint::hulls) {
     const backend::Sides found = sides();
     const double square = quadratic_term();
     const double width = found.above.rising - found.below.falling;
     return width > 0 ? std::max((std::pow(square / width, 2) - 1) * square / 2, 0.0) : HUGE_VAL;
   }
-  const std::array level = levels();
+  const std::array level = rho();
   double gap = 0;
   for (Index i = 0; i < size(); ++i) {
-    const double slope = gradient[i] - level[side(i)];
-    gap += slope * (beta[i] - (slope < 0 ? upper[i] : lower[i]));
+    const double slope = gradient[i] - level[problem.side(i)];
+    gap += slope * (beta[i] - (slope < 0 ? problem.upper[i] : problem.lower[i]));
   }
   return gap;
+}
+
+DualSolution DualSolution::of(const DualState& state) {
+  DualSolution solution{.coefficients = state.coefficients(),
+                        .rho = state.rho(),
+                        .objective = state.objective(),
+                        .quadratic_term = state.quadratic_term(),
+                        .duality_gap = state.duality_gap(),
+                        .outcome = state.outcome,
+                        .plane = state.interior.plane,
+                        .plane_offset = state.interior.plane_offset,
+                        .held_out_sums = state.held_out_sums};
+  for (Index i = 0; i < state.size(); ++i) {
+    if (state.beta[i] == state.problem.bound(i)) ++solution.bounded;
+    if (state.problem.wants_own_sums) solution.own_sums.push_back(state.gradient[i] - state.problem.linear[i]);
+  }
+  return solution;
 }
 
 }  // namespace gramian::detail

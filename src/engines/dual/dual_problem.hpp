@@ -1,102 +1,164 @@
 // The one problem that every formulation becomes:
 //
-//   minimise ½βᵀKβ + pᵀβ,  subject to  lower ≤ β ≤ upper,  with Σβ held at its start.
+//   minimise ½βᵀKβ + pᵀβ,  subject to  lower ≤ β ≤ upper,  with Σβ held at its starting value.
+//
+// In LIBSVM's terms βᵢ = yᵢαᵢ, so the signs are in the bounds, and K takes the place of Q.
 #pragma once
 
 #include <array>
-#include <span>
+#include <cmath>
+#include <gramian/summary.hpp>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "backend/backend.hpp"
 
 namespace gramian::detail {
 
-// Why the solver left a problem.
-enum class Stop { not_yet, converged, max_seconds, max_iterations, stalled, rounding, hulls_meet };
-
-// By a limit of the caller's, which a later run may raise.
-inline bool is_cut_short(Stop stop) { return stop == Stop::max_seconds || stop == Stop::max_iterations; }
-
 enum class Constraint {
+  // Σβ is held.
   sum,
-  // Σβ is held on each side, as common/smo.hpp describes.
+  // Σβ is held separately over the variables above 0 and over those below, as in LIBSVM's Solver_NU.
   sides,
-  // The same, at −1 and 1. Then βᵀKβ is the squared distance between a point of each class's convex hull.
+  // The same, at 1 and −1. Then βᵀKβ is the squared distance between a point of each class's convex hull.
   hulls
 };
 
-// Hulls closer than this share of the data's radius are taken to meet.
+// Hulls closer than this share of the data's radius are taken to meet. The squared distance is then 1e-12 of the
+// kernel's values, which leaves float64 about three digits of it.
 inline constexpr double least_separation = 1e-6;
+
+// A problem, as a formulation poses it. No solver changes it.
+struct DualProblem {
+  // The training row of each variable. They ascend, and a regression has each row twice.
+  std::vector<Index> rows = {};
+  // p
+  std::vector<double> linear = {};
+  std::vector<double> lower = {};
+  std::vector<double> upper = {};
+  Constraint constraint = Constraint::sum;
+  // The solution is to include Kβ at these other rows and, if `wants_own_sums`, at each variable.
+  std::vector<Index> held_out = {};
+  bool wants_own_sums = false;
+
+  [[nodiscard]] Index size() const { return std::ssize(rows); }
+  [[nodiscard]] bool is_split() const { return constraint != Constraint::sum; }
+  // The sum that a variable belongs to: 1 for the side above 0 in a split problem, and otherwise 0.
+  [[nodiscard]] int side(Index i) const { return is_split() && upper[i] > 0 ? 1 : 0; }
+  // One of a variable's bounds is 0, and this is the other.
+  [[nodiscard]] double bound(Index i) const { return lower[i] + upper[i]; }
+};
 
 struct RowCoefficients {
   std::vector<Index> rows;
   std::vector<double> values;
 };
 
-// Variables that shrinking set aside together, and the β of those that stayed awake, at that time.
-struct Nap {
-  std::vector<Index> asleep;
-  std::vector<Index> awake;
+// The variables that one act of shrinking set aside, and those that stayed active, with their β at that time.
+struct ShrunkSet {
+  std::vector<Index> shrunk;
+  std::vector<Index> active;
   std::vector<double> beta;
-
-  static auto fields(auto& self) { return std::tie(self.asleep, self.awake, self.beta); }
 };
 
-struct DualProblem {
-  // ---- Set by the formulation ----
-
-  // The training row of each variable. They ascend, and a regression has each twice.
-  std::vector<Index> rows;
-  std::vector<double> linear;
-  std::vector<double> lower;
-  std::vector<double> upper;
-  // The start, and then the answer.
-  std::vector<double> beta;
-  Constraint constraint = Constraint::sum;
-  // Other rows, for which the solver finds Kβ.
-  std::vector<Index> held_out = {};
-
-  // ---- Kept by the solver ----
-
-  // Kβ + p. A start may bring its own, with its `travel`.
-  std::vector<double> gradient = {};
-  // While there are any, the sleepers' gradient is stale.
-  std::vector<Nap> naps = {};
+// What the decomposition solver keeps beside β and the gradient.
+struct DescentState {
+  // The oldest comes first. The gradient of a shrunk variable is out of date.
+  std::vector<ShrunkSet> shrunk_sets = {};
+  // The sum of the squares of all the steps. Each step leaves a rounding error in the gradient, in proportion to it.
+  double squared_steps = 0;
   bool needs_float64 = false;
-  std::vector<double> held_out_sums = {};
-  // The interior point's state, for a checkpoint.
-  std::vector<double> iterate = {};
-  // The interior point's own w, of the terms less their mean, and what that takes from f. It stands for Σβx.
-  std::vector<double> plane = {};
-  double plane_offset = 0;
-  // Where the next descent should stop.
+  // The violation at which the next descent stops.
   double goal = 0;
+};
+
+// What the interior point keeps beside them.
+struct InteriorState {
+  // Its whole iterate, packed for a checkpoint.
+  std::vector<double> iterate = {};
+  // The weights w of the centred terms. The model uses them in place of Σβφ(x), which can cancel to few digits.
+  std::vector<double> plane = {};
+  // What centring the terms subtracts from the function: −w · mean.
+  double plane_offset = 0;
+};
+
+// How a solver's work on a problem has gone.
+struct Outcome {
+  // It is empty while the solver goes on.
+  std::optional<StopReason> stop = {};
+  // For Constraint::hulls: the solver stalled because the hulls touch or overlap.
+  bool hulls_meet = false;
   // The largest KKT violation, as last checked in float64.
   double violation = HUGE_VAL;
+  // A bound on the error of the gradients that the check did not recompute.
+  double gradient_error = 0;
   Index iterations = 0;
-  // The sum of the squares of all the steps. Each step leaves its rounding error in the gradient.
-  double travel = 0;
-  Stop stop = Stop::not_yet;
 
-  [[nodiscard]] Index size() const { return std::ssize(rows); }
-  [[nodiscard]] bool is_split() const { return constraint != Constraint::sum; }
-  backend::Variable operator[](Index i) const { return {beta[i], gradient[i], lower[i], upper[i]}; }
-  // 1 above, and 0 below.
-  [[nodiscard]] int side(Index i) const { return is_split() && upper[i] > 0 ? 1 : 0; }
+  [[nodiscard]] bool converged() const { return stop == StopReason::tolerance; }
+  // Whether a limit of the caller's stopped it, so that a later run with a higher limit can go on.
+  [[nodiscard]] bool is_cut_short() const {
+    return stop == StopReason::max_seconds || stop == StopReason::max_iterations;
+  }
+};
+
+// A problem while it is being solved.
+struct DualState {
+  DualProblem problem;
+  // A feasible start, and in the end the answer.
+  std::vector<double> beta;
+  // Kβ + p. If a start leaves it empty, the solver computes it.
+  std::vector<double> gradient = {};
+  // The KKT violation that this problem is to reach. DualSolver sets it, from the caller's rule.
+  double tol = 0;
+  Outcome outcome = {};
+  DescentState descent = {};
+  InteriorState interior = {};
+  // Kβ at the problem's held-out rows, once it is solved.
+  std::vector<double> held_out_sums = {};
+
+  [[nodiscard]] Index size() const { return problem.size(); }
+  backend::Variable operator[](Index i) const { return {beta[i], gradient[i], problem.lower[i], problem.upper[i]}; }
   [[nodiscard]] backend::Sides sides() const;
-  // Each row's Σβ, where that is not 0.
+  // Σβ on each side.
+  [[nodiscard]] std::array<double, 2> sums() const;
+  // The sum of each row's β, for the rows where that is not 0.
   [[nodiscard]] RowCoefficients coefficients() const;
 
   [[nodiscard]] double objective() const;
   // βᵀKβ, which is ‖w‖².
   [[nodiscard]] double quadratic_term() const;
-  // The violation that `tol` allows. Between hulls it refers to the hard margin's own β, which is 2 / d² times this.
-  [[nodiscard]] double allowed_violation(double tol) const;
-  // The multiplier of each side's equality, negated: the mean gradient of its free variables or, if there are none,
-  // the middle of the interval that the others allow. A problem that is not split has the same twice.
-  [[nodiscard]] std::array<double, 2> levels() const;
-  // primal − dual, at those levels.
+  // The violation that `tol` allows.
+  [[nodiscard]] double allowed_violation() const;
+  // LIBSVM's ρ for each side: the mean gradient of its free variables or, if there are none, the middle of the interval
+  // that the others allow. A problem that is not split has the same value twice.
+  [[nodiscard]] std::array<double, 2> rho() const;
+  // The primal objective at that ρ, less the dual.
   [[nodiscard]] double duality_gap() const;
+};
+
+// What is kept of a solved problem: enough to build a model, and small enough to save or to send to other ranks.
+// The members are those of DualState, or the results of its functions.
+struct DualSolution {
+  RowCoefficients coefficients;
+  std::array<double, 2> rho = {};
+  // The number of variables at their bound that is not 0.
+  Index bounded = 0;
+  double objective = 0;
+  double quadratic_term = 0;
+  double duality_gap = 0;
+  Outcome outcome = {};
+  std::vector<double> plane = {};
+  double plane_offset = 0;
+  std::vector<double> held_out_sums = {};
+  std::vector<double> own_sums = {};
+
+  static DualSolution of(const DualState& state);
+  static auto fields(auto& self) {
+    return std::tie(self.coefficients.rows, self.coefficients.values, self.rho, self.bounded, self.objective,
+                    self.quadratic_term, self.duality_gap, self.outcome, self.plane, self.plane_offset,
+                    self.held_out_sums, self.own_sums);
+  }
 };
 
 }  // namespace gramian::detail

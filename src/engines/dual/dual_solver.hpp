@@ -1,33 +1,53 @@
+// The entry to the dual engine. It takes any number of problems on one set of rows, and solves as many at once as the
+// memory allows: by decomposition or, if the rows are streamed, one at a time by the interior point.
 #pragma once
 
-#include <string>
+#include <functional>
+#include <optional>
+#include <vector>
 
-#include "engines/dual/dual_setting.hpp"
-#include "engines/dual/kernel_rows.hpp"
-#include "svm/formulation.hpp"
+#include "engines/dual/dual_problem.hpp"
+#include "engines/dual/solver_control.hpp"
+#include "engines/dual/training_kernel.hpp"
 
 namespace gramian::detail {
 
-// Problems 0, 1, ..., of these sizes. A rank that solves one calls `make` when it is due, and `read` when it is done.
-// On every rank, `use` gets each solution, in order.
+// Problems 0, 1, 2, and so on. There may be too many to hold at once, so each is posed only when its turn comes.
 struct ProblemList {
+  // The number of variables in each.
   std::vector<Index> sizes;
-  std::function<DualProblem(Index)> make;
-  std::function<Solution(Index, DualProblem&)> read;
-  std::function<void(Index, const Solution&)> use;
+  // Returns a problem with its start.
+  std::function<DualState(Index)> pose;
+  // Receives each solution, in order, on every rank.
+  std::function<void(Index, const DualSolution&)> use;
+  // If it is given, it may take what it likes from a final state, on the rank that solved the problem.
+  std::function<void(Index, DualState&)> keep = {};
 };
 
-// The rows as a back end holds them, in one precision at a time. Solves that share them share its stored kernel values.
-struct HeldPoints {
-  backend::Precision precision = backend::Precision::float32;
-  std::unique_ptr<backend::DualPoints> points;
+class DualSolver {
+ public:
+  // It borrows both.
+  DualSolver(const Training& training, FeatureSpace& space) : training_(training), space_(space) {}
+
+  // Tells the solver, before its first solve, that problems of these sizes will come together. It may then choose to
+  // deal them whole to the ranks.
+  void expect(std::span<const Index> sizes);
+  // It refuses at once a problem that has no room. Successive solves share the points, and their kernel cache.
+  void solve(const ProblemList& problems, const StoppingRule& rule, SolverCheckpoint* checkpoint = nullptr);
+  // Frees the points and the cache.
+  void release() { kernel_.reset(); }
+
+ private:
+  [[nodiscard]] std::vector<double> work_of(std::span<const Index> sizes) const;
+  void require_room(Index variables) const;
+  // Solves the problems with these numbers, a batch at a time, and hands on each solution.
+  void solve_in_batches(SolverControl control, const ProblemList& problems, const std::vector<Index>& numbers,
+                        const std::function<void(Index, DualSolution)>& done);
+
+  const Training& training_;
+  FeatureSpace& space_;
+  // The interior point needs none.
+  std::optional<TrainingKernel> kernel_;
 };
-
-// Solves the problems by decomposition, in as few batches as the memory allows, or by the interior point if the rows
-// stream. It refuses at once what has no room.
-void solve_duals(const DualSetting& setting, const KernelRows& rows, const ProblemList& problems, HeldPoints& held);
-
-// "stopped by max-seconds: KKT violation 0.02 > tol 0.001"
-std::string describe_stop(Stop stop, double violation, double tol);
 
 }  // namespace gramian::detail

@@ -15,11 +15,12 @@ std::vector<double> point_norms(backend::Backend& holder, const backend::KernelP
   return norms;
 }
 
-// The roundings along a dot product add up like a random walk.
+// The roundings along a dot product add up like a random walk, so they grow as the root of its length. The factors are
+// judgements, and the KKT check widens its search wherever it finds them too small.
 Rounding::Rounding(const backend::KernelPlan& plan, const backend::Matrix& x)
     : function_(plan.function),
-      dot_growth_(2 +
-                  (std::sqrt(static_cast<double>(plan.keeps_thin(x) ? x.row_length() : std::ssize(plan.shift))) / 4)) {}
+      dot_growth_(
+          2 + (std::sqrt(static_cast<double>(plan.keeps_sparse(x) ? x.row_length() : std::ssize(plan.shift))) / 4)) {}
 
 double Rounding::largest_value(double norm, double other_norm) const {
   const double dot = std::sqrt(norm) * std::sqrt(other_norm);
@@ -40,7 +41,7 @@ double Rounding::value_error(double norm, double other_norm) const {
 
 double Rounding::sum_error(std::span<const Index> points, std::span<const double> weights,
                            std::span<const double> norms, double reach) const {
-  const double unit = value_error(reach, reach) + 1e-150;  // keeps the squares in range
+  const double unit = value_error(reach, reach) + 1e-150;  // dividing by this keeps the squares in range
   double error = 0;
   for (Index k = 0; k < std::ssize(points); ++k) {
     if (weights[k] != 0) error += std::pow(weights[k] * value_error(norms[points[k]], reach) / unit, 2);
@@ -58,7 +59,7 @@ double Rounding::roundoff(backend::Precision precision) {
   return precision == backend::Precision::float32 ? 0x1p-24 : 0x1p-53;
 }
 
-// Narrow enough that a product of two such numbers, and a long sum of those, is still in range.
+// The range is narrow enough that a product of two such numbers, and a long sum of those, still fits float32.
 bool Rounding::in_float32_range(double magnitude) { return magnitude > 1e-12 && magnitude < 1e12; }
 
 }  // namespace gramian::detail

@@ -1,4 +1,4 @@
-// What rounding does to a kernel.
+// Estimates of the rounding errors in kernel values. They decide where float32 will do, and what must be checked.
 #pragma once
 
 #include <span>
@@ -20,19 +20,22 @@ class Rounding {
 
   // No kernel value between points of these norms is larger.
   [[nodiscard]] double largest_value(double norm, double other_norm) const;
-  // The likely size of the error in such a value, in units of the precision's roundoff.
+  // The likely size of the error in such a value, as a multiple of roundoff().
   [[nodiscard]] double value_error(double norm, double other_norm) const;
-  // The same for Σ weights[k] · K(x, points[k]), where x's norm is up to `reach`, and the errors are independent.
+  // The same for Σ weights[k] · K(x, points[k]), for any x whose norm is at most `reach`. The errors of the terms are
+  // taken to be independent.
   [[nodiscard]] double sum_error(std::span<const Index> points, std::span<const double> weights,
                                  std::span<const double> norms, double reach) const;
   // Whether float32 has the range for points up to this norm, and a few correct digits in their kernel values.
   [[nodiscard]] bool suits_float32(double norm) const;
 
+  // The unit roundoff: half the distance from 1 to the next number.
   static double roundoff(backend::Precision precision);
   static bool in_float32_range(double magnitude);
 
  private:
   backend::KernelFunction function_ = {};
+  // The error of a dot product, as a multiple of the roundoff times the product of the two lengths.
   double dot_growth_ = 0;
 };
 

@@ -32,6 +32,15 @@ Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b
   return result;
 }
 
+void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, Dense& weights,
+                    const backend::Watch& watch) {
+  for (const backend::Layer& layer : plan.layers) {
+    if (!layer.whitening) continue;
+    const MatrixView whitened = weights.block(layer.first_term, 0, layer.terms(), weights.columns);
+    weights.paste(layer.first_term, 0, product(device, layer.whitening->view(), whitened, watch).view());
+  }
+}
+
 Dense triangle_of(backend::Backend& device, const MatrixView& a, const backend::Watch& watch) {
   return device.passes().triangle({.plan = identity_plan(a.columns()), .x = a, .is_replicated = true}, watch);
 }

@@ -19,6 +19,11 @@ void solve_with_factor(const Dense& r, std::span<double> x);
 
 Dense product(backend::Backend& device, const MatrixView& a, const MatrixView& b, const backend::Watch& watch);
 
+// Rewrites coefficients of whitened terms for the plain kernel values, which is how a model holds them: a prediction
+// then costs M operations, and not M².
+void fold_whitening(backend::Backend& device, const backend::BasisPlan& plan, backend::Dense& weights,
+                    const backend::Watch& watch);
+
 // The square R of A = QR.
 Dense triangle_of(backend::Backend& device, const MatrixView& a, const backend::Watch& watch);
 

@@ -43,22 +43,26 @@ struct Variable {
   [[nodiscard]] double y_change() const { return (for_ty + (y * change)) / t; }
 };
 
-DualProblem part_of(const DualProblem& whole, Run own) {
-  return {own.copy_of(whole.rows),  own.copy_of(whole.linear), own.copy_of(whole.lower),
-          own.copy_of(whole.upper), own.copy_of(whole.beta),   whole.constraint};
+DualState part_of(const DualState& whole, Run own) {
+  const DualProblem& problem = whole.problem;
+  return {{own.copy_of(problem.rows), own.copy_of(problem.linear), own.copy_of(problem.lower),
+           own.copy_of(problem.upper), problem.constraint},
+          own.copy_of(whole.beta),
+          {},
+          whole.tol};
 }
 
 class InteriorPoint {
  public:
   // The rank's own variables are that run of the problem's, and `phi` has their rows.
-  InteriorPoint(const DualSetting& setting, DualProblem& whole, Run own, const LinearRows& phi)
-      : setting_(setting),
+  InteriorPoint(const SolverControl& control, DualState& whole, Run own, const LinearRows& phi)
+      : control_(control),
         whole_(whole),
         own_(own),
-        problem_(part_of(whole, own)),
+        part_(part_of(whole, own)),
         phi_(phi),
         repeats_(own.size / std::max<Index>(phi.rows(), 1)),
-        sides_(whole.is_split() ? 2 : 1),
+        sides_(whole.problem.is_split() ? 2 : 1),
         w_(phi.terms()),
         f_(phi.rows()) {
     start();
@@ -66,27 +70,29 @@ class InteriorPoint {
 
   void run() {
     const double first_gap = mean_product(0);
-    if (!whole_.iterate.empty()) resume();
+    if (!whole_.interior.iterate.empty()) resume();
     Index last_gain = 0;
-    for (Index& steps = whole_.iterations; problem_.stop == Stop::not_yet;) {
+    for (Index& steps = whole_.outcome.iterations; !outcome_.stop;) {
       const bool moved = step();
       const double gap = mean_product(0);
-      Pulse pulse = setting_.pulse();
-      if (++steps >= setting_.max_iterations.value_or(most_steps)) problem_.stop = Stop::max_iterations;
-      if (pulse.is_late) problem_.stop = Stop::max_seconds;
+      Interruption interruption = control_.poll();
+      if (++steps >= control_.rule.max_iterations.value_or(most_steps)) outcome_.stop = StopReason::max_iterations;
+      if (interruption.out_of_time) outcome_.stop = StopReason::max_seconds;
       if (gap < least_gap_ / 2) std::tie(least_gap_, last_gain) = std::pair{gap, steps};
-      if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) problem_.stop = Stop::rounding;
-      judge();
+      if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) outcome_.stop = StopReason::rounding;
+      assess();
       // Steps beyond the last could only lose what it won.
-      if (problem_.stop != Stop::not_yet) pulse = {};
-      if (pulse.saves || (setting_.checkpoint != nullptr && is_cut_short(problem_.stop))) keep_iterate();
-      const double half_square = problem_.quadratic_term() / 2;
-      setting_.end_round(pulse, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0),
-                         half_square + group_.sum(problem_.objective() - half_square), problem_.violation);
+      if (outcome_.stop) interruption = {};
+      if (interruption.checkpoint_due || (control_.checkpoint != nullptr && outcome_.is_cut_short())) keep_iterate();
+      const double half_square = part_.quadratic_term() / 2;
+      control_.end_round(interruption, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0),
+                         half_square + group_.sum(part_.objective() - half_square), outcome_.violation);
     }
     std::tie(whole_.beta, whole_.gradient) =
-        std::pair{group_.join(std::move(problem_.beta)), group_.join(std::move(problem_.gradient))};
-    std::tie(whole_.plane, whole_.violation, whole_.stop) = std::tie(problem_.plane, problem_.violation, problem_.stop);
+        std::pair{group_.join(std::move(part_.beta)), group_.join(std::move(part_.gradient))};
+    whole_.interior.plane = part_.interior.plane;
+    outcome_.iterations = whole_.outcome.iterations;
+    whole_.outcome = outcome_;
   }
 
  private:
@@ -119,11 +125,11 @@ class InteriorPoint {
     all = group_.join(std::move(all));
     all.insert(all.end(), w_.begin(), w_.end());
     all.insert(all.end(), {lambda_[0], lambda_[1], damping_});
-    whole_.iterate = std::move(all);
+    whole_.interior.iterate = std::move(all);
   }
 
   void resume() {
-    const std::span<const double> all = whole_.iterate;
+    const std::span<const double> all = whole_.interior.iterate;
     for (std::span rest = all.subspan(4 * own_.first); Variable & v : v_) {
       v = {rest[0], rest[1], rest[2], rest[3]};
       rest = rest.subspan(4);
@@ -131,7 +137,7 @@ class InteriorPoint {
     std::ranges::copy(all.subspan(4 * whole_.size(), w_.size()), w_.begin());
     std::tie(lambda_[0], lambda_[1], damping_) = std::tie(all.end()[-3], all.end()[-2], all.back());
     f_ = phi_.evaluate(w_);
-    judge();
+    assess();
   }
 
   // Each side starts at one share of its boxes, the one that has the right sum.
@@ -140,10 +146,10 @@ class InteriorPoint {
     PerSide floors{};
     PerSide ranges{};
     for (Index i = 0; i < whole_.size(); ++i) {
-      sums_[whole_.side(i)] += whole_.beta[i];
-      floors[whole_.side(i)] += whole_.lower[i];
-      ranges[whole_.side(i)] += whole_.upper[i] - whole_.lower[i];
-      lambda_[0] -= whole_.linear[i] / count;
+      sums_[whole_.problem.side(i)] += whole_.beta[i];
+      floors[whole_.problem.side(i)] += whole_.problem.lower[i];
+      ranges[whole_.problem.side(i)] += whole_.problem.upper[i] - whole_.problem.lower[i];
+      lambda_[0] -= whole_.problem.linear[i] / count;
     }
     lambda_[1] = lambda_[0];
     for (Index i = 0; i < problem_.size(); ++i) {
@@ -161,7 +167,7 @@ class InteriorPoint {
     const double pull =
         spread_ > 0 ? spread_ : radius_ * length(phi_.project(by_row([&](Index i) { return beta(i); })));
     for (Variable& v : v_) {
-      const double product = std::max(pull, setting_.tol) * std::min(v.s, v.t);
+      const double product = std::max(pull, control_.rule.tol) * std::min(v.s, v.t);
       std::tie(v.z, v.y) = std::pair{product / v.s, product / v.t};
     }
   }
@@ -207,7 +213,7 @@ class InteriorPoint {
     matrix.paste(terms, terms, corner.view());
     std::vector<double> diagonal(matrix.rows);
     for (Index j = 0; j < matrix.rows; ++j) diagonal[j] = matrix(j, j) += j < terms ? 1 : 0;
-    std::optional<Dense> upper = phi_.algebra().cholesky(std::move(matrix), setting_.in_round());
+    std::optional<Dense> upper = phi_.algebra().cholesky(std::move(matrix), control_.in_round());
     if (!upper) return 0;
     r_ = std::move(*upper);
     double least = 1;
@@ -267,30 +273,30 @@ class InteriorPoint {
   // Gives the problem this iterate, with each variable on a bound if the multiplier there outweighs the slack.
   void round_off(bool snap) {
     const double pull = std::max(spread_, problem_.is_split() || spread_ == 0 ? radius_ * length(w_) : 0) + 1e-300;
-    problem_.gradient.resize(problem_.size());
+    part_.gradient.resize(problem_.size());
     for (Index i = 0; i < problem_.size(); ++i) {
       const Variable& v = v_[i];
       const double range = snap ? problem_.upper[i] - problem_.lower[i] : 0;
       const bool low = v.s < v.t && v.s * pull < v.z * range;
       const bool high = v.t < v.s && v.t * pull < v.y * range;
-      problem_.beta[i] = low ? problem_.lower[i] : high ? problem_.upper[i] : beta(i);
-      problem_.gradient[i] = f_[i / repeats_] + problem_.linear[i];
+      part_.beta[i] = low ? problem_.lower[i] : high ? problem_.upper[i] : beta(i);
+      part_.gradient[i] = f_[i / repeats_] + problem_.linear[i];
     }
     restore_sums();
-    problem_.plane = w_;
-    problem_.violation = group_.fold(problem_.sides(), std::mem_fn(&backend::Sides::with)).violation();
+    part_.interior.plane = w_;
+    outcome_.violation = group_.fold(part_.sides(), std::mem_fn(&backend::Sides::with)).violation();
   }
 
   [[nodiscard]] PerSide excess() const {
     PerSide sums{};
-    for (Index i = 0; i < problem_.size(); ++i) sums[problem_.side(i)] += problem_.beta[i];
+    for (Index i = 0; i < problem_.size(); ++i) sums[problem_.side(i)] += part_.beta[i];
     return excess(sums);
   }
 
   // What rounding off did to each sum, the free variables take back in proportion to their room.
   void restore_sums() {
     const auto room = [&](Index i) {
-      return std::min(problem_.beta[i] - problem_.lower[i], problem_.upper[i] - problem_.beta[i]);
+      return std::min(part_.beta[i] - problem_.lower[i], problem_.upper[i] - part_.beta[i]);
     };
     const std::array over = excess();
     PerSide rooms{};
@@ -298,41 +304,42 @@ class InteriorPoint {
     rooms = summed(rooms);
     for (Index i = 0; i < problem_.size(); ++i) {
       const int side = problem_.side(i);
-      if (std::abs(over[side]) < rooms[side]) problem_.beta[i] -= over[side] / rooms[side] * room(i);
+      if (std::abs(over[side]) < rooms[side]) part_.beta[i] -= over[side] / rooms[side] * room(i);
     }
   }
 
   // ‖w − Φᵀβ‖, where a miss in the sums counts as that much of a typical row.
   [[nodiscard]] double mismatch() const {
-    std::vector difference = phi_.project(by_row([&](Index i) { return problem_.beta[i]; }));
+    std::vector difference = phi_.project(by_row([&](Index i) { return part_.beta[i]; }));
     std::ranges::transform(difference, w_, difference.begin(), std::minus{});
     return length(difference) + (radius_ * length(excess()));
   }
 
   // The model is w. Its β should give the same f to well within tol; where large terms put that beyond float64, it is
   // enough that it gives nearly the same w. Late steps can lose what earlier ones won, so the best answer is kept.
-  void judge() {
+  void assess() {
     round_off(true);
     const double size = length(w_);
     const bool near = problem_.constraint == Constraint::hulls && size <= least_separation * radius_;
-    if (near || problem_.violation <= problem_.allowed_violation(std::max(setting_.tol, 1e-3))) {
+    if (near || outcome_.violation <= part_.allowed_violation() * std::max(1.0, 1e-3 / part_.tol)) {
       f_ = phi_.evaluate(w_);
       round_off(true);
-      const double allowed = problem_.allowed_violation(setting_.tol);
+      const double allowed = part_.allowed_violation();
       const double miss = mismatch();
-      const double error = std::max(problem_.violation, 0.0) + (miss * radius_);
+      const double error = std::max(outcome_.violation, 0.0) + (miss * radius_);
       const bool usable = miss * radius_ <= allowed / 100 || miss <= 1e-5 * size;
-      const double rank = std::max(problem_.violation / allowed, 1.0);
+      const double rank = std::max(outcome_.violation / allowed, 1.0);
       const bool gains = usable && (!best_ || rank < best_->rank || (rank == best_->rank && error < best_->error / 2));
-      if (gains) best_ = {w_, problem_.beta, problem_.gradient, problem_.violation, rank, error};
-      if (near && miss <= least_separation * radius_) problem_.stop = Stop::hulls_meet;
-      if (best_ && best_->rank == 1 && (best_->error <= polish * allowed || !gains)) problem_.stop = Stop::converged;
+      if (gains) best_ = {w_, part_.beta, part_.gradient, outcome_.violation, rank, error};
+      outcome_.hulls_meet = near && miss <= least_separation * radius_;
+      if (outcome_.hulls_meet) outcome_.stop = StopReason::stalled;
+      if (best_ && best_->rank == 1 && (best_->error <= polish * allowed || !gains)) outcome_ = {StopReason::tolerance};
     }
-    if (problem_.stop == Stop::not_yet || problem_.stop == Stop::hulls_meet) return;
+    if (!outcome_.stop || outcome_.hulls_meet) return;
     if (!best_) return round_off(false);
-    std::tie(problem_.plane, problem_.beta, problem_.gradient, problem_.violation) =
+    std::tie(part_.interior.plane, part_.beta, part_.gradient, outcome_.violation) =
         std::tie(best_->w, best_->beta, best_->gradient, best_->violation);
-    if (best_->rank == 1) problem_.stop = Stop::converged;
+    if (best_->rank == 1) outcome_.stop = StopReason::tolerance;
   }
 
   struct Answer {
@@ -345,11 +352,13 @@ class InteriorPoint {
     double error;
   };
 
-  const DualSetting& setting_;
-  const Group& group_ = setting_.group;
-  DualProblem& whole_;
+  const SolverControl& control_;
+  const Group& group_ = control_.rows.split.group;
+  DualState& whole_;
   Run own_;
-  DualProblem problem_;
+  DualState part_;
+  const DualProblem& problem_ = part_.problem;
+  Outcome& outcome_ = part_.outcome;
   const LinearRows& phi_;
   Index repeats_;
   Index sides_;
@@ -374,21 +383,23 @@ class InteriorPoint {
 
 }  // namespace
 
-void solve_by_interior_point(const DualSetting& setting, const KernelRows& rows, DualProblem& problem) {
+void solve_by_interior_point(const SolverControl& control, const FeatureSpace& space, DualState& state) {
+  const DualProblem& problem = state.problem;
+  InteriorState& interior = state.interior;
   std::vector<Index> distinct = problem.rows;
   distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
   {
     const bool sums_to_zero = std::ranges::min(problem.lower) < 0;
-    const LinearRows phi(setting, rows, distinct, sums_to_zero);
-    setting.clock.lap("set-up");
-    InteriorPoint(setting, problem, rows.split.own_run(problem.rows), phi).run();
-    setting.clock.lap("interior point");
-    problem.plane_offset = -dot(problem.plane, phi.centre());
+    const LinearRows phi(control, space, distinct, sums_to_zero);
+    control.clock.lap("set-up");
+    InteriorPoint(control, state, space.rows.split.own_run(problem.rows), phi).run();
+    control.clock.lap("interior point");
+    interior.plane_offset = -dot(interior.plane, phi.centre());
   }
   if (problem.held_out.empty()) return;
-  problem.held_out_sums =
-      setting.group.join(LinearRows(setting, rows, problem.held_out, false).evaluate(problem.plane));
-  for (double& sum : problem.held_out_sums) sum += problem.plane_offset;
+  state.held_out_sums =
+      space.rows.split.join(LinearRows(control, space, problem.held_out, false).evaluate(interior.plane));
+  for (double& sum : state.held_out_sums) sum += interior.plane_offset;
 }
 
 }  // namespace gramian::detail

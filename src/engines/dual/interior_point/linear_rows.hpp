@@ -1,23 +1,22 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "engines/dual/dual_setting.hpp"
-#include "engines/dual/kernel_rows.hpp"
+#include "engines/dual/solver_control.hpp"
+#include "engines/feature_space.hpp"
 
 namespace gramian::detail {
 
-// Φ for some rows, as the interior point reads it: in the device's memory if there is room, and streamed if not.
-// It holds this rank's own. Sums are over those of all the ranks.
+// Φ for some rows, as the interior point reads it. It is held in the device's memory if there is room, and otherwise
+// made afresh in each pass. A rank holds its own rows, and the sums below run over the rows of all the ranks.
 class LinearRows {
  public:
-  // The rows ascend. Φ is centred, if it may be and can.
-  LinearRows(const DualSetting& setting, const KernelRows& source, std::span<const Index> rows, bool may_centre);
+  // The rows ascend. With `may_centre`, each term's mean is subtracted, unless the terms are made afresh by a basis.
+  LinearRows(const SolverControl& control, const FeatureSpace& space, std::span<const Index> rows, bool may_centre);
 
   [[nodiscard]] backend::Algebra& algebra() const { return device_->algebra(); }
-  // A weight of 1 in all, spread evenly over the rows of all the ranks.
+  // The weights that turn a sum over the rows into their mean.
   [[nodiscard]] std::vector<double> even_weights() const {
     return std::vector(rows(), 1 / static_cast<double>(all_rows_));
   }
@@ -34,13 +33,12 @@ class LinearRows {
   [[nodiscard]] std::vector<double> evaluate(std::vector<double> w) const;
 
  private:
-  const DualSetting& setting_;
+  const SolverControl& control_;
   std::unique_ptr<backend::Backend> device_;
   Index all_rows_;
   Numbers x_;
-  std::optional<LiftedRows> lifted_;
   backend::BasisPlan plan_;
-  // The same without its whitening, which a product with a vector does better to apply to the vector.
+  // The plan without its whitening. In a product with a vector it is cheaper to whiten the vector than every row.
   backend::BasisPlan plain_;
   std::vector<double> centre_;
 };

@@ -1,0 +1,82 @@
+#include "svm/task.hpp"
+
+#include <cmath>
+
+#include "basis/specification.hpp"
+#include "support/text.hpp"
+#include "svm/hulls.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// The interior point takes about this many steps however the data are scaled, and each costs rows · terms².
+constexpr double interior_point_steps = 30;
+// So it suits a linear kernel with few terms, or with up to some thousands if the rows far outnumber them. The limits
+// are judgements: at the upper one, a step factors a matrix of 200 MB.
+constexpr double few_terms = 128;
+constexpr double most_interior_terms = 5000;
+
+FeatureSpace::Use choose_use(const Training& training, const SvmOptions& options, const Outputs& outputs) {
+  const double terms = count_terms(options.basis, training.schema);
+  double rows = 0;
+  double squares = 0;
+  for (Index o = 0; o < outputs.count(); ++o) {
+    rows += static_cast<double>(outputs.rows_of(o));
+    squares += std::pow(outputs.rows_of(o), 2);
+  }
+  const bool suits = terms <= few_terms || (terms <= most_interior_terms && 2 * terms <= squares / rows);
+  const bool streams =
+      options.solver == SvmSolver::interior_point ||
+      (options.solver == SvmSolver::automatic && std::holds_alternative<Linear>(options.kernel) && suits);
+  // Calibration adds five folds of four fifths of the rows, which is about three times the work again.
+  const double fits = options.probability ? 4 : 1;
+  return {options.kind == Kind::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
+          fits * (streams ? interior_point_steps * rows * terms : squares), streams};
+}
+
+[[noreturn]] void refuse_margin(const std::string& cause) {
+  fail("hard-margin: {}, so no margin separates them; fit svc, which allows errors", cause);
+}
+
+}  // namespace
+
+SvmTask::SvmTask(Training& data, const SvmOptions& options)
+    : training(data),
+      outputs(data, options),
+      space(data, options.basis, options.scale, options.kernel, choose_use(data, options, outputs)),
+      kind_(options.kind) {
+  if (kind_ != Kind::hard_margin) return;
+  if (const auto rows = find_conflicting_rows(training, outputs.members()))
+    refuse_margin(fmt::format("rows {} and {} are equal, and of different classes", rows->first + 1, rows->second + 1));
+}
+
+void SvmTask::expect_problems(Index for_an_output) {
+  std::vector<Index> sizes;
+  for (Index o = 0; o < outputs.count(); ++o) sizes.insert(sizes.end(), for_an_output, outputs.rows_of(o));
+  solver.expect(sizes);
+}
+
+// A hard margin whose KKT violation is below 1 has every row on its own side of the plane.
+void SvmTask::require_separation(Index output, const OutputFit& fit) const {
+  if (kind_ != Kind::hard_margin) return;
+  if (!fit.outcome.hulls_meet && (fit.outcome.is_cut_short() || fit.summary.kkt_violation < 1)) return;
+  refuse_margin(fmt::format("the convex hulls of {} overlap or touch, to within {:g} of the data's radius",
+                            outputs.name(output), least_separation));
+}
+
+StoppingRule stopping_rule(const SvmOptions& options) {
+  return {options.tol, options.max_seconds, options.max_iterations};
+}
+
+std::string describe_stop(const OutputFit& fit, const SvmOptions& options) {
+  const double violation = fit.summary.kkt_violation;
+  const std::string figures =
+      fmt::format("KKT violation {:.3g} {} tol {:g}", violation, violation > options.tol ? ">" : "<=", options.tol);
+  if (fit.outcome.stop == StopReason::max_seconds) return "stopped by max-seconds: " + figures;
+  if (fit.outcome.stop == StopReason::max_iterations)
+    return "stopped by max-iterations: " + figures + "; raise it, scale the features, or lower the cost";
+  if (fit.outcome.stop == StopReason::stalled) return "stalled, with no step left that float64 can take: " + figures;
+  return "stopped, as float64's rounding is as large as tol: " + figures + "; raise tol, or scale the features";
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,36 @@
+// What a fit and a search have in common: the outputs to learn, the space to learn them in, and the solver.
+#pragma once
+
+#include <string>
+
+#include "engines/dual/dual_solver.hpp"
+#include "svm/formulation.hpp"
+#include "svm/outputs.hpp"
+
+namespace gramian::detail {
+
+class SvmTask {
+ public:
+  // It checks the data against the options, and chooses the solver. It borrows the data.
+  SvmTask(Training& data, const SvmOptions& options);
+
+  Training& training;
+  const Outputs outputs;
+  FeatureSpace space;
+  DualSolver solver{training, space};
+
+  // Tells the solver that each output will bring this many problems at once.
+  void expect_problems(Index for_an_output);
+  // Throws an Error for a hard margin that does not separate its classes.
+  void require_separation(Index output, const OutputFit& fit) const;
+
+ private:
+  Kind kind_;
+};
+
+StoppingRule stopping_rule(const SvmOptions& options);
+
+// Says why a problem did not converge: "stopped by max-seconds: KKT violation 0.02 > tol 0.001".
+std::string describe_stop(const OutputFit& fit, const SvmOptions& options);
+
+}  // namespace gramian::detail
