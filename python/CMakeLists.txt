@@ -18,12 +18,17 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
                     src/data.cpp src/fitting.cpp src/model.cpp src/module.cpp src/options.cpp src/svm_layout.cpp)
 target_link_libraries(_native PRIVATE gramian::gramian)
 
+# The table of options is in gramian_support, which the library does not export.
 if(PROJECT_IS_TOP_LEVEL)
+  find_package(fmt REQUIRED)
+  target_include_directories(_native PRIVATE ../src)
+  target_link_libraries(_native PRIVATE ${gramian_DIR}/src/libgramian_support.a fmt::fmt utf8proc)
   # The build folder can go on PYTHONPATH.
   target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow)
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/gramian)
   add_custom_target(sources ALL ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/gramian gramian)
 else()
+  target_link_libraries(_native PRIVATE gramian_support)
   set(libraries _native gramian)
   if(TARGET gramian_cuda)
     list(APPEND libraries gramian_cuda)

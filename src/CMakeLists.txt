@@ -1,11 +1,11 @@
-# What the library and the programs both use.
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp ranks/collective/*.cpp)
+# What the library shares with its programs and its Python module, and does not export.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp ranks/collective/*.cpp options/*.cpp)
 add_library(gramian_support STATIC ${support_sources})
-target_include_directories(gramian_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gramian_support PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json gramian::utf8proc)
+target_include_directories(gramian_support PUBLIC . ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 
 # The library with its insides showing, for the tests and the benchmarks.
-set(core_folders basis data engines io kernel_model linear model options ranks runtime svm training tune)
+set(core_folders basis data engines io kernel_model linear model ranks runtime svm training tune)
 list(TRANSFORM core_folders APPEND /*.cpp)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core_folders})
 list(REMOVE_ITEM core_sources ${support_sources})

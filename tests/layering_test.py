@@ -17,6 +17,7 @@ ALLOWED = {
     "kernels/cpu": BACKEND | {"cpu"},
     "kernels/cuda": BACKEND | {"cuda"},
     "src/support": {"support"},
+    "src/options": {"common", "support", "options"},
     "src/runtime": RUNTIME,
     "src/data": DATA,
     "src/io": DATA,

@@ -12,10 +12,11 @@ namespace gramian {
 
 /// What is done to each numeric column before the basis. The model keeps it, and reports coefficients in raw units.
 enum class Scale {
+  /// The columns are used as they are.
   none,
-  /// To mean 0 and population deviation 1.
+  /// Each column is brought to mean 0 and population deviation 1.
   standard,
-  /// To the range from −1 to 1.
+  /// Each column is brought to the range from −1 to 1.
   range
 };
 
@@ -25,28 +26,35 @@ using BasisFunction = std::function<void(std::span<const double> row, std::span<
 
 /// Basis functions of the caller's own. A saved model keeps their names, and needs `function` again when it is loaded.
 struct Callable {
-  /// One for each term.
+  /// A name for each term.
   std::vector<std::string> names;
+  /// The function that gives the terms.
   BasisFunction function;
 };
 
-/// The terms are those of `parts`, then `features`, then `callable`.
+/// The functions of a row that a model is built on. The terms are those of `parts`, then `features`, then `callable`.
 struct Basis {
-  /// Joined by "+": linear, poly:D, powers:D, chebyshev:D, legendre:D, spline:K, fourier:K, gaussian:M, sigmoid:M,
-  /// random-fourier:M, nystrom:M or none.
+  /// Families of terms, joined by "+": linear, poly:D, powers:D, chebyshev:D, legendre:D, spline:K, fourier:K,
+  /// gaussian:M, sigmoid:M, random-fourier:M, nystrom:M or none.
   std::string parts = "linear";
   /// Expressions in the raw columns, such as "log(price)".
   std::vector<std::string> features;
   /// What nystrom and random-fourier approximate. A γ given as a number also sets the width of gaussian and sigmoid.
   Kernel kernel = Rbf{};
+  /// Terms of the caller's own.
   Callable callable;
 
+  /// The columns themselves.
   Basis() = default;
+  /// The families that `specification` names, such as "poly:2".
   Basis(const char* specification) : parts(specification) {}
+  /// Those families, and a term for each expression.
   Basis(std::string specification, std::vector<std::string> expressions = {})
       : parts(std::move(specification)), features(std::move(expressions)) {}
+  /// Those families, with the kernel that they approximate.
   Basis(std::string specification, Kernel approximated)
       : parts(std::move(specification)), kernel(std::move(approximated)) {}
+  /// The caller's own terms, and no others.
   Basis(Callable own) : parts("none"), callable(std::move(own)) {}
 };
 

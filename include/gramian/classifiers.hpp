@@ -11,12 +11,16 @@
 
 namespace gramian {
 
-/// Minimises Σ weightᵢ · log-lossᵢ + (ridge / 2)‖w‖². With many classes it is multinomial.
+/// Logistic regression. It minimises Σ weightᵢ · log-lossᵢ + (ridge / 2)‖w‖². With many classes it is multinomial.
 /// With no ridge, separable classes have no finite answer: `converged` is then false, and a warning says so.
 struct GRAMIAN_API Logistic {
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// Whether the model has a constant term.
   bool intercept = true;
+  /// The penalty on the squared coefficients of the scaled terms. The intercept is free.
   double ridge = 0;
   /// Newton's method takes its last step when that would lower the loss by less than this, times the mean weight.
   double tol = 1e-10;
@@ -29,7 +33,9 @@ struct GRAMIAN_API Logistic {
 
 /// Linear discriminant analysis. The covariance is pooled over N − classes, and the priors are the classes' shares.
 struct GRAMIAN_API Lda {
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
   /// Added to the diagonal of the scaled terms' scatter within the classes.
   double ridge = 0;
@@ -38,19 +44,23 @@ struct GRAMIAN_API Lda {
   void check() const;
 };
 
+/// What the fit of logistic regression or of LDA reports.
 struct GRAMIAN_API ClassifierSummary : Summary {
-  /// Of Φ. The intercept counts.
+  /// The number of independent terms. The intercept counts.
   Index rank = 0;
-  /// Logistic regression's: the minimised sum, and Newton's steps.
+  /// For logistic regression, the minimised sum.
   std::optional<double> objective;
+  /// For logistic regression, the number of Newton steps.
   Index iterations = 0;
 
-  /// One line.
+  /// The summary in one line, for a log.
   [[nodiscard]] std::string brief() const;
 };
 
+/// Fits logistic regression to the rows `x` and their labels `y`.
 GRAMIAN_API Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Features& x, const Targets& y,
                                        const Control& control = {});
+/// Fits linear discriminants to the rows `x` and their labels `y`.
 GRAMIAN_API Fit<ClassifierSummary> fit(Context& context, const Lda& options, const Features& x, const Targets& y,
                                        const Control& control = {});
 

@@ -13,6 +13,7 @@
 #include <gramian/matrices.hpp>
 #include <gramian/model.hpp>
 #include <gramian/predict.hpp>
+#include <gramian/scores.hpp>
 #include <gramian/summary.hpp>
 #include <gramian/svm.hpp>
 #include <gramian/tune.hpp>

@@ -11,33 +11,39 @@
 
 namespace gramian {
 
-/// K is held whole, in 8N² bytes. For more rows, use LeastSquares with the basis nystrom:M.
+/// Kernel ridge regression. K is held whole, in 8N² bytes. For more rows, use LeastSquares with the basis nystrom:M.
 struct GRAMIAN_API KernelRidge {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
+  /// What is added to the diagonal of K. A larger one gives a smoother function.
   double ridge = 1;
   /// The largest residual allowed in the system, as a share of the largest |y|.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
+/// What the fit of kernel ridge regression reports.
 struct GRAMIAN_API KernelRidgeSummary : Summary {
   /// The weighted sum of squared residuals.
   double rss = 0;
-  /// About the target's mean. NaN where the target is constant.
+  /// R², about the target's mean. It is NaN where the target is constant.
   double r_squared = 0;
   /// What `tol` bounds, recomputed from the model.
   double kkt_violation = 0;
   /// γ as a number, for the kernels that have one.
   std::optional<double> gamma;
 
-  /// One line.
+  /// The summary in one line, for a log.
   [[nodiscard]] std::string brief() const;
 };
 
+/// Fits kernel ridge regression to the rows `x` and their targets `y`.
 GRAMIAN_API Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const Features& x,
                                         const Targets& y, const Control& control = {});
 

@@ -13,14 +13,28 @@
 namespace gramian {
 
 /// The first factorisation to try. Where it would lose digits the next is taken, and the summary names the one used.
-enum class Solver { automatic, cholesky, qr, svd };
+enum class Solver {
+  /// The fastest that is accurate enough.
+  automatic,
+  /// Cholesky's factorisation of the Gram matrix, which is the fastest.
+  cholesky,
+  /// A QR factorisation of the terms, which keeps more digits.
+  qr,
+  /// The singular value decomposition, which also copes with dependent terms.
+  svd
+};
 
+/// Least squares on the terms of a basis, with a ridge if one is wanted.
 struct GRAMIAN_API LeastSquares {
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// Whether the model has a constant term.
   bool intercept = true;
-  /// On the coefficients of the scaled terms. The intercept is free.
+  /// The penalty on the squared coefficients of the scaled terms. The intercept is free.
   double ridge = 0;
+  /// The first factorisation to try.
   Solver solver = Solver::automatic;
   /// By default a weight counts as repeats of its row. With this it is the row's precision, as in R's lm: the
   /// coefficients are the same, and the degrees of freedom count rows.
@@ -32,13 +46,17 @@ struct GRAMIAN_API LeastSquares {
 
 /// A coefficient, in the units of the data. With no degrees of freedom left, all but the value are NaN.
 struct Estimate {
+  /// The coefficient itself.
   double value = 0;
+  /// Its standard error.
   double standard_error = 0;
+  /// The value over its standard error.
   double t = 0;
-  /// Two-sided.
+  /// The two-sided p-value of t.
   double p = 0;
-  /// The 95% confidence interval.
+  /// The lower end of the 95% confidence interval.
   double lower = 0;
+  /// The upper end of that interval.
   double upper = 0;
 };
 
@@ -46,23 +64,25 @@ struct Estimate {
 struct TargetSummary {
   /// The weighted sum of squared residuals.
   double rss = 0;
-  /// rss / 2N
+  /// The empirical risk, rss / 2N.
   double risk = 0;
-  /// About the target's mean or, with no intercept, about 0. NaN where the target does not vary about that.
+  /// R², about the target's mean or, with no intercept, about 0. NaN where the target does not vary about that.
   double r_squared = 0;
-  /// √(rss / degrees of freedom)
+  /// The estimate of the noise, √(rss / degrees of freedom).
   double residual_deviation = 0;
-  /// Zeros, where there is no intercept.
+  /// The constant term. It holds zeros where there is no intercept.
   Estimate intercept;
   /// One for each of Model::terms().
   std::vector<Estimate> estimates;
 };
 
-/// The fields of TargetSummary here are the first target's.
+/// What the fit of least squares reports. The fields of TargetSummary here are the first target's.
 struct GRAMIAN_API LeastSquaresSummary : Summary, TargetSummary {
+  /// How each target was fitted.
   std::vector<TargetSummary> targets;
+  /// Whether the model has a constant term.
   bool has_intercept = true;
-  /// The intercept counts.
+  /// The number of independent terms. The intercept counts.
   Index rank = 0;
   /// N − rank. Under a ridge, N less the effective number of terms.
   double degrees_of_freedom = 0;
@@ -70,11 +90,11 @@ struct GRAMIAN_API LeastSquaresSummary : Summary, TargetSummary {
   /// dependent directions left out.
   double condition = 0;
 
-  /// One line.
+  /// The summary in one line, for a log.
   [[nodiscard]] std::string brief() const;
 };
 
-/// Several targets share one factorisation, and the model has an output for each.
+/// Fits least squares. Several targets share one factorisation, and the model has an output for each.
 GRAMIAN_API Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, const Features& x,
                                          const Targets& y, const Control& control = {});
 
@@ -85,14 +105,17 @@ GRAMIAN_API Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& o
 /// nothing, and always merge. A call that throws changes nothing.
 class GRAMIAN_API Accumulator {
  public:
+  /// An accumulator with no rows. It throws an OptionError if an option is wrong.
   explicit Accumulator(LeastSquares options);
 
+  /// Adds a chunk of rows, which is not needed afterwards.
   void add(Context& context, const Features& x, const Targets& y, const Control& control = {});
+  /// Adds the rows of another accumulator, which has the same options and has learnt the same.
   void merge(Context& context, const Accumulator& other);
   /// Forgets the rows, and keeps what was learnt.
   void clear();
 
-  /// Those added, of positive weight.
+  /// The number of rows of positive weight that have been added.
   [[nodiscard]] Index rows() const noexcept;
   /// The fit to every row so far. Without the rows it cannot refine, so its error is that of a QR factorisation.
   [[nodiscard]] Fit<LeastSquaresSummary> solve(Context& context, const Control& control = {}) const;

@@ -17,8 +17,11 @@ namespace detail {
 struct FeatureMapBody;
 }
 
+/// The options of a FeatureMap.
 struct FeatureMapOptions {
+  /// The terms.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
   /// Whether the first term is the constant 1.
   bool intercept = true;
@@ -27,6 +30,7 @@ struct FeatureMapOptions {
 /// A basis with its knots, ranges and centres learnt from some rows. It never changes, and copies are cheap.
 class GRAMIAN_API FeatureMap {
  public:
+  /// Learns from the rows `x`.
   FeatureMap(Context& context, const FeatureMapOptions& options, const Features& x);
 
   /// The names of Φ's columns. The constant is "1".
@@ -37,21 +41,25 @@ class GRAMIAN_API FeatureMap {
   std::shared_ptr<const detail::FeatureMapBody> body_;
 };
 
-/// Φ: a row for each row of x, and a column for each term.
+/// The design matrix Φ, which has a row for each row of x, and a column for each term.
 GRAMIAN_API std::vector<double> design_matrix(Context& context, const FeatureMap& map, const Features& x,
                                               const Control& control = {});
+/// The same, written to `out` in the GPU's memory.
 GRAMIAN_API void design_matrix(Context& context, const FeatureMap& map, const Features& x, DeviceSpan out,
                                const Control& control = {});
 
-/// ΦᵀΦ, for which Φ is never held whole.
+/// The Gram matrix ΦᵀΦ, for which Φ is never held whole.
 GRAMIAN_API std::vector<double> gram_matrix(Context& context, const FeatureMap& map, const Features& x,
                                             const Control& control = {});
+/// The same, written to `out` in the GPU's memory.
 GRAMIAN_API void gram_matrix(Context& context, const FeatureMap& map, const Features& x, DeviceSpan out,
                              const Control& control = {});
 
-/// K(xᵢ, zⱼ): a row for each row of x, and a column for each row of z. A rule for γ reads z.
+/// The kernel matrix K(xᵢ, zⱼ), which has a row for each row of x, and a column for each row of z. A rule for γ reads
+/// z.
 GRAMIAN_API std::vector<double> kernel_matrix(Context& context, const Kernel& kernel, const Features& x,
                                               const Features& z, const Control& control = {});
+/// The same, written to `out` in the GPU's memory.
 GRAMIAN_API void kernel_matrix(Context& context, const Kernel& kernel, const Features& x, const Features& z,
                                DeviceSpan out, const Control& control = {});
 

@@ -6,6 +6,7 @@
 #include <gramian/export.hpp>
 #include <gramian/views.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,7 +22,7 @@ class ModelBody;
 struct DualFunction {
   /// Rows of Model::support_vectors(), ascending.
   std::span<const Index> vectors;
-  /// αᵢyᵢ, or kernel ridge's αᵢ
+  /// The coefficient of each: αᵢyᵢ, or kernel ridge's αᵢ.
   std::span<const double> coefficients;
 };
 
@@ -33,39 +34,59 @@ struct DualFunction {
 /// order (0,1), (0,2), ..., (1,2), ..., which votes for the pair's second class if it is positive.
 class GRAMIAN_API Model {
  public:
-  /// As on the command line: "least-squares", "svc", "one-class", ...
+  /// An empty model, to be assigned to later. Its noexcept members give empty answers, and any other use of it throws
+  /// an OptionError.
+  Model() = default;
+  /// Whether it holds no fitted model, as after default construction or a move.
+  [[nodiscard]] bool empty() const noexcept { return !body_; }
+
+  /// The kind of model, as on the command line: "least-squares", "svc", "one-class", ...
   [[nodiscard]] std::string_view kind() const noexcept;
+  /// The names of the input columns, in their order.
   [[nodiscard]] std::span<const std::string> features() const noexcept;
   /// A category's levels, in the order of their codes. Empty for a numeric feature.
   [[nodiscard]] std::span<const std::string> levels(Index feature) const;
-  /// Sorted, numbers by value, and spelled as the training data first spelled them.
+  /// The name of the target's column in the training data. It is empty if that had none.
+  [[nodiscard]] std::string_view target() const;
+  /// The labels of the classes. They are sorted, numbers by value, and spelled as the training data first spelled them.
   [[nodiscard]] std::span<const std::string> classes() const noexcept;
+  /// The number of values that the model computes for each row.
   [[nodiscard]] Index outputs() const noexcept;
+  /// Whether probabilities() can be called.
   [[nodiscard]] bool has_probabilities() const noexcept;
+
+  /// The kernel of an SVM or of kernel ridge, with γ as a number. It is Linear after a basis that approximates another.
+  [[nodiscard]] std::optional<Kernel> kernel() const;
+  /// The `tol` that an SVM was fitted with. It is empty for the other kinds, and for a file that does not record it.
+  [[nodiscard]] std::optional<double> tol() const;
 
   /// The terms that coefficients() multiply: the basis functions, unless a kernel other than Linear follows them.
   [[nodiscard]] std::span<const std::string> terms() const noexcept;
-  /// In the units of the data.
+  /// The coefficient of each term in one output, in the units of the data.
   [[nodiscard]] std::span<const double> coefficients(Index output = 0) const;
+  /// The constant term of one output.
   [[nodiscard]] double intercept(Index output = 0) const;
 
-  /// As the kernel sees them: after scaling and the basis. It is empty where they are sparse, and where a linear kernel
-  /// follows a basis with centres, such as nystrom.
+  /// The support vectors as the kernel sees them, after scaling and the basis. It is empty where they are sparse, and
+  /// where a linear kernel follows a basis with centres, such as nystrom.
   [[nodiscard]] MatrixView support_vectors() const;
-  /// Null, unless they are sparse.
+  /// The support vectors if they are sparse, and otherwise null.
   [[nodiscard]] const SparseMatrix* sparse_support_vectors() const noexcept;
   /// The 0-based training row of each support vector, ascending.
   [[nodiscard]] std::span<const Index> support_rows() const noexcept;
+  /// The support vectors and coefficients of one output.
   [[nodiscard]] DualFunction dual(Index output = 0) const;
 
-  /// Writes beside `path` and renames, so that a failure leaves what was there.
+  /// Saves the model. It writes beside `path` and renames, so that a failure leaves what was there.
   void save(const std::filesystem::path& path) const;
-  /// It reads LIBSVM's models too. One that was fitted with a Callable or a CustomKernel needs its function again.
+  /// Reads a saved model, or one of LIBSVM's. One that was fitted with a Callable or a CustomKernel needs its function
+  /// again.
   static Model load(const std::filesystem::path& path, const BasisFunction& callable = {},
                     const KernelCallable& kernel = {});
 
   /// The bytes of the file.
   [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  /// As load(), from the bytes of a file.
   static Model from_bytes(std::span<const std::byte> bytes, const BasisFunction& callable = {},
                           const KernelCallable& kernel = {});
 

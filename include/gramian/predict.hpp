@@ -18,7 +18,7 @@ namespace gramian {
 GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, const Features& x,
                                         const Control& control = {});
 
-/// Model::outputs() numbers for each row, row after row.
+/// The model's outputs, such as f(x): Model::outputs() numbers for each row, row after row.
 GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& model, const Features& x,
                                                 const Control& control = {});
 
@@ -26,9 +26,13 @@ GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& m
 GRAMIAN_API std::vector<double> probabilities(Context& context, const Model& model, const Features& x,
                                               const Control& control = {});
 
+/// A prediction, with the range in which a new observation is expected.
 struct Interval {
+  /// The prediction.
   double value = 0;
+  /// The lower end of the range.
   double lower = 0;
+  /// The upper end of the range.
   double upper = 0;
 };
 
@@ -44,16 +48,20 @@ GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const doubl
 GRAMIAN_API const std::string& label(const Model& model, double prediction);
 
 /// How well predict()'s answers match `y`: a classifier's accuracy, from 0 to 1, or a regression's RMSE.
-/// It uses y's weights.
+/// It uses y's weights. scores() gives the other metrics too.
 GRAMIAN_API double score(const Model& model, std::span<const double> predictions, const Targets& y);
 
 /// Predicts one row at a time, for a service. Give each thread its own; they share the model's arrays.
 /// After construction it allocates nothing, takes no lock and starts no thread, unless a bad row makes it throw.
 class GRAMIAN_API RowPredictor {
  public:
+  /// Allocates all that it will need. It keeps a copy of the model.
   explicit RowPredictor(const Model& model);
+  /// Takes over from `other`, which cannot be used afterwards.
   RowPredictor(RowPredictor&& other) noexcept;
+  /// Takes over from `other`, which cannot be used afterwards.
   RowPredictor& operator=(RowPredictor&& other) noexcept;
+  /// Frees its memory.
   ~RowPredictor();
 
   /// As gramian::predict. Of several targets, it gives the first.

@@ -1,10 +1,4 @@
-// Support vector machines. docs/svm.md has the formulations. These options mean the same in each kind:
-//
-//   tol             the largest KKT violation allowed
-//   basis, scale    the kernel compares the rows after these
-//   max_seconds, max_iterations
-//                   stop early, with a usable model and `converged` false; the second counts each problem's steps
-//   start           an earlier model of the same rows and classes, from which decomposition goes on
+// Support vector machines. docs/svm.md has the formulations.
 #pragma once
 
 #include <gramian/basis.hpp>
@@ -19,138 +13,212 @@
 
 namespace gramian {
 
-/// The interior point takes only the linear kernel. `automatic` chooses it there, unless the terms are very many.
-enum class SvmSolver { automatic, decomposition, interior_point };
+/// The methods that solve an SVM.
+enum class SvmSolver {
+  /// The interior point under the linear kernel, unless the terms are very many, and otherwise decomposition.
+  automatic,
+  /// Improves a working set of variables at a time, as LIBSVM does. It takes any kernel.
+  decomposition,
+  /// Takes a few dozen Newton steps, however the data are scaled. It takes only the linear kernel.
+  interior_point
+};
 
 /// Multiplies the weight of each row by its class's. A class of weight 0 is left out of the model.
 struct ClassWeights {
-  /// N / (classes · the class's N), where a row counts as its weight.
+  /// Whether each class's weight is N / (classes · the class's N), where a row counts as its weight.
   bool balanced = false;
+  /// The weights of the classes with these labels. Any other class has 1.
   std::map<std::string, double> by_label = {};
 };
 
 /// The soft-margin classifier. With more than two classes it fits every pair, and they vote.
 struct GRAMIAN_API Svc {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
   /// C, the price of a unit of margin violation. A row's weight multiplies it.
   double cost = 1;
+  /// Multiplies the weights of each class's rows.
   ClassWeights class_weights = {};
   /// Calibrates by cross-validation. The model then gives probabilities, and predicts its likeliest class.
   bool probability = false;
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
-/// The same, where ν bounds the share of margin errors from above, and that of support vectors from below.
+/// The soft-margin classifier in which ν bounds the share of margin errors from above, and that of support vectors from
+/// below.
 struct GRAMIAN_API NuSvc {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
+  /// ν, which is above 0, and 1 at most.
   double nu = 0.5;
+  /// Multiplies the weights of each class's rows.
   ClassWeights class_weights = {};
+  /// Calibrates by cross-validation. The model then gives probabilities, and predicts its likeliest class.
   bool probability = false;
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
+  /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
 /// The widest band between the classes, with no row inside it. Where their convex hulls meet, fit() throws an Error.
 struct GRAMIAN_API HardMargin {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Linear{};
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
+  /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
 /// Regression in which errors up to ε cost nothing.
 struct GRAMIAN_API Svr {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
+  /// C, the price of a unit of error. A larger one fits the rows more closely. A row's weight multiplies it.
   double cost = 1;
+  /// ε, half the width of the tube in which errors cost nothing, in the units of the target.
   double epsilon = 0.1;
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
+  /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
-/// The same, with the ε that leaves a share ν of the rows outside the tube.
+/// Support vector regression with the ε that leaves a share ν of the rows outside the tube.
 struct GRAMIAN_API NuSvr {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
+  /// C, the price of a unit of error. A larger one fits the rows more closely. A row's weight multiplies it.
   double cost = 1;
+  /// ν, which is above 0, and 1 at most.
   double nu = 0.5;
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
+  /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
 /// A region that holds all but a share ν of the rows. Its classes are -1, outside, and 1.
 struct GRAMIAN_API OneClass {
+  /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
+  /// ν, which is above 0, and 1 at most.
   double nu = 0.5;
+  /// The largest violation of the KKT conditions that is allowed.
   double tol = 1e-3;
+  /// The terms that the model sees in place of the columns. By default they are the columns themselves.
   Basis basis = {};
+  /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// The method to solve by.
   SvmSolver solver = SvmSolver::automatic;
+  /// Stops after this long, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// Stops after this many steps on one problem, with a usable model and `converged` false.
   std::optional<Index> max_iterations = {};
+  /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
 
+  /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
 };
 
 /// How the problem behind one output was solved.
 struct DualSummary {
-  /// The minimised dual.
+  /// The value of the minimised dual, as LIBSVM reports it.
   double objective = 0;
+  /// The number of rows whose coefficient is not 0.
   Index support_vectors = 0;
-  /// Those whose coefficient is at its bound.
+  /// The number of support vectors whose coefficient is at its bound.
   Index bounded_vectors = 0;
-  /// Recomputed in float64.
+  /// The largest violation of the KKT conditions, recomputed in float64.
   double kkt_violation = 0;
-  /// Two-variable steps, or the interior point's.
+  /// The number of steps on two variables, or of the interior point's steps.
   Index iterations = 0;
-  /// 1 / ‖w‖, for a pair of classes and ‖w‖² > 0.
+  /// The margin, 1 / ‖w‖, for a pair of classes and ‖w‖² > 0.
   std::optional<double> margin;
-  /// What ν came to: the C at which Svc, or the ε at which Svr, has the same answer.
+  /// For NuSvc, the C at which Svc has the same answer.
   std::optional<double> cost;
+  /// For NuSvr, the ε at which Svr has the same answer.
   std::optional<double> epsilon;
 };
 
+/// What the fit of an SVM reports.
 /// With several problems, the fields of DualSummary here are their sums, but for the largest violation and the distinct
 /// support vectors, and the optional ones are empty.
 struct GRAMIAN_API SvmSummary : Summary, DualSummary {
-  /// One for each output.
+  /// How each output was solved.
   std::vector<DualSummary> problems;
-  /// (primal − dual) / primal
+  /// The relative duality gap, (primal − dual) / primal.
   double duality_gap = 0;
   /// γ as a number, for the kernels that have one.
   std::optional<double> gamma;
@@ -158,21 +226,26 @@ struct GRAMIAN_API SvmSummary : Summary, DualSummary {
   /// model's terms.
   std::vector<std::vector<double>> closest_points;
 
-  /// One line.
+  /// The summary in one line, for a log.
   [[nodiscard]] std::string brief() const;
 };
 
+/// Fits a soft-margin classifier to the rows `x` and their labels `y`.
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const Svc& options, const Features& x, const Targets& y,
                                 const Control& control = {});
+/// Fits a ν-classifier to the rows `x` and their labels `y`.
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const NuSvc& options, const Features& x, const Targets& y,
                                 const Control& control = {});
+/// Fits a hard-margin classifier to the rows `x` and their labels `y`.
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const HardMargin& options, const Features& x, const Targets& y,
                                 const Control& control = {});
+/// Fits an ε-regression to the rows `x` and their targets `y`.
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const Svr& options, const Features& x, const Targets& y,
                                 const Control& control = {});
+/// Fits a ν-regression to the rows `x` and their targets `y`.
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const NuSvr& options, const Features& x, const Targets& y,
                                 const Control& control = {});
-/// Of `y` it uses only the weights: Targets().with_weights(weights).
+/// Fits a one-class SVM. Of `y` it uses only the weights: Targets().with_weights(weights).
 GRAMIAN_API Fit<SvmSummary> fit(Context& context, const OneClass& options, const Features& x, const Targets& y = {},
                                 const Control& control = {});
 

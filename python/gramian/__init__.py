@@ -3,6 +3,7 @@
 from . import _native
 from ._devices import Device, devices
 from ._estimator import Estimator, FitWarning
+from ._facts import ModelFacts
 from ._files import load
 from ._kernel_ridge import KernelRidge
 from ._linear import BasisRegression, LinearDiscriminantAnalysis, LogisticRegression
@@ -25,6 +26,7 @@ __all__ = [
     "KernelRidge",
     "LinearDiscriminantAnalysis",
     "LogisticRegression",
+    "ModelFacts",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",

@@ -13,11 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier, is_regre
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _native
 from ._devices import context_for
-from ._features import Rows, check_rows, gpu_of
+from ._facts import ModelFacts
+from ._features import Rows, check_rows, gpu_of, on_host
 from ._targets import Classes, check_numbers, check_weights, labels_of, numbers
 from ._types import ClassWeight, Data, Floats, Labels, Options
 
@@ -59,7 +60,9 @@ class Estimator(BaseEstimator):
     Attributes
     ----------
     summary_ : dict
-        The fit's report, with the keys of `gramian fit --json`. A loaded model has none.
+        The fit's report, such as whether it `converged`, its `stop_reason` and its `seconds`. A loaded model has none.
+    facts_ : ModelFacts
+        The model's kind, target, kernel and tolerance.
     """
 
     device: str = "auto"
@@ -73,6 +76,18 @@ class Estimator(BaseEstimator):
         self._forget()
         self._fit(self._check(X, y, sample_weight))
         return self
+
+    def scores(self, X: Data, y: Data, sample_weight: Data = None) -> dict[str, Any]:
+        """Every score of the predictions for X, as the library and the command line define them.
+
+        A classifier has `accuracy`, `balanced_accuracy`, `f1`, `auc` and `confusion`, and a regression has `rmse`,
+        `mae`, `r_squared` and `max_error`. One that the rows do not define is nan.
+        """
+        check_is_fitted(self)
+        targets, weights = self._targets_to_score(y), check_weights(sample_weight, len(y))
+        if weights is not None:
+            targets = targets.with_weights(weights)
+        return self._ask(lambda model, context, x: model.scores(context, x, targets), X)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a model file, which `gramian.load`, the command line and the C++ library read."""
@@ -88,11 +103,16 @@ class Estimator(BaseEstimator):
         return tags
 
     def _own_options(self, training: Training) -> Options:
-        raise NotImplementedError
+        """The options that the library takes otherwise than as the parameter of the same name."""
+        return {}
+
+    def _targets_to_score(self, y: Data) -> _native.Targets:
+        return numbers(check_numbers(y, several=get_tags(self).target_tags.multi_output))
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         """Sets the fitted attributes. A loaded model has no `training`."""
         self._model = model
+        self.facts_ = ModelFacts(model.kind, model.target or None, model.kernel, model.tol)
 
     def _batches(self, training: Training) -> bool:
         """Whether the library's own search would score this estimator as fit and predict do."""
@@ -115,9 +135,10 @@ class Estimator(BaseEstimator):
         )
 
     def _options(self, training: Training) -> Options:
-        options = {"kind": self._kind, "basis": self.basis, "scale": self.scale} | self._own_options(training)
+        options = {name: getattr(self, name) for name in _native.PARAMETERS if hasattr(self, name)}
+        options |= self._own_options(training) | {"kind": self._kind}
         # A grid made with NumPy holds its scalars.
-        return {name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()}
+        return _native.in_use({name: v.item() if isinstance(v, np.generic) else v for name, v in options.items()})
 
     def _context(self, x: Rows, seed: int = 0) -> AbstractContextManager[_native.Context]:
         return context_for(self.device, seed, gpu_of(x.values))
@@ -161,6 +182,13 @@ class Classifier(ClassifierMixin, Estimator):
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
         self.classes_ = training.classes.kept_by(model) if training and training.classes else labels_of(model)
+
+    def _targets_to_score(self, y: Data) -> _native.Targets:
+        """Each label as the model spells it. One that it lacks becomes a text that is longer than any of its own."""
+        names = self._model.classes()
+        position_of = {label: k for k, label in enumerate(self.classes_.tolist())}
+        positions = [position_of.get(label, len(names)) for label in column_or_1d(on_host(y)).tolist()]
+        return _native.Targets.labels([*names, max(names, key=len) + "?"], np.array(positions, dtype=np.int64))
 
     @staticmethod
     def _class_weights(class_weight: ClassWeight, training: Training) -> Floats:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Training
-from ._kernels import PARAMETERS, KernelEstimator, kernel_options
+from ._kernels import KernelEstimator
 from ._types import Data, Floats, Gamma, Kernel, Options
 
 
@@ -37,6 +37,12 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
             values = np.hstack([model.decision_values(context, x) for model in self._models])
         return values[:, 0] if self.dual_coef_.ndim == 1 else values
 
+    def scores(self, X: Data, y: Data, sample_weight: Data = None) -> dict[str, Any]:
+        check_is_fitted(self)
+        if len(self._models) > 1:
+            raise _native.OptionError("scores takes kernel ridge for one target")
+        return super().scores(X, y, sample_weight)
+
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)
         if len(self._models) > 1:
@@ -47,7 +53,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         return "poly" if self.kernel == "polynomial" else self.kernel
 
     def _is_foreign(self) -> bool:
-        return self._name() not in PARAMETERS
+        return self._name() not in _native.KERNELS
 
     def _evaluate(self, x: Data, z: Data) -> Data:
         named = {"gamma": self.gamma} if self.gamma is not None else {}
@@ -59,9 +65,10 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
 
     def _own_options(self, training: Training) -> Options:
         name = "precomputed" if self._is_foreign() else str(self._name())
-        gamma = "auto" if self.gamma is None else self.gamma
+        # None is scikit-learn's 1 / features. Beside the linear kernel it leaves a basis its own default.
+        gamma = self.gamma if self.gamma is not None else "scale" if name == "linear" else "auto"
         degree = int(self.degree) if isinstance(self.degree, float) and self.degree.is_integer() else self.degree
-        return kernel_options(name, gamma=gamma, degree=degree, coef0=self.coef0) | {"ridge": self.alpha}
+        return {"kernel": name, "gamma": gamma, "degree": degree}
 
     def _fit(self, training: Training) -> None:
         assert training.y is not None
@@ -71,7 +78,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         options = self._options(training)
         models = []
         for y, ridge in zip(columns, np.broadcast_to(self.alpha, len(columns)).tolist()):
-            models.append(self._solve(replace(training, y=y), options | {"ridge": ridge}))
+            models.append(self._solve(replace(training, y=y), options | {"alpha": ridge}))
         self._adopt_all(models, training.y.shape)
         self.X_fit_ = vars(self).get("X_fit_", training.x.values)
 
@@ -79,7 +86,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         self._adopt_all([model], (int(model.support_rows()[-1]) + 1,))
 
     def _adopt_all(self, models: list[_native.Model], shape: tuple[int, ...]) -> None:
-        self._model, self._models = models[0], models
+        super()._adopt(models[0], None)
+        self._models = models
         by_row = np.zeros((shape[0], len(models)))  # a row of no weight keeps its 0
         for target, model in enumerate(models):
             by_row[model.support_rows(), target] = model.svm_layout()[2][0]

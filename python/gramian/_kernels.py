@@ -9,22 +9,7 @@ from scipy import sparse
 from . import _native
 from ._estimator import Estimator, Training
 from ._features import Rows, on_host
-from ._types import Data, Kernel, Options
-
-# The parameters that each of the library's kernels reads.
-PARAMETERS = {
-    "linear": (),
-    "precomputed": (),
-    "rbf": ("gamma",),
-    "laplacian": ("gamma",),
-    "sigmoid": ("gamma", "coef0"),
-    "poly": ("gamma", "coef0", "degree"),
-}
-
-
-def kernel_options(kernel: str, **parameters: object) -> Options:
-    """A parameter that the kernel ignores is left out, so that a search does not vary it."""
-    return {"kernel": kernel} | {name: parameters[name] for name in PARAMETERS.get(kernel, ())}
+from ._types import Data, Kernel
 
 
 class KernelEstimator(Estimator):

@@ -10,7 +10,6 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from . import _native
 from ._estimator import Classifier, Estimator, Training, flat_if_single, log_of
-from ._kernels import kernel_options
 from ._types import ClassWeight, Data, Floats, Gamma, Options, RandomState
 
 
@@ -60,12 +59,6 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
         """Where a new observation falls with probability `level`: as predict, with a last axis of lower and upper."""
         ends = self._ask(lambda model, context, x: model.intervals(context, x, level), X)
         return ends[:, 0] if self.coef_.ndim == 1 else ends
-
-    def _own_options(self, training: Training) -> Options:
-        options = {"features": self.features, "ridge": self.alpha, "intercept": self.fit_intercept}
-        if any(family in str(self.basis) for family in ("gaussian", "sigmoid", "random-fourier", "nystrom")):
-            options |= kernel_options(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
-        return options | {"solver": self.solver}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
@@ -126,7 +119,7 @@ class LogisticRegression(_LinearClassifier):
             if not (isinstance(value, Real) and value > 0):
                 raise _native.OptionError(f"{name} must be a positive number; got {value!r}")
         # scikit-learn's tol bounds the gradient, and the library's the fall in the loss, which goes as its square.
-        return {"ridge": 1 / self.C if self.penalty else 0.0, "intercept": self.fit_intercept, "tol": self.tol**2}
+        return {"alpha": 1 / self.C if self.penalty else 0.0, "tol": self.tol**2}
 
     def _batches(self, training: Training) -> bool:
         return self.class_weight is None
@@ -167,4 +160,4 @@ class LinearDiscriminantAnalysis(_LinearClassifier):
             store_covariance=self.store_covariance,
             covariance_estimator=self.covariance_estimator is not None,
         )
-        return {"ridge": self.alpha}
+        return {}

@@ -18,9 +18,6 @@ from ._estimator import Estimator, Training
 from ._features import on_host
 from ._types import Data, Floats, Options
 
-# The options of which the library's search takes a list.
-_LISTED = ("cost", "gamma", "nu", "epsilon", "degree", "ridge")
-
 # scikit-learn's scorers as the library's metrics, with the sign that makes greater better.
 _FOR_REGRESSION = {
     None: ("r-squared", 1),
@@ -126,7 +123,7 @@ def _folds(splits: Any, rows: int) -> Floats | None:
 def _score(estimators: list[Estimator], training: Training, fold_of: Floats, metric: str) -> Floats:
     """A row for each estimator, and a column for each fold. Those that differ only in listed numbers form a batch."""
     options = [each._options(training) for each in estimators]
-    numbers = [{name: o[name] for name in _LISTED if isinstance(o.get(name), int | float)} for o in options]
+    numbers = [{name: o[name] for name in _native.SEARCHABLE if isinstance(o.get(name), int | float)} for o in options]
     batches = defaultdict(list)
     for k, each in enumerate(estimators):
         shared = {name: value for name, value in options[k].items() if name not in numbers[k]}

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Classifier, Training, flat_if_single, log_of
-from ._kernels import KernelEstimator, kernel_options
+from ._kernels import KernelEstimator
 from ._types import ClassWeight, Data, Floats, Gamma, Integers, Kernel, Labels, Options, RandomState
 
 
@@ -44,9 +44,8 @@ class _Svm(KernelEstimator):
         return -1 if len(self._model.classes()) > 2 else 1
 
     def _own_options(self, training: Training) -> Options:
-        name = "precomputed" if callable(self.kernel) else self.kernel
-        kernel = kernel_options(name, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
-        return kernel | {"tol": self.tol, "max-iterations": None if self.max_iter == -1 else self.max_iter}
+        kernel = "precomputed" if callable(self.kernel) else self.kernel
+        return {"kernel": kernel, "max_iter": None if self.max_iter == -1 else self.max_iter}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
@@ -95,6 +94,13 @@ class _SvmClassifier(Classifier, _Svm):
             return self.classes_[self.decision_function(X).argmax(axis=1)]
         return super().predict(X)
 
+    def margin_classes(self, X: Data, y: Data) -> Labels:
+        """For two classes, where each row lies: "outside" the margin, "on" it, "inside" it, or "misclassified"."""
+        check_is_fitted(self)
+        targets = self._targets_to_score(y)
+        positions = self._ask(lambda model, context, x: model.margin_classes(context, x, targets), X)
+        return np.array(["outside", "on", "inside", "misclassified"])[positions]
+
     def _scores_classes(self) -> bool:
         return self.decision_function_shape == "ovr" and len(self.classes_) > 2
 
@@ -128,12 +134,12 @@ class _SoftMargin(_SvmClassifier):
     def _own_options(self, training: Training) -> Options:
         options = super()._own_options(training) | {"probability": self._calibrates()}
         if self.class_weight is None or self.class_weight == "balanced":
-            return options | {"balanced": self.class_weight == "balanced"}
+            return options | {"class_weight": self.class_weight or {}}
         classes = training.classes
         assert classes
         weights = self._class_weights(self.class_weight, training)
         present = np.flatnonzero(np.bincount(classes.positions, training.weights))
-        return options | {"class-weight": {classes.spelling(int(c)): float(weights[c]) for c in present}}
+        return options | {"class_weight": {classes.spelling(int(c)): float(weights[c]) for c in present}}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
@@ -151,9 +157,6 @@ class SVC(_SoftMargin):
     C: float = 1.0
     _kind = "svc"
 
-    def _own_options(self, training: Training) -> Options:
-        return super()._own_options(training) | {"cost": self.C}
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NuSVC(_SoftMargin):
@@ -161,9 +164,6 @@ class NuSVC(_SoftMargin):
 
     nu: float = 0.5
     _kind = "nu-svc"
-
-    def _own_options(self, training: Training) -> Options:
-        return super()._own_options(training) | {"nu": self.nu}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -194,9 +194,6 @@ class SVR(_SvmRegressor):
     epsilon: float = 0.1
     _kind = "svr"
 
-    def _own_options(self, training: Training) -> Options:
-        return super()._own_options(training) | {"cost": self.C, "epsilon": self.epsilon}
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NuSVR(_SvmRegressor):
@@ -204,9 +201,6 @@ class NuSVR(_SvmRegressor):
 
     nu: float = 0.5
     _kind = "nu-svr"
-
-    def _own_options(self, training: Training) -> Options:
-        return super()._own_options(training) | {"cost": self.C, "nu": self.nu}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -227,9 +221,6 @@ class OneClassSVM(OutlierMixin, _Svm):
     def predict(self, X: Data) -> Integers:
         """1 inside the region, and -1 outside."""
         return np.array([-1, 1])[self._ask(_native.Model.class_positions, X)]
-
-    def _own_options(self, training: Training) -> Options:
-        return super()._own_options(training) | {"nu": self.nu}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)

@@ -18,5 +18,5 @@ Gamma: TypeAlias = float | Literal["scale", "auto"]
 ClassWeight: TypeAlias = dict[Any, float] | Literal["balanced"] | None
 RandomState: TypeAlias = int | np.random.RandomState | None
 
-# The library's options, by the command line's names.
+# The library's options, by the names of the estimators' parameters.
 Options: TypeAlias = dict[str, Any]

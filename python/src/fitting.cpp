@@ -1,7 +1,8 @@
-// fit and tune, with their reports as plain Python values. A summary has the keys of `gramian fit --json`.
+// fit and tune, with their reports as plain Python values.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
@@ -12,6 +13,13 @@
 
 namespace gramian::python {
 namespace {
+
+std::vector<std::string> warnings_of(const Summary& summary) {
+  std::vector<std::string> warnings;
+  for (const std::string& warning : summary.warnings)
+    warnings.push_back(with_parameters(warning, detail::kind_named(summary.kind)));
+  return warnings;
+}
 
 void add_details(nb::dict& out, const SvmSummary& summary) {
   out["objective"] = summary.objective;
@@ -63,7 +71,8 @@ nb::tuple report(const Fit<KindSummary>& fitted) {
   out["rows"] = summary.rows;
   out["features"] = summary.features;
   out["converged"] = summary.converged;
-  out["warnings"] = summary.warnings;
+  out["stop_reason"] = detail::name_of(summary.stop_reason);
+  out["warnings"] = warnings_of(summary);
   out["seconds"] = summary.seconds;
   out["brief"] = summary.brief();
   add_details(out, summary);
@@ -75,18 +84,24 @@ nb::tuple fit_any(Context& context, const nb::dict& given, const Borrowing<Featu
     return report(
         interruptible([&](const Control& control) { return fit(context, options, x.value, y.value, control); }));
   };
-  return std::visit(fit_kind, model_options(given));
+  return naming_parameters(kind_in(given), [&] { return std::visit(fit_kind, model_options(given)); });
 }
 
 nb::tuple tune_any(Context& context, const nb::dict& given, const nb::dict& lists, const Borrowing<Features>& x,
                    const Borrowing<Targets>& y) {
-  const ModelOptions options = model_options(given);
-  const Search search = search_options(lists);
-  const Tuning tuning =
-      interruptible([&](const Control& control) { return tune(context, options, search, x.value, y.value, control); });
+  const Tuning tuning = naming_parameters(kind_in(given), [&] {
+    const ModelOptions options = model_options(given);
+    const Search search = search_options(lists);
+    return interruptible(
+        [&](const Control& control) { return tune(context, options, search, x.value, y.value, control); });
+  });
   nb::list trials;
-  for (const Trial& trial : tuning.results) trials.append(nb::make_tuple(trial.options, trial.fold_scores));
-  return nb::make_tuple(trials, tuning.summary.warnings);
+  for (const Trial& trial : tuning.results) {
+    nb::dict tried;
+    for (const auto& [name, value] : trial.options) tried[detail::option_named(name).python.c_str()] = value;
+    trials.append(nb::make_tuple(tried, trial.fold_scores));
+  }
+  return nb::make_tuple(trials, warnings_of(tuning.summary));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // A fitted model: its parts, its file and its predictions.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -7,6 +8,7 @@
 #include "arrays.hpp"
 #include "bindings.hpp"
 #include "interruptible.hpp"
+#include "options/table.hpp"
 #include "svm_layout.hpp"
 
 namespace gramian::python {
@@ -65,12 +67,55 @@ nb::object by_rows(const Model& model, Context& context, const Borrowing<Feature
 }
 
 nb::object class_positions(const Model& model, Context& context, const Borrowing<Features>& x) {
-  return to_numpy(interruptible([&](const Control& control) {
-    std::vector<Index> positions;
-    for (const double answer : predict(context, model, x.value, control))
-      positions.push_back(&label(model, answer) - model.classes().data());
-    return positions;
-  }));
+  return to_numpy(interruptible(
+      [&](const Control& control) { return predicted_classes(model, predict(context, model, x.value, control)); }));
+}
+
+nb::object kernel_facts(const Model& model) {
+  const std::optional kernel = model.kernel();
+  if (!kernel) return nb::none();
+  const ModelOptions options = KernelRidge{*kernel};
+  nb::dict facts;
+  for (const detail::Option& option : detail::option_table()) {
+    if (option.section != detail::Section::kernel || !option.applies_to(options)) continue;
+    const auto put = [&]<class T>(const T& value) {
+      if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) facts[option.python.c_str()] = value;
+    };
+    std::visit(put, option.get(options));
+  }
+  return std::move(facts);
+}
+
+nb::dict all_scores(const Model& model, Context& context, const Borrowing<Features>& x, const Borrowing<Targets>& y) {
+  const Scores found = interruptible([&](const Control& control) {
+    if (model.classes().size() != 2) return scores(model, predict(context, model, x.value, control), y.value);
+    const std::vector values = decision_values(context, model, x.value, control);
+    return scores(model, decide(model, values), y.value, values);
+  });
+  nb::dict out;
+  if (model.classes().empty()) {
+    out["rmse"] = found.rmse;
+    out["mae"] = found.mae;
+    out["r_squared"] = found.r_squared;
+    out["max_error"] = found.max_error;
+  } else {
+    out["accuracy"] = found.accuracy;
+    out["balanced_accuracy"] = found.balanced_accuracy;
+    out["f1"] = found.f1;
+    out["auc"] = found.auc;
+    out["confusion"] = found.confusion;
+  }
+  return out;
+}
+
+nb::object margin_positions(const Model& model, Context& context, const Borrowing<Features>& x,
+                            const Borrowing<Targets>& y) {
+  const std::vector found = interruptible([&](const Control& control) {
+    return margin_classes(model, decision_values(context, model, x.value, control), y.value);
+  });
+  std::vector<Index> positions(found.size());
+  std::ranges::transform(found, positions.begin(), [](MarginClass place) { return static_cast<Index>(place); });
+  return to_numpy(std::move(positions));
 }
 
 nb::object intervals(const Model& model, Context& context, const Borrowing<Features>& x, double level) {
@@ -99,6 +144,9 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_prop_ro("kind", &Model::kind)
       .def_prop_ro("has_probabilities", &Model::has_probabilities)
+      .def_prop_ro("target", &Model::target)
+      .def_prop_ro("kernel", &kernel_facts)
+      .def_prop_ro("tol", &Model::tol)
       .def("features", [](const Model& model) { return copy_of(model.features()); })
       .def("levels", [](const Model& model, Index feature) { return copy_of(model.levels(feature)); })
       .def("classes", [](const Model& model) { return copy_of(model.classes()); })
@@ -114,6 +162,8 @@ void bind_model(nb::module_& module) {
       .def("class_scores", &by_rows<class_scores>)
       .def("probabilities", &by_rows<probabilities>)
       .def("intervals", &intervals)
+      .def("scores", &all_scores)
+      .def("margin_classes", &margin_positions)
       .def("save", &Model::save, WithoutGil())
       .def_static(
           "load", [](const std::filesystem::path& path) { return Model::load(path); }, WithoutGil())

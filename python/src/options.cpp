@@ -1,136 +1,109 @@
 #include "options.hpp"
 
 #include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "bindings.hpp"
+#include "options/kernels.hpp"
+#include "options/search_lists.hpp"
 
 namespace gramian::python {
 namespace {
 
 namespace nb = nanobind;
+using detail::Option;
+using detail::Value;
 
-template <class T>
-void read(const nb::dict& given, const char* key, T& field) {
-  if (given.contains(key) && !nb::try_cast(given[key], field)) {
-    throw OptionError(std::string(key) + " cannot be " + nb::repr(given[key]).c_str());
+Value to_value(const Option& option, nb::handle object) {
+  if (object.is_none()) return {};
+  if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
+  if (nb::isinstance<nb::str>(object)) {
+    auto text = nb::cast<std::string>(object);
+    if (option.type() == detail::ValueType::class_weights && text == "balanced") return ClassWeights{true};
+    return text;
   }
+  if (Index whole = 0; nb::hasattr(object, "__index__") && nb::try_cast(object, whole)) return whole;
+  if (double number = 0; nb::try_cast(object, number)) return number;
+  if (ClassWeights weights; nb::isinstance<nb::dict>(object) && nb::try_cast(object, weights.by_label)) return weights;
+  if (std::vector<std::string> texts; nb::try_cast(object, texts)) return texts;
+  throw OptionError(option.python + " cannot be " + nb::repr(object).c_str());
 }
 
-template <class T>
-void choose(const nb::dict& given, const char* key, T& field,
-            std::initializer_list<std::pair<const char*, std::type_identity_t<T>>> choices) {
-  if (!given.contains(key)) return;
-  std::string name;
-  read(given, key, name);
-  std::string names;
-  for (const auto& [choice, value] : choices) {
-    if (name == choice) return static_cast<void>(field = value);
-    names += (names.empty() ? "" : ", ") + std::string(choice);
-  }
-  throw OptionError(std::string(key) + " must be one of " + names + "; got '" + name + "'");
+// An estimator has every kernel's parameters. Those that its kernel and its basis have no use for are left out, so that
+// they are not checked, and a search does not vary them.
+nb::dict in_use(const nb::dict& given) {
+  const detail::Kind kind = kind_in(given);
+  return naming_parameters(kind, [&] {
+    nb::dict used;
+    used["kind"] = given["kind"];
+    detail::NamedValues values;
+    ModelOptions options = default_options(kind);
+    std::vector<std::string> no_warnings;
+    for (const Option& option : detail::option_table()) {
+      const char* key = option.python.c_str();
+      if (!given.contains(key) || !option.applies_to(options)) continue;
+      used[key] = given[key];
+      // Only these two decide which of the others apply.
+      if (option.name != "basis" && option.name != "kernel") continue;
+      values[option.name] = to_value(option, given[key]);
+      options = make_options(kind, values, no_warnings);
+    }
+    return used;
+  });
 }
 
-Kernel kernel_of(const nb::dict& given) {
-  Poly shape;
-  read(given, "degree", shape.degree);
-  read(given, "coef0", shape.coef0);
-  if (given.contains("gamma") && !nb::isinstance<nb::str>(given["gamma"])) {
-    read(given, "gamma", shape.gamma.emplace<double>());
-  } else {
-    choose(given, "gamma", shape.gamma, {{"scale", GammaRule::scale}, {"auto", GammaRule::automatic}});
-  }
-  Kernel kernel;
-  choose(given, "kernel", kernel,
-         {{"linear", Linear{}},
-          {"poly", shape},
-          {"rbf", Rbf{shape.gamma}},
-          {"sigmoid", Sigmoid{shape.gamma, shape.coef0}},
-          {"laplacian", Laplacian{shape.gamma}},
-          {"precomputed", Precomputed{}}});
-  return kernel;
-}
-
-// The kernel is used once: a basis that approximates one takes it, and the model on those terms is linear.
-template <class Options>
-void read_terms(const nb::dict& given, Options& options) {
-  Basis& basis = options.basis;
-  read(given, "basis", basis.parts);
-  read(given, "features", basis.features);
-  choose(given, "scale", options.scale,
-         {{"none", Scale::none}, {"standard", Scale::standard}, {"range", Scale::range}});
-  const Kernel kernel = kernel_of(given);
-  if constexpr (requires { options.kernel; }) {
-    const bool approximates =
-        basis.parts.find("nystrom") != std::string::npos || basis.parts.find("random-fourier") != std::string::npos;
-    options.kernel = approximates ? Linear{} : kernel;
-    if (!approximates || std::holds_alternative<Linear>(kernel)) return;
-  }
-  basis.kernel = kernel;
-}
-
-template <class Options>
-void read_all(const nb::dict& given, Options& options) {
-  read_terms(given, options);
-  if constexpr (requires { options.cost; }) read(given, "cost", options.cost);
-  if constexpr (requires { options.nu; }) read(given, "nu", options.nu);
-  if constexpr (requires { options.epsilon; }) read(given, "epsilon", options.epsilon);
-  if constexpr (requires { options.ridge; }) read(given, "ridge", options.ridge);
-  if constexpr (requires { options.intercept; }) read(given, "intercept", options.intercept);
-  if constexpr (requires { options.tol; }) read(given, "tol", options.tol);
-  if constexpr (requires { options.max_iterations; }) read(given, "max-iterations", options.max_iterations);
-  if constexpr (requires { options.class_weights; }) {
-    read(given, "balanced", options.class_weights.balanced);
-    read(given, "class-weight", options.class_weights.by_label);
-    read(given, "probability", options.probability);
-  }
-  if constexpr (std::is_same_v<Options, LeastSquares>) {
-    choose(given, "solver", options.solver,
-           {{"auto", Solver::automatic}, {"cholesky", Solver::cholesky}, {"qr", Solver::qr}, {"svd", Solver::svd}});
-  }
+template <class Items, class Name>
+nb::list names_in(const Items& items, const Name& name) {
+  nb::list names;
+  for (const auto& item : items) names.append(std::invoke(name, item));
+  return names;
 }
 
 }  // namespace
 
+detail::Kind kind_in(const nb::dict& given) { return detail::kind_named(nb::cast<std::string>(given["kind"])); }
+
 ModelOptions model_options(const nb::dict& given) {
-  ModelOptions options;
-  choose(given, "kind", options,
-         {{"least-squares", LeastSquares{}},
-          {"kernel-ridge", KernelRidge{}},
-          {"svc", Svc{}},
-          {"nu-svc", NuSvc{}},
-          {"hard-margin", HardMargin{}},
-          {"svr", Svr{}},
-          {"nu-svr", NuSvr{}},
-          {"one-class", OneClass{}},
-          {"logistic", Logistic{}},
-          {"lda", Lda{}}});
-  std::visit([&](auto& chosen) { read_all(given, chosen); }, options);
-  return options;
+  detail::NamedValues values;
+  for (const Option& option : detail::option_table()) {
+    if (given.contains(option.python.c_str())) values[option.name] = to_value(option, given[option.python.c_str()]);
+  }
+  std::vector<std::string> no_warnings;
+  return make_options(kind_in(given), values, no_warnings);
 }
 
 Search search_options(const nb::dict& given) {
-  Search search;
-  for (const auto& [key, list] : {std::pair{"cost", &search.cost},
-                                  {"gamma", &search.gamma},
-                                  {"nu", &search.nu},
-                                  {"epsilon", &search.epsilon},
-                                  {"ridge", &search.ridge},
-                                  {"folds", &search.groups}}) {
-    read(given, key, *list);
+  Search search{.metric = detail::metric_named(nb::cast<std::string>(given["metric"])),
+                .groups = nb::cast<std::vector<double>>(given["folds"]),
+                .groups_are_folds = true};
+  for (const Option* option : detail::searchable_options()) {
+    std::vector<Value> values;
+    for (const nb::handle item : given.get(option->python.c_str(), nb::list()))
+      values.push_back(to_value(*option, item));
+    set_list(search, *option, values);
   }
-  read(given, "degree", search.degree);
-  read(given, "basis", search.basis);
-  search.groups_are_folds = true;
-  choose(given, "metric", search.metric,
-         {{"accuracy", Metric::accuracy},
-          {"balanced-accuracy", Metric::balanced_accuracy},
-          {"f1", Metric::f1},
-          {"auc", Metric::auc},
-          {"rmse", Metric::rmse},
-          {"mae", Metric::mae},
-          {"r-squared", Metric::r_squared}});
   return search;
+}
+
+std::string with_parameters(std::string_view message, detail::Kind kind) {
+  return detail::respell(message, [&](std::string_view name) -> std::string {
+    const std::span table = detail::option_table();
+    const auto option = std::ranges::find(table, name, &Option::cpp);
+    if (option == table.end()) return {};
+    // LogisticRegression takes its penalty as scikit-learn's does.
+    return kind == detail::Kind::logistic && option->name == "ridge" ? "1/C" : option->python;
+  });
+}
+
+void bind_options(nb::module_& module) {
+  module.attr("PARAMETERS") = names_in(detail::option_table(), &Option::python);
+  module.attr("SEARCHABLE") = names_in(detail::searchable_options(), &Option::python);
+  module.attr("KERNELS") = names_in(detail::kernel_table(), &detail::KernelEntry::name);
+  module.def("in_use", &in_use);
 }
 
 }  // namespace gramian::python

@@ -99,10 +99,12 @@ def test_a_frames_columns_of_words_are_categories(dtype):
 @pytest.mark.parametrize(
     "estimator, words",
     [
-        (gramian.SVC(C=0), "cost must"),
-        (gramian.SVC(C="1"), "cost cannot be '1'"),
+        (gramian.SVC(C=0), "^C must be a positive"),
+        (gramian.SVC(C="1"), 'C must be a number; got "1"'),
+        (gramian.SVC(max_iter=0), "^max_iter must"),
+        (gramian.KernelRidge(alpha=-1), "^alpha must"),
         (gramian.SVC(kernel="cubic"), "kernel must be one of linear, "),
-        (gramian.SVC(gamma="large"), "gamma must be one of scale, auto"),
+        (gramian.SVC(gamma="large"), "gamma must be a positive number, or one of scale, auto"),
         (gramian.SVC(decision_function_shape="all"), "decision_function_shape"),
         (gramian.SVC(device="tpu"), "device"),
         (gramian.SVC(basis="poly:x"), "poly"),

@@ -37,7 +37,7 @@ backend::Affine Builder::scaled(Index column) const {
   backend::Affine map = to_range(column);
   if (use.scale == Scale::standard && columns.least[column] < columns.greatest[column]) {
     if (!std::isnormal(columns.variance[column])) {
-      fail("the variance of column {} is beyond the range of float64; use --scale range", quote(name(column)));
+      fail("the variance of column {} is beyond the range of float64; use `scale` range", quote(name(column)));
     }
     map = {columns.mean[column], 1 / std::sqrt(columns.variance[column])};
   }
@@ -47,7 +47,7 @@ backend::Affine Builder::scaled(Index column) const {
 const Sample& Builder::sample() {
   if (!sample_) {
     Index centres = 0;
-    for (const Part& part : parse_parts(basis.parts)) centres = std::max(centres, part.size);
+    for (const Part& part : parts) centres = std::max(centres, part.size);
     sample_ = take_sample(training, 4 * centres);
   }
   return *sample_;

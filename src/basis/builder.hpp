@@ -16,6 +16,7 @@ class Builder {
   Builder(const Basis& requested, const BasisUse& purpose, Training& data);
 
   const Basis& basis;
+  const std::vector<Part> parts = parse_parts(basis.parts);
   const BasisUse& use;
   Training& training;
   const ColumnStatistics columns;
@@ -37,8 +38,8 @@ class Builder {
   Index add_program(std::span<const backend::Step> steps);
   void add_term(std::string term_name, std::span<const Index> factors, double error = 0);
 
-  // Tells whether a set of terms that sums to 1 should leave out its first, and notes that the constant is then
-  // spanned.
+  // A category's indicators, or a column's splines, sum to 1. This tells whether the basis gives the constant already,
+  // so that the set must leave out its first term to stay independent. Either way, the basis gives it from then on.
   bool constant_is_spare();
 
   // The monomials' factors, in the order of the columns: a number, or a category's indicators. They are made once.

@@ -1,7 +1,6 @@
 #include "basis/kernel.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -14,23 +13,12 @@ namespace {
 
 using backend::KernelKind;
 
-constexpr std::array<std::string_view, 6> kind_names{"linear", "poly", "rbf", "sigmoid", "laplacian", "rbf-far"};
+// What a model file calls KernelKind::rbf_far. The other functions have the names of their kernels.
+constexpr std::string_view rbf_far_name = "rbf-far";
 
-struct Parameters {
-  backend::KernelFunction function;
-  Gamma gamma;
-  double gain;
-};
-
-Parameters parameters(const Linear& k) { return {{KernelKind::linear}, 1.0, k.scale}; }
-Parameters parameters(const Precomputed& k) { return parameters(Linear{k.scale}); }
-Parameters parameters(const CustomKernel& k) { return parameters(Linear{k.scale}); }
-Parameters parameters(const Poly& k) { return {{KernelKind::poly, k.degree, k.coef0}, k.gamma, k.scale}; }
-Parameters parameters(const Rbf& k) { return {{KernelKind::rbf}, k.gamma, k.scale}; }
-Parameters parameters(const Sigmoid& k) { return {{KernelKind::sigmoid, 1, k.coef0}, k.gamma, k.scale}; }
-Parameters parameters(const Laplacian& k) { return {{KernelKind::laplacian}, k.gamma, k.scale}; }
-Parameters parameters_of(const Kernel& kernel) {
-  return std::visit([](const auto& chosen) { return parameters(chosen); }, kernel);
+const KernelEntry& entry_for(KernelKind kind) {
+  return *std::ranges::find(kernel_table(), kind == KernelKind::rbf_far ? KernelKind::rbf : kind,
+                            &KernelEntry::function);
 }
 
 double mean_of(std::span<const double> values) {
@@ -52,46 +40,30 @@ double resolve_gamma(const Gamma& gamma, const ColumnStatistics& columns) {
 
 }  // namespace
 
-void check_kernel(const Kernel& kernel) {
-  const auto [function, gamma, gain] = parameters_of(kernel);
-  if (const double* number = std::get_if<double>(&gamma); number != nullptr && !(*number > 0 && *number < HUGE_VAL)) {
-    fail<OptionError>("gamma must be a positive number, scale or auto; got {}", *number);
-  }
-  if (function.degree < 1) fail<OptionError>("degree must be 1 or more; got {}", function.degree);
-  if (!std::isfinite(function.coef0)) fail<OptionError>("coef0 must be finite; got {}", function.coef0);
-  require_positive("kernel-scale", gain);
-  if (const auto* custom = std::get_if<CustomKernel>(&kernel); custom != nullptr && !custom->function) {
-    fail<OptionError>("a custom kernel needs a function");
-  }
-}
-
-bool is_opaque(const Kernel& kernel) {
-  return std::holds_alternative<Precomputed>(kernel) || std::holds_alternative<CustomKernel>(kernel);
-}
-
 Variance variance_for(const Kernel& kernel) {
-  return parameters_of(kernel).gamma == Gamma{GammaRule::scale} ? Variance::find : Variance::skip;
-}
-
-std::optional<double> given_gamma(const Kernel& kernel) {
-  const Parameters given = parameters_of(kernel);
-  const double* number = std::get_if<double>(&given.gamma);
-  return number != nullptr && given.function.kind != KernelKind::linear ? std::optional(*number) : std::nullopt;
+  return parameters_of(kernel).gamma.value_or(1) == Gamma{GammaRule::scale} ? Variance::find : Variance::skip;
 }
 
 ResolvedKernel ResolvedKernel::of(const Kernel& kernel, const ColumnStatistics& columns, Weights weights) {
-  const auto [function, gamma, gain] = parameters_of(kernel);
-  ResolvedKernel resolved{function, resolve_gamma(gamma, columns), gain, std::vector(columns.mean.size(), 0.0)};
-  if (columns.thin || is_opaque(kernel)) return resolved;
-  const bool distance = function.kind == KernelKind::rbf || function.kind == KernelKind::laplacian;
+  const auto [gamma, degree, coef0, gain] = parameters_of(kernel);
+  const backend::KernelFunction function{entry_of(kernel).function, degree, coef0};
+  ResolvedKernel resolved{function, resolve_gamma(gamma.value_or(1), columns), gain,
+                          std::vector(columns.mean.size(), 0.0)};
+  resolved.precomputed = std::holds_alternative<Precomputed>(kernel);
+  if (columns.thin || detail::is_opaque(kernel)) return resolved;
+  const bool distance = function.kind == KernelKind::rbf || by_distance(function.kind);
   if (distance || (resolved.is_linear() && weights == Weights::sum_to_zero)) {
-    // Data that are mostly zeros are worth more left sparse, and a column with many zeros has no large offset.
-    const bool sparse = mean_of(columns.share_of_zeros) > 2.0 / 3;
+    // Centring would fill in the zeros that the back ends skip. So in data that are mostly zeros, a column that has
+    // many is left alone: it cannot have a large offset. Both shares are judgements, not measurements.
+    constexpr double mostly_zeros = 2.0 / 3;
+    constexpr double many_zeros = 0.25;
+    const bool sparse = mean_of(columns.share_of_zeros) > mostly_zeros;
     for (Index c = 0; c < std::ssize(columns.mean); ++c) {
-      resolved.centre[c] = sparse && columns.share_of_zeros[c] > 0.25 ? 0 : columns.mean[c];
+      resolved.centre[c] = sparse && columns.share_of_zeros[c] > many_zeros ? 0 : columns.mean[c];
     }
   }
-  // Beyond this, norms that cancel would leave float64 under ten digits of a value, and float32 none.
+  // The RBF kernel finds ‖x − z‖² as ‖x‖² + ‖z‖² − 2⟨x,z⟩. Beyond this γ‖x‖², that cancellation would leave under ten
+  // digits in float64 and none in float32, so the coordinates are subtracted instead.
   constexpr double most_norm = 1e6;
   double norm = 0;
   for (Index c = 0; c < std::ssize(columns.mean); ++c) {
@@ -100,6 +72,12 @@ ResolvedKernel ResolvedKernel::of(const Kernel& kernel, const ColumnStatistics& 
   }
   if (function.kind == KernelKind::rbf && norm > most_norm) resolved.function.kind = KernelKind::rbf_far;
   return resolved;
+}
+
+Kernel ResolvedKernel::as_options() const {
+  if (callable) return CustomKernel{callable, gain};
+  if (precomputed) return Precomputed{gain};
+  return with_parameters(entry_for(function.kind).defaults, {gamma, function.degree, function.coef0, gain});
 }
 
 backend::KernelPlan ResolvedKernel::plan() const {
@@ -123,15 +101,17 @@ double ResolvedKernel::fade(Unseen unseen) const {
 }
 
 void save_function(Archive& archive, const std::string& name, const backend::KernelFunction& function) {
-  archive.put_text(name, std::string(kind_names[static_cast<int>(function.kind)]));
+  archive.put_text(name,
+                   std::string(function.kind == KernelKind::rbf_far ? rbf_far_name : entry_for(function.kind).name));
   archive.put(name + ".degree", std::vector<Index>{function.degree});
   archive.put(name + ".coef0", std::vector{function.coef0});
 }
 
 backend::KernelFunction load_function(Archive& archive, const std::string& name) {
-  const auto* kind = std::ranges::find(kind_names, archive.text(name));
-  if (kind == kind_names.end()) damaged(name);
-  return {static_cast<KernelKind>(kind - kind_names.begin()),
+  const bool is_far = archive.text(name) == rbf_far_name;
+  const auto entry = std::ranges::find(kernel_table(), archive.text(name), &KernelEntry::name);
+  if (!is_far && (entry == kernel_table().end() || entry->formula.empty())) damaged(name);
+  return {is_far ? KernelKind::rbf_far : entry->function,
           static_cast<int>(archive.take_integers(name + ".degree", 1, 1, std::numeric_limits<int>::max())[0]),
           archive.take_reals(name + ".coef0", 1)[0]};
 }
@@ -141,6 +121,7 @@ void ResolvedKernel::save(Archive& archive) const {
   archive.put("kernel.gamma", std::vector{gamma});
   archive.put("kernel.scale", std::vector{gain});
   archive.lend("kernel.centre", centre);
+  archive.put("kernel.precomputed", std::vector<Index>{precomputed ? 1 : 0});
   archive.put_text("kernel.custom", callable ? "true" : "false");
 }
 
@@ -148,6 +129,9 @@ ResolvedKernel ResolvedKernel::load(Archive& archive, Index features, const Kern
   ResolvedKernel kernel{load_function(archive, "kernel"), archive.take_reals("kernel.gamma", 1)[0],
                         archive.take_reals("kernel.scale", 1)[0], archive.take_reals("kernel.centre", features)};
   if (kernel.gamma <= 0 || kernel.gain <= 0) damaged("kernel");
+  if (archive.has_array("kernel.precomputed")) {
+    kernel.precomputed = archive.take_integers("kernel.precomputed", 1, 0, kernel.is_linear() ? 1 : 0)[0] == 1;
+  }
   if (archive.text("kernel.custom") != "true") return kernel;
   if (!callable) fail("the model's kernel is a C++ callable; pass that function to Model::load");
   kernel.callable = callable;

@@ -1,4 +1,4 @@
-// A kernel with its options resolved.
+// A kernel with all that it learns from the data: γ as a number, and the centre of the rows.
 #pragma once
 
 #include <gramian/kernel.hpp>
@@ -7,20 +7,12 @@
 
 #include "data/archive.hpp"
 #include "data/statistics.hpp"
+#include "options/kernels.hpp"
 
 namespace gramian::detail {
 
-// Throws an OptionError for a parameter that is wrong whatever the data.
-void check_kernel(const Kernel& kernel);
-
-// Precomputed, or the caller's own. Such a kernel resolves to a linear one, which says only what its scale is.
-bool is_opaque(const Kernel& kernel);
-
 // Whether ResolvedKernel::of needs the columns' variance.
 Variance variance_for(const Kernel& kernel);
-
-// γ, if it was given as a number.
-std::optional<double> given_gamma(const Kernel& kernel);
 
 struct ResolvedKernel {
   backend::KernelFunction function = {};
@@ -30,16 +22,22 @@ struct ResolvedKernel {
   // Subtracted from every row, where that leaves the problem the same, so that float32 keeps the digits that matter.
   std::vector<double> centre;
   KernelCallable callable = {};
+  bool precomputed = false;
 
   // Distances ignore a shift. So does a linear kernel, but for the intercept, if the weights on the points sum to 0.
   enum class Weights { any, sum_to_zero };
   static ResolvedKernel of(const Kernel& kernel, const ColumnStatistics& columns, Weights weights = Weights::any);
 
   [[nodiscard]] bool is_linear() const { return function.kind == backend::KernelKind::linear; }
+  // Whether the caller supplies its values.
+  [[nodiscard]] bool is_opaque() const { return precomputed || callable; }
+  // As the caller would write it, with γ as a number.
+  [[nodiscard]] Kernel as_options() const;
   [[nodiscard]] backend::KernelPlan plan() const;
   // The callable's value, which must be finite.
   [[nodiscard]] double call(std::span<const double> x, std::span<const double> z) const;
-  // What a row's unseen features multiply its kernel values by.
+  // A feature that the fit never saw is 0 in every support vector. So where a new row has some, its distance to each
+  // grows alike, and all its kernel values shrink by this factor.
   [[nodiscard]] double fade(Unseen unseen) const;
 
   void save(Archive& archive) const;

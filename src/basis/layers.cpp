@@ -174,7 +174,7 @@ class LayerMaker {
       for (Index j = 0; j < count; ++j) errors[j] *= largest * length(layer_.whitening->column(j));
       return;
     }
-    fail("nystrom: the kernel is not positive definite on these data, or overflows; use --scale, or another kernel");
+    fail("nystrom: the kernel is not positive definite on these data, or overflows; use `scale`, or another kernel");
   }
 
   Builder& builder_;

@@ -78,7 +78,7 @@ std::vector<double> from_design(Product product, Context& context, const Feature
 std::vector<double> from_kernel(Context& context, const Kernel& kernel, const Features& left, const Features& right,
                                 const DeviceSpan* span, const Control& control) {
   Runtime& runtime = Runtime::of(context);
-  detail::check_kernel(kernel);
+  detail::check_options(KernelRidge{kernel});
   if (detail::is_opaque(kernel)) fail<OptionError>("the kernel matrix takes a kernel that has a formula");
   const backend::Matrix& x = DataAccess::store(left).values;
   const backend::Matrix& z = DataAccess::store(right).values;
@@ -111,7 +111,7 @@ std::vector<double> from_kernel(Context& context, const Kernel& kernel, const Fe
 }  // namespace
 
 FeatureMap::FeatureMap(Context& context, const FeatureMapOptions& options, const Features& x) {
-  detail::check_basis(options.basis);
+  detail::check_options(LeastSquares{options.basis});
   const Targets none;
   const Control control;
   detail::Training training(context, "the basis", x, none, control, detail::Training::Needs::own_rows);

@@ -45,7 +45,7 @@ void add_expressions(Builder& builder) {
   }
 }
 
-// A bad expression is thus refused before the heavy work on the other terms.
+// Evaluates the expressions alone, so that one that is not finite is refused before the heavy work on the other terms.
 void try_expressions(const Basis& basis, Training& training, const ResolvedBasis& resolved) {
   const Index count = std::ssize(basis.features);
   if (count == 0) return;
@@ -63,10 +63,12 @@ void try_expressions(const Basis& basis, Training& training, const ResolvedBasis
 
 ResolvedBasis resolve_basis(const Basis& basis, const BasisUse& use, Training& training) {
   Builder builder(basis, use, training);
-  for (const Part& part : parse_parts(basis.parts)) {
-    (part.family <= Family::powers    ? add_monomials
-     : part.family <= Family::fourier ? add_curves
-                                      : add_layer)(builder, part);
+  for (const Part& part : builder.parts) {
+    switch (part.entry().construction) {
+      case Construction::monomials: add_monomials(builder, part); break;
+      case Construction::curves: add_curves(builder, part); break;
+      case Construction::layer: add_layer(builder, part); break;
+    }
   }
   add_expressions(builder);
   backend::BasisPlan& plan = builder.result.plan;

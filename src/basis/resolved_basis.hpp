@@ -16,12 +16,13 @@ struct BasisUse {
   bool constant = true;
   // Whether scaling may shift a column. A model that must pass through the origin only divides.
   bool may_shift = true;
-  // Whether the monomials may be any with the same span: of centred inputs, they are far less nearly dependent.
+  // Whether only the span of the terms matters. The monomials are then those of centred columns, which span the same
+  // functions and are far better conditioned.
   bool only_span = false;
   // Whether to leave out a category's first level, or a column's first spline, where the rest and the constant give it.
   bool independent = false;
 
-  // For a model that is linear in the terms. A ridge makes every level count.
+  // For a model that is linear in the terms. Under a ridge no level is left out, so that all are penalised alike.
   static BasisUse for_fit(Scale scale, bool intercept, double ridge) {
     return {scale, intercept, intercept, true, ridge == 0};
   }
@@ -36,7 +37,8 @@ struct ResolvedBasis {
   std::vector<backend::Affine> scaled = {};
   // The relative rounding of the raw columns. Doubles get more than their own, since spreadsheets save 15 digits.
   static constexpr double roundoff = 4 * std::numeric_limits<double>::epsilon();
-  // That of floats counts only where every term is a column: rounding x cannot make its powers dependent.
+  // The same, but float32's if the data are floats. It applies only where every term is a raw column: rounding x cannot
+  // make its powers dependent.
   double column_roundoff = roundoff;
   // Each term's own absolute error in a row, where that is known.
   std::vector<double> term_errors = {};

@@ -1,38 +1,26 @@
 // A basis as it was asked for, before any data are read.
 #pragma once
 
-#include <gramian/basis.hpp>
+#include <gramian/tune.hpp>
 #include <string>
 #include <vector>
 
 #include "data/schema.hpp"
+#include "options/basis_families.hpp"
 
 namespace gramian::detail {
-
-enum class Family { poly, powers, chebyshev, legendre, spline, fourier, gaussian, sigmoid, random_fourier, nystrom };
-
-struct Part {
-  Family family;
-  // D, K or M.
-  Index size;
-
-  bool operator==(const Part&) const = default;
-  [[nodiscard]] std::string_view name() const;
-};
-
-// `linear` is poly:1, and `none` is no part. A part that is repeated counts once.
-std::vector<Part> parse_parts(std::string_view specification);
 
 // Whether the terms are the columns themselves.
 bool is_plain(const Basis& basis);
 
-// Throws an OptionError for a basis that is wrong whatever the data.
-void check_basis(const Basis& basis);
+// Throws an OptionError for an option that is wrong whatever the data: those of the table, and the expressions.
+void check_options(const ModelOptions& options);
 
-// No fewer than the terms that these columns will give, with the constant. A double, since a request can be absurd.
+// An upper bound on the number of terms that these columns will give, with the constant. It is a double, since a
+// request can overflow any integer.
 double count_terms(const Basis& basis, const Schema& schema);
 
-// About what a term takes in a plan, with its name, while it is made.
+// A generous estimate of the memory that one term takes while a plan is built: its name, its factors and their index.
 inline constexpr double bytes_for_a_term = 400;
 
 // "poly:12 on 100 features has 4.4e+15 terms"

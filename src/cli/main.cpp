@@ -1,6 +1,7 @@
-// The gramian program. It uses the library through its public API alone.
+// The gramian program. It uses the library through its public API and the table of options alone.
 #include <new>
 
+#include "cli/arguments/model_arguments.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
@@ -18,7 +19,7 @@ Status run(const PrintCommand& command) {
   return done;
 }
 
-// A command that the ranks cannot share is the first one's.
+// A command that the ranks cannot share is run by the first alone.
 Status run_on(const Ranks& ranks, const auto& command) {
   if constexpr (requires { run(command, ranks); }) {
     return run(command, ranks);
@@ -38,12 +39,12 @@ Status run_program(std::span<const char* const> arguments) {
                         parse_arguments(static_cast<int>(arguments.size()), arguments.data()));
     });
   } catch (const OptionError& error) {
-    tell(error.what());
+    tell(with_flags(error.what()));
     return wrong_call;
   } catch (const std::bad_alloc&) {
     tell("out of memory");
   } catch (const std::exception& error) {
-    tell(error.what());
+    tell(with_flags(error.what()));
   }
   return failed;
 }

@@ -9,14 +9,14 @@ namespace gramian::detail {
 
 void ModelParts::add_output(std::span<const DoubleDouble> raw) {
   if (!std::ranges::all_of(raw, [](DoubleDouble value) { return std::isfinite(value.high); })) {
-    fail("{}: the coefficients are beyond the range of float64; rescale the data", kind);
+    fail("{}: the coefficients are beyond the range of float64; rescale the data", name_of(kind));
   }
   intercepts.push_back(raw[0].high);
   for (const DoubleDouble& value : raw.subspan(1)) coefficients.push_back(value.high);
 }
 
 void ModelParts::save_common(Archive& archive) const {
-  archive.put_text("kind", kind);
+  archive.put_text("kind", std::string(name_of(kind)));
   schema.save(archive);
   archive.put("intercepts", intercepts);
   archive.put_texts("terms", terms);
@@ -24,16 +24,22 @@ void ModelParts::save_common(Archive& archive) const {
 }
 
 ModelParts ModelParts::load_common(Archive& archive) {
-  ModelParts parts{archive.text("kind"), Schema::load(archive), archive.take_reals("intercepts"),
-                   archive.texts("terms")};
+  const std::optional kind = find_kind(archive.text("kind"));
+  if (!kind) fail("this gramian does not know the model's kind, {}", quote(archive.text("kind")));
+  ModelParts parts{*kind, Schema::load(archive), archive.take_reals("intercepts"), archive.texts("terms")};
   if (parts.intercepts.empty()) damaged("intercepts");
   parts.coefficients = archive.take_reals("coefficients", std::ssize(parts.intercepts) * std::ssize(parts.terms));
   return parts;
 }
 
+const ModelBody& ModelBody::of(const Model& model) {
+  if (model.empty()) throw OptionError("the model is empty; assign it one from fit(), tune() or Model::load()");
+  return *model.body_;
+}
+
 std::vector<double> ModelBody::half_widths(Runtime& /*runtime*/, const FeatureStore& /*x*/, double /*level*/,
                                            const backend::Watch& /*watch*/) const {
-  fail("prediction intervals take a least-squares model, and this one is {}", kind);
+  fail("prediction intervals take a least-squares model, and this one is {}", name_of(kind));
 }
 
 DualFunction ModelBody::dual_function(Index output) const {

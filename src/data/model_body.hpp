@@ -11,11 +11,12 @@
 
 #include "data/archive.hpp"
 #include "data/schema.hpp"
+#include "options/kind.hpp"
 #include "runtime/runtime.hpp"
 
 namespace gramian::detail {
 
-// One thread's means of scoring single rows, with all of its memory in hand.
+// Scores single rows for one thread. It allocates all its memory when it is made.
 class RowScorer {
  public:
   virtual ~RowScorer() = default;
@@ -25,7 +26,7 @@ class RowScorer {
 
 // The parts that a Model shows. What a kind lacks stays empty.
 struct ModelParts {
-  std::string kind;
+  Kind kind;
   Schema schema;
   std::vector<double> intercepts = {};
   std::vector<std::string> terms = {};
@@ -37,10 +38,10 @@ struct ModelParts {
   // For a calibrated SVM, a slope and an offset for each output.
   std::vector<double> sigmoids = {};
 
-  // The intercept, and then the coefficients.
+  // `raw` holds the intercept, and then the coefficients.
   void add_output(std::span<const DoubleDouble> raw);
 
-  // Those up to the coefficients.
+  // The parts that every kind saves alike: those from `kind` to `coefficients`.
   void save_common(Archive& archive) const;
   static ModelParts load_common(Archive& archive);
 };
@@ -53,30 +54,35 @@ class ModelBody : public ModelParts {
   virtual ~ModelBody() = default;
 
   static Model wrap(std::shared_ptr<const ModelBody> body) { return Model(std::move(body)); }
-  static const ModelBody& of(const Model& model) { return *model.body_; }
+  // Throws an OptionError for an empty model.
+  static const ModelBody& of(const Model& model);
 
   // Receives the outputs of some rows, row after row. Calls come in order.
   using Sink = std::function<void(std::span<const double> outputs)>;
 
   virtual void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const = 0;
-  // Of the prediction interval of each output of each row. By default, it refuses.
+  // Half the width of the prediction interval of each output of each row. By default, it throws an Error.
   [[nodiscard]] virtual std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,
                                                         const backend::Watch& watch) const;
   [[nodiscard]] virtual std::unique_ptr<RowScorer> row_scorer() const = 0;
-  // All but the common parts.
+  // As Model::kernel() and Model::tol().
+  [[nodiscard]] virtual std::optional<Kernel> kernel() const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<double> tol() const { return std::nullopt; }
+  // Saves all but the common parts.
   virtual void save(Archive& archive) const = 0;
 
   [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
   [[nodiscard]] Index features() const { return std::ssize(schema.features); }
   // Whether a classifier's outputs are log-probabilities, up to a constant, and not votes.
-  [[nodiscard]] bool has_scores() const { return kind == "logistic" || kind == "lda"; }
+  [[nodiscard]] bool has_scores() const { return classifies(kind) && !is_svm(kind); }
   [[nodiscard]] bool has_probabilities() const { return has_scores() || !sigmoids.empty(); }
   [[nodiscard]] DualFunction dual_function(Index output) const;
 
  protected:
   using SlabScorer =
       std::function<void(const backend::Matrix& rows, std::span<double> outputs, const backend::Watch& watch)>;
-  // A slab of rows at a time, where each takes `width` numbers: the outputs of all could be far larger than the data.
+  // Scores a slab of rows at a time, since the outputs of all could be far larger than the data. Each row takes `width`
+  // numbers of work space.
   void score_in_slabs(const backend::Matrix& x, Index width, const SlabScorer& scorer, const Sink& sink,
                       const backend::Watch& watch) const;
 };

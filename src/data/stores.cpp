@@ -124,7 +124,7 @@ std::shared_ptr<const detail::FeatureStore> make_store(const detail::Numbers& va
   return std::make_shared<const detail::FeatureStore>(detail::FeatureStore{values, std::move(names), named});
 }
 
-Targets weighted(detail::TargetStore store, const Matrix& weights) {
+Targets weighted(detail::TargetStore store, const detail::Numbers& weights) {
   if (weights.columns() != 1) fail<OptionError>("the weights must be one column; got {}", weights.columns());
   if (store.values.rows() > 0 && weights.rows() != store.values.rows()) {
     fail("{} for {}", counted(weights.rows(), "weight"), counted(store.values.rows(), "row"));
@@ -143,6 +143,9 @@ const MatrixView& on_host(const Matrix& values) {
 
 Features::Features(MatrixView values, std::vector<std::string> names)
     : store_(make_store(Matrix(values), std::move(names))) {}
+
+Features::Features(detail::Held values, std::vector<std::string> names)
+    : store_(make_store({Matrix(values.view), std::move(values.owner)}, std::move(names))) {}
 
 Features::Features(SparseMatrix values, std::vector<std::string> names) {
   detail::put_in_order(values);
@@ -177,13 +180,14 @@ std::span<const std::string> Features::levels(Index column) const {
 }
 
 Targets::Targets(VectorView values) : Targets(values.as_column()) {}
-Targets::Targets(MatrixView values)
-    : store_(std::make_shared<const detail::TargetStore>(detail::TargetStore{Matrix(values)})) {}
+Targets::Targets(MatrixView values) : Targets(detail::Held(values, nullptr)) {}
+Targets::Targets(detail::Held values)
+    : store_(std::make_shared<const detail::TargetStore>(
+          detail::TargetStore{{Matrix(values.view), std::move(values.owner)}})) {}
 Targets::Targets(DeviceView values)
     : Targets(DataAccess::adopt({.values = Matrix(values.layout(), true), .name = {}})) {}
 
-Targets::Targets(const std::vector<int>& labels)
-    : Targets(DataAccess::adopt(detail::TargetStore{{{labels.begin(), labels.end()}, std::ssize(labels), 1}})) {}
+Targets::Targets(const std::vector<int>& labels) : Targets(detail::exact_labels(labels)) {}
 
 Targets::Targets(const std::vector<std::string>& labels) {
   detail::TargetBuilder builder;
@@ -193,8 +197,11 @@ Targets::Targets(const std::vector<std::string>& labels) {
   *this = DataAccess::adopt(std::move(builder).finish());
 }
 
-Targets Targets::with_weights(VectorView weights) const { return weighted(*store_, weights.as_column()); }
-Targets Targets::with_weights(DeviceView weights) const { return weighted(*store_, {weights.layout(), true}); }
+Targets Targets::with_weights(VectorView weights) const { return weighted(*store_, Matrix(weights.as_column())); }
+Targets Targets::with_weights(detail::Held weights) const {
+  return weighted(*store_, {Matrix(weights.view), std::move(weights.owner)});
+}
+Targets Targets::with_weights(DeviceView weights) const { return weighted(*store_, Matrix(weights.layout(), true)); }
 
 Index Targets::size() const noexcept { return store_->values.rows(); }
 

@@ -26,7 +26,7 @@ class KernelModel final : public ModelBody {
       points_ = support_vectors;
       expansion_ = dual;
       for (double& weight : expansion_.weights) weight *= machine_.kernel.gain;
-      if (machine_.tol > 0) float32_reach_ = find_float32_reach();
+      if (machine_.tol > 0 && !machine_.kernel.is_opaque()) float32_reach_ = find_float32_reach();
     }
   }
 
@@ -66,6 +66,11 @@ class KernelModel final : public ModelBody {
       row_doubles_ = backend::row_kernel(plan_, points_, expansion_, Precision::float64);
     });
     return std::make_unique<Scorer>(*this);
+  }
+
+  [[nodiscard]] std::optional<Kernel> kernel() const override { return machine_.kernel.as_options(); }
+  [[nodiscard]] std::optional<double> tol() const override {
+    return machine_.tol > 0 ? std::optional(machine_.tol) : std::nullopt;
   }
 
   void save(Archive& archive) const override { save_machine(archive, *this, machine_); }

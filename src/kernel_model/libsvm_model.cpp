@@ -60,13 +60,14 @@ Kernel LibsvmModel::our_kernel() const {
     case 1: return degree > 0 ? Poly{degree, positive, coef0} : Poly{1, 1e-300, 1};
     case 2: return Rbf{positive};
     case 3: return Sigmoid{positive, coef0};
+    case 4: return Precomputed{};
     default: return Linear{};
   }
 }
 
 Model LibsvmModel::convert() && {
   if (classes < 2) fail("the LIBSVM model has only one class");
-  ModelParts parts{std::array{"svc", "nu-svc", "one-class", "svr", "nu-svr"}.at(type), {}};
+  ModelParts parts{std::array{Kind::svc, Kind::nu_svc, Kind::one_class, Kind::svr, Kind::nu_svr}.at(type), {}};
   parts.support_rows = first_numbers(vectors.rows());
   Learnt learnt;
   if (classifies()) {

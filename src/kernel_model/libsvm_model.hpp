@@ -37,7 +37,6 @@ struct LibsvmModel {
   [[nodiscard]] bool classifies() const { return type < 2; }
   [[nodiscard]] bool is_precomputed() const { return kernel == 4; }
 
-  // Linear, for a precomputed one.
   [[nodiscard]] Kernel our_kernel() const;
 
   static bool is_one(std::string_view text) { return text.starts_with("svm_type"); }

@@ -3,6 +3,7 @@
 
 #include "basis/term_map.hpp"
 #include "engines/gram/small_matrices.hpp"
+#include "options/model_options.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -87,13 +88,12 @@ void collapse(const ResolvedBasis* basis, ModelParts& parts, Machine& machine) {
 }
 
 Model make_kernel_model(const Training& training, const FeatureSpace& space, Learnt learnt, double tol) {
-  ModelParts parts{.kind = std::string(training.kind),
+  ModelParts parts{.kind = kind_named(training.kind),
                    .schema = training.schema,
                    .dual = std::move(learnt.dual),
                    .sigmoids = std::move(learnt.sigmoids)};
   find_support_rows(space.rows.split.total(), parts);
-  Machine machine{
-      {}, {}, space.kernel, space.plan.entry ? 0 : tol, std::move(learnt.offsets), std::move(learnt.planes)};
+  Machine machine{{}, {}, space.kernel, tol, std::move(learnt.offsets), std::move(learnt.planes)};
   if (space.basis) std::tie(machine.basis, machine.basis_terms) = std::tie(space.basis->plan, space.basis->names);
 
   // Many planes in millions of sparse columns would dwarf the support vectors.

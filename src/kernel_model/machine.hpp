@@ -13,7 +13,7 @@ struct Machine {
   std::optional<backend::BasisPlan> basis;
   std::vector<std::string> basis_terms;
   ResolvedKernel kernel;
-  // Prediction takes float32 where that is expected to change no output by more than half of this.
+  // The SVM's tolerance, or 0. Prediction takes float32 where that should change no output by more than half of it.
   double tol = 0;
   std::vector<double> offsets;
   // Under a linear kernel each output collapses to one point, and the offsets are those of the uncentred rows.

@@ -38,6 +38,14 @@ Numbers load_vectors(Archive& archive, Index count, Index width, bool needed) {
   return Numbers(std::move(sparse));
 }
 
+// A file without "kernel.precomputed" shows a precomputed kernel only by its form: a linear kernel that has no planes
+// and no tolerance, on sparse vectors that are each a single 1.
+bool looks_precomputed(const Machine& machine, const SparseMatrix* vectors) {
+  return machine.kernel.is_linear() && !machine.kernel.callable && machine.planes.empty() && machine.tol == 0 &&
+         vectors != nullptr && vectors->starts == first_numbers(vectors->rows() + 1) &&
+         std::ranges::count(vectors->values, 1.0) == vectors->rows();
+}
+
 }  // namespace
 
 void save_machine(Archive& archive, const ModelParts& parts, const Machine& machine) {
@@ -77,6 +85,7 @@ std::shared_ptr<const ModelBody> load_kernel_model(Archive& archive, ModelParts 
     width = machine.basis.emplace(load_plan(archive, width, callable)).terms();
     if (width != std::ssize(machine.basis_terms)) damaged("basis.terms");
   }
+  const bool tells_precomputed = archive.has_array("kernel.precomputed");
   machine.kernel = ResolvedKernel::load(archive, width, kernel);
   machine.tol = archive.take_reals("tol", 1)[0];
   machine.offsets = archive.take_reals("offsets", outputs);
@@ -85,6 +94,7 @@ std::shared_ptr<const ModelBody> load_kernel_model(Archive& archive, ModelParts 
   parts.support_rows = archive.take_integers("support_rows", Archive::any_size, 0, std::numeric_limits<Index>::max());
   const Index vectors = std::ssize(parts.support_rows);
   parts.support_vectors = load_vectors(archive, vectors, width, machine.planes.empty());
+  if (!tells_precomputed) machine.kernel.precomputed = looks_precomputed(machine, parts.support_vectors.sparse);
   parts.dual = load_dual(archive, outputs, vectors);
   parts.sigmoids = archive.take_reals("sigmoids");
   if (!parts.sigmoids.empty() && (classes == 0 || std::ssize(parts.sigmoids) != 2 * outputs)) damaged("sigmoids");

@@ -6,6 +6,7 @@
 #include "basis/specification.hpp"
 #include "engines/gram/ladder.hpp"
 #include "linear/regression.hpp"
+#include "options/kind.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -23,7 +24,8 @@ struct Learnt {
   std::optional<detail::ColumnStatistics> columns = {};
 };
 
-// By more than a tenth of the range, which later rows of the same kind seldom are.
+// Whether a chunk reaches past the first one's range by more than a tenth of it. Later rows from the same distribution
+// seldom do.
 bool is_beyond(const detail::ColumnStatistics& chunk, const detail::ColumnStatistics& first) {
   for (Index c = 0; c < std::ssize(first.mean); ++c) {
     const double excess = std::max(first.least[c] - chunk.least[c], chunk.greatest[c] - first.greatest[c]);
@@ -90,7 +92,8 @@ void Accumulator::clear() {
 
 void Accumulator::add(Context& context, const Features& x, const Targets& y, const Control& control) {
   if (x.rows() == 0 && y.size() == 0) return;
-  detail::Training training(context, "least-squares", x, y, control, detail::Training::Needs::chunk);
+  detail::Training training(context, name_of(detail::Kind::least_squares), x, y, control,
+                            detail::Training::Needs::chunk);
   if (training.rows == 0) return;
   const Index targets = std::ssize(training.target_statistics().mean);
   std::shared_ptr<const State> before = state_;
@@ -101,10 +104,8 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
         resolve_basis(options_.basis, detail::BasisUse::for_fit(options_.scale, options_.intercept, options_.ridge),
                       training),
         detail::identity_plan(targets).inputs, training.warnings};
-    const auto has_range = [](detail::Part part) {
-      return part.family >= detail::Family::spline && part.family != detail::Family::random_fourier;
-    };
-    if (std::ranges::any_of(detail::parse_parts(options_.basis.parts), has_range))
+    if (std::ranges::any_of(detail::parse_parts(options_.basis.parts),
+                            [](detail::Part part) { return part.entry().is_local; }))
       learnt.columns = training.feature_statistics(detail::Variance::skip);
     before = std::make_shared<const State>(State{std::make_shared<const Learnt>(std::move(learnt)), {}});
   }
@@ -176,14 +177,16 @@ Fit<LeastSquaresSummary> Accumulator::solve(Context& context, const Control& con
         "spans the data");
   Fit result = regress(problem, options_, schema, scales, warnings);
   LeastSquaresSummary& summary = result.summary;
-  static_cast<Summary&>(summary) = {"least-squares",
+  static_cast<Summary&>(summary) = {std::string(name_of(detail::Kind::least_squares)),
                                     problem.device.name(),
                                     summary.solver == "svd" ? "svd" : "qr",
                                     rows(),
                                     std::ssize(schema.features),
                                     summary.converged,
                                     std::move(warnings),
-                                    clock.seconds()};
+                                    clock.seconds(),
+                                    {},
+                                    summary.stop_reason};
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "linear/class_design.hpp"
 
 #include "linear/linear_model.hpp"
+#include "options/model_options.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -58,7 +59,8 @@ Fit<ClassifierSummary> ClassDesign::finish(const Dense& weights, ClassifierSumma
     for (const auto& output : outputs) mean = mean + (output[j] / DoubleDouble{static_cast<double>(outputs.size())});
     for (auto& output : outputs) output[j] = output[j] - mean;
   }
-  Model model = make_linear_model(training_.kind, training_.schema, problem_.device, basis_, std::move(outputs));
+  Model model =
+      make_linear_model(kind_named(training_.kind), training_.schema, problem_.device, basis_, std::move(outputs));
   summary.rank = factors_.rank();
   training_.describe(summary, problem_.device, solver);
   return {std::move(model), std::move(summary)};

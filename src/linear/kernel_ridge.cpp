@@ -5,6 +5,7 @@
 #include "basis/specification.hpp"
 #include "engines/gram/small_matrices.hpp"
 #include "kernel_model/machine.hpp"
+#include "options/kind.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -59,7 +60,7 @@ std::vector<double> solve(const detail::Training& training, const detail::Featur
     if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(training.control, "factoring")) ||
         !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
       fail(
-          "kernel-ridge: K + ridge is not positive definite in float64; raise --ridge, use --scale, or choose another "
+          "kernel-ridge: K + ridge is not positive definite in float64; raise `ridge`, use `scale`, or choose another "
           "kernel");
     }
   }
@@ -74,19 +75,14 @@ void require_room(const backend::Backend& device, Index rows) {
   const double bytes = sizeof(double) * std::pow(rows, 2);
   if (bytes <= static_cast<double>(device.memory())) return;
   fail(
-      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise --memory, or fit least-squares "
-      "with --basis nystrom:M and a --ridge",
+      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise `memory`, or fit least-squares "
+      "with `basis` nystrom:M and a `ridge`",
       rows, in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())));
 }
 
 }  // namespace
 
-void KernelRidge::check() const {
-  detail::check_kernel(kernel);
-  detail::check_basis(basis);
-  require_not_negative("ridge", ridge);
-  require_positive("tol", tol);
-}
+void KernelRidge::check() const { detail::check_options(*this); }
 
 std::string KernelRidgeSummary::brief() const {
   return fmt::format("{} on {}: R² {:.6g}, {:.3g} s", kind, device, r_squared, seconds);
@@ -96,7 +92,7 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
                             const Control& control) {
   return detail::on_every_rank(context, [&]() -> Fit<KernelRidgeSummary> {
     options.check();
-    detail::Training training(context, "kernel-ridge", x, y, control);
+    detail::Training training(context, name_of(detail::Kind::kernel_ridge), x, y, control);
     training.require_one_target();
     const Index count = training.rows;
     // The factorisation's N³/3 operations are about those of N³/100 kernel values.
@@ -129,8 +125,9 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
         target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
     summary.converged = summary.kkt_violation <= options.tol;
     if (!summary.converged) {
+      summary.stop_reason = StopReason::rounding;
       training.warnings.push_back(
-          fmt::format("float64's rounding leaves a residual of {:.3g} > tol {:g}; raise --ridge, or use --scale",
+          fmt::format("float64's rounding leaves a residual of {:.3g} > `tol` {:g}; raise `ridge`, or use `scale`",
                       summary.kkt_violation, options.tol));
     }
     if (space.has_gamma()) summary.gamma = space.kernel.gamma;

@@ -7,6 +7,7 @@
 #include "basis/specification.hpp"
 #include "engines/gram/refinement.hpp"
 #include "linear/class_design.hpp"
+#include "options/kind.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -14,8 +15,8 @@ namespace {
 
 using backend::Dense;
 
-// E is singular where some function of the terms is constant within each class. A floor then makes that function
-// decide.
+// E is singular where some combination of the terms is constant within each class. That combination then separates the
+// classes perfectly, and adding a little to E's diagonal lets it decide. Each try adds a thousand times more.
 Dense invert_residuals(const detail::LinearProblem& problem, Dense residuals, std::span<const double> sizes,
                        std::vector<std::string>& warnings) {
   const backend::Watch watch = problem.stage("discriminants");
@@ -31,25 +32,22 @@ Dense invert_residuals(const detail::LinearProblem& problem, Dense residuals, st
     if (floor > 0) {
       warnings.emplace_back(
           "a combination of the terms is constant within each class, so the covariance is singular, and the "
-          "probabilities are all 0 or 1; use --ridge");
+          "probabilities are all 0 or 1; use `ridge`");
     }
     return inverse;
   }
-  fail("lda: the covariance is singular; use --ridge");
+  fail("lda: the covariance is singular; use `ridge`");
 }
 
 }  // namespace
 
-void Lda::check() const {
-  detail::check_basis(basis);
-  require_not_negative("ridge", ridge);
-}
+void Lda::check() const { detail::check_options(*this); }
 
 Fit<ClassifierSummary> fit(Context& context, const Lda& options, const Features& x, const Targets& y,
                            const Control& control) {
   return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
     options.check();
-    detail::Training training(context, "lda", x, y, control);
+    detail::Training training(context, name_of(detail::Kind::lda), x, y, control);
     const detail::ClassDesign design(training, options.basis, options.scale, true, options.ridge, {});
     const detail::LinearProblem& problem = design.problem();
     const std::vector sizes = design.sizes();
@@ -81,7 +79,10 @@ Fit<ClassifierSummary> fit(Context& context, const Lda& options, const Features&
     }
     ClassifierSummary summary;
     summary.converged = std::ranges::all_of(solutions, &detail::TargetSolution::converged);
-    if (!summary.converged) training.warnings.emplace_back(detail::unsettled_warning);
+    if (!summary.converged) {
+      summary.stop_reason = StopReason::rounding;
+      training.warnings.emplace_back(detail::unsettled_warning);
+    }
     return design.finish(weights, std::move(summary), design.factors().solver);
   });
 }

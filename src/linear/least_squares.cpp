@@ -3,14 +3,12 @@
 
 #include "basis/specification.hpp"
 #include "linear/regression.hpp"
+#include "options/kind.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
 
-void LeastSquares::check() const {
-  detail::check_basis(basis);
-  require_not_negative("ridge", ridge);
-}
+void LeastSquares::check() const { detail::check_options(*this); }
 
 std::string LeastSquaresSummary::brief() const {
   return fmt::format("{} on {}: rank {}, R² {:.6g}, risk {:.6g}, {:.3g} s", kind, device, rank, r_squared, risk,
@@ -21,7 +19,7 @@ Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, cons
                              const Control& control) {
   return detail::on_every_rank(context, [&]() -> Fit<LeastSquaresSummary> {
     options.check();
-    detail::Training training(context, "least-squares", x, y, control);
+    detail::Training training(context, name_of(detail::Kind::least_squares), x, y, control);
     require_room(options.basis, training);
     const detail::ColumnStatistics columns = training.target_statistics();
     const auto basis = resolve_basis(

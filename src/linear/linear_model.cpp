@@ -95,7 +95,7 @@ class LinearModel final : public ModelBody {
 
 }  // namespace
 
-Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
+Model make_linear_model(Kind kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
                         std::vector<std::vector<DoubleDouble>> weights, Uncertainty uncertainty) {
   backend::BasisPlan plan = basis.plan;
   Dense rounded{plan.terms(), std::ssize(weights)};
@@ -110,7 +110,7 @@ Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& 
     }
   }
 
-  ModelParts parts{std::string(kind), std::move(schema)};
+  ModelParts parts{kind, std::move(schema)};
   parts.terms = basis.user_terms();
   const TermMap to_raw = TermMap::to_raw(basis);
   for (const std::vector<DoubleDouble>& output : weights) parts.add_output(to_raw.apply(output));
@@ -121,8 +121,7 @@ Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& 
 std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts parts, const BasisFunction& callable) {
   const Index outputs = std::ssize(parts.intercepts);
   const Index classes = std::ssize(parts.schema.classes);
-  if (parts.kind == "least-squares" ? classes != 0 : classes < 2 || outputs != (classes == 2 ? 1 : classes))
-    damaged("classes");
+  if (regresses(parts.kind) ? classes != 0 : classes < 2 || outputs != (classes == 2 ? 1 : classes)) damaged("classes");
   backend::BasisPlan plan = load_plan(archive, std::ssize(parts.schema.features), callable);
   const Index terms = plan.terms();
   if (terms != std::ssize(parts.terms) && terms != std::ssize(parts.terms) + 1) damaged("terms");

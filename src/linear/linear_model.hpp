@@ -20,7 +20,7 @@ struct Uncertainty {
 
 // `weights` has a list for each output. The model predicts with those, in the plan's own terms: the user's
 // coefficients, derived here, can cancel to nothing in a sum. Needs: the root folded already.
-Model make_linear_model(std::string_view kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
+Model make_linear_model(Kind kind, Schema schema, backend::Backend& device, const ResolvedBasis& basis,
                         std::vector<std::vector<DoubleDouble>> weights, Uncertainty uncertainty = {});
 
 std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts parts, const BasisFunction& callable);

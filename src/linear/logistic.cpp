@@ -6,6 +6,7 @@
 
 #include "basis/specification.hpp"
 #include "linear/class_design.hpp"
+#include "options/kind.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -14,13 +15,18 @@ namespace {
 using backend::Dense;
 using backend::SoftmaxSums;
 
+// Newton's method converges in 5 to 20 steps, and shows separable classes within about 50. This bounds the rest.
 constexpr Index most_steps = 200;
+// A fall in the loss below this, for a row of mean weight, is lost in the rounding of the sums over the rows.
+constexpr double negligible_fall = 1e-10;
+// Along the whitened terms the curvature starts near 1/4. At a millionth, the probabilities there are all 0 or 1.
+constexpr double flat_curvature = 1e-6;
 
 struct Step {
   Dense change;
   // Twice the fall in the loss that it promises.
   double decrement = 0;
-  // The Hessian's along it, where least squares would have 1.
+  // The curvature of the loss along the step, in units in which that of least squares would be 1.
   double curvature = 0;
 };
 
@@ -59,7 +65,7 @@ class Newton {
     return {times(root_.view(), whitened.view()), decrement, decrement / detail::dot(whitened.values, whitened.values)};
   }
 
-  // Halves the step until the loss does not rise, and tells whether it came to that.
+  // Halves the step until the loss does not rise, and tells whether such a step was found.
   bool take(const Step& step) {
     for (int halvings = 0; halvings < 30; ++halvings) {
       if (move(step, std::ldexp(1.0, -halvings), sums_.loss * (1 + 1e-10))) return true;
@@ -67,7 +73,8 @@ class Newton {
     return false;
   }
 
-  // One far row can hold the curvature up, and so hide a long way down, which a far longer step then finds.
+  // One outlying row can make the curvature look large, so that the steps are tiny although the loss could still fall a
+  // long way. A far longer step gets past that row.
   bool leap(const Step& step, double least_fall) {
     for (const double length : {1e3, 1e6, 1e9, 1e12}) {
       if (move(step, length, sums_.loss - least_fall)) return true;
@@ -120,7 +127,7 @@ class Newton {
       detail::solve_with_factor(*r, x);
       return x;
     }
-    fail("logistic: the terms are too nearly dependent, or too large; use --scale and --ridge, or fewer terms");
+    fail("logistic: the terms are too nearly dependent, or too large; use `scale` and `ridge`, or fewer terms");
   }
 
   const detail::LinearProblem& problem_;
@@ -133,58 +140,62 @@ class Newton {
   SoftmaxSums sums_;
 };
 
-// Returns why it stopped short, if it did. Near a minimum the decrement falls quadratically. Where there is none, it
-// falls by only e a step, along a direction in which the curvature is vanishing.
-std::optional<std::string> minimise(Newton& newton, const Logistic& options, const detail::Training& training,
-                                    Index& steps) {
+// Near a minimum the decrement falls quadratically. Where there is no minimum, it falls by only a factor e a step,
+// along a direction in which the curvature is vanishing. So a small decrement counts as convergence only after quick
+// falls.
+StopReason minimise(Newton& newton, const Logistic& options, const detail::Training& training, Index& steps) {
   const double unit = training.total_weight() / static_cast<double>(training.rows);
   bool quick = false;
   for (double before = HUGE_VAL; steps < most_steps;) {
     if (options.max_seconds && training.group.any(training.clock.seconds() > *options.max_seconds))
-      return "stopped by max-seconds";
+      return StopReason::max_seconds;
     const Step step = newton.find_step();
     const bool moved = newton.take(step);
     ++steps;
     const double promise = step.decrement / unit;
-    const bool flat = step.curvature < 1e-6;
+    const bool flat = promise < negligible_fall && step.curvature < flat_curvature;
     const bool was_quick = std::exchange(quick, promise <= before / 100);
-    if (promise < options.tol && quick && ((was_quick && steps > 2) || promise < 1e-20)) return std::nullopt;
-    if (promise < 1e-10 && flat && newton.leap(step, 1e-7 * unit)) {
+    if (promise < options.tol && quick && ((was_quick && steps > 2) || promise < negligible_fall * negligible_fall))
+      return StopReason::tolerance;
+    if (flat && newton.leap(step, 1000 * negligible_fall * unit)) {
       before = HUGE_VAL;
       continue;
     }
-    if (promise < 1e-10 && flat && options.ridge == 0) {
-      return "the classes are separable, wholly or in part, so logistic regression has no finite answer: these "
-             "coefficients would grow for ever; use --ridge";
-    }
-    if (promise < 1e-10 && (!moved || promise >= before)) return std::nullopt;  // at the rounding of the sums
-    if (!moved) return "stalled, as the terms are too nearly dependent; use --ridge, or fewer terms";
+    if (flat && options.ridge == 0) return StopReason::separable;
+    if (promise < negligible_fall && (!moved || promise >= before)) return StopReason::tolerance;
+    if (!moved) return StopReason::stalled;
     before = promise;
   }
-  return fmt::format("stopped after {} steps; use a larger --ridge", most_steps);
+  return StopReason::max_iterations;
+}
+
+std::string describe_newton_stop(StopReason reason) {
+  switch (reason) {
+    case StopReason::max_seconds: return "stopped by `max_seconds`";
+    case StopReason::stalled: return "stalled, as the terms are too nearly dependent; use `ridge`, or fewer terms";
+    case StopReason::separable:
+      return "the classes are separable, wholly or in part, so logistic regression has no finite answer: these "
+             "coefficients would grow for ever; use `ridge`";
+    default: return fmt::format("stopped after {} steps; use a larger `ridge`", most_steps);
+  }
 }
 
 }  // namespace
 
-void Logistic::check() const {
-  detail::check_basis(basis);
-  require_not_negative("ridge", ridge);
-  require_positive("tol", tol);
-  if (max_seconds) require_positive("max-seconds", *max_seconds);
-}
+void Logistic::check() const { detail::check_options(*this); }
 
 Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Features& x, const Targets& y,
                            const Control& control) {
   return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
     options.check();
-    detail::Training training(context, "logistic", x, y, control);
+    detail::Training training(context, name_of(detail::Kind::logistic), x, y, control);
     const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
                                      {.coupled = true, .passes = 8});
     Newton newton(design);
     ClassifierSummary summary;
-    const std::optional<std::string> trouble = minimise(newton, options, training, summary.iterations);
-    if (trouble) training.warnings.push_back(*trouble);
-    summary.converged = !trouble;
+    summary.stop_reason = minimise(newton, options, training, summary.iterations);
+    summary.converged = summary.stop_reason == StopReason::tolerance;
+    if (!summary.converged) training.warnings.push_back(describe_newton_stop(summary.stop_reason));
     summary.objective = newton.objective();
     return design.finish(newton.weights(), std::move(summary), "newton");
   });

@@ -42,7 +42,10 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
   LeastSquaresSummary summary;
   summary.solver = factors.solver;
   summary.converged = std::ranges::all_of(solutions, &TargetSolution::converged);
-  if (!summary.converged) warnings.emplace_back(unsettled_warning);
+  if (!summary.converged) {
+    summary.stop_reason = StopReason::rounding;
+    warnings.emplace_back(unsettled_warning);
+  }
   summary.has_intercept = options.intercept;
   summary.rank = factors.rank();
   summary.condition = factors.condition;
@@ -52,7 +55,7 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
   summary.degrees_of_freedom = freedom > 1e-12 * count ? freedom : 0;
   if (summary.degrees_of_freedom == 0 && problem.rows > factors.rank()) {
     warnings.emplace_back(
-        "the weights, as repeats of their rows, leave no degrees of freedom; see --precision-weights");
+        "the weights, as repeats of their rows, leave no degrees of freedom; see `precision_weights`");
   }
 
   Uncertainty uncertainty{std::move(factors.root), {}, summary.degrees_of_freedom};
@@ -71,8 +74,8 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
   }
   fold_whitening(problem.device, problem.basis.plan, uncertainty.root, problem.stage("standard errors"));
   const std::vector spreads = row_lengths(TermMap::to_raw(problem.basis).apply(uncertainty.root));
-  Model model = make_linear_model("least-squares", std::move(schema), problem.device, problem.basis, std::move(weights),
-                                  std::move(uncertainty));
+  Model model = make_linear_model(Kind::least_squares, std::move(schema), problem.device, problem.basis,
+                                  std::move(weights), std::move(uncertainty));
   add_estimates(model, spreads, summary);
   return {std::move(model), std::move(summary)};
 }

@@ -31,8 +31,8 @@ double DecisionRule::answer(std::span<const double> outputs) {
 
 void DecisionRule::require_probabilities() const {
   if (body_.has_probabilities()) return;
-  fail("this {} model has no probabilities; fit logistic or lda, or calibrate svc or nu-svc with --probability",
-       body_.kind);
+  fail("this {} model has no probabilities; fit logistic or lda, or calibrate svc or nu-svc with `probability`",
+       name_of(body_.kind));
 }
 
 std::span<const double> DecisionRule::probabilities(std::span<const double> outputs) {

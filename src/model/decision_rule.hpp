@@ -7,7 +7,7 @@
 
 namespace gramian::detail {
 
-// Turns one row's outputs into an answer, with all of its memory in hand.
+// Turns one row's outputs into an answer. It allocates all its memory when it is made.
 class DecisionRule {
  public:
   explicit DecisionRule(const ModelBody& body);

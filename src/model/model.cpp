@@ -10,14 +10,17 @@
 namespace gramian {
 namespace {
 
-Index checked(Index output, const detail::ModelBody& body) {
+using detail::ModelBody;
+
+const ModelBody& body_with_output(const Model& model, Index output) {
+  const ModelBody& body = ModelBody::of(model);
   if (output < 0 || output >= body.outputs()) {
     fail<OptionError>("there is no output {}; the model has {}", output, counted(body.outputs(), "output"));
   }
-  return output;
+  return body;
 }
 
-detail::Archive archive_of(const detail::ModelBody& body) {
+detail::Archive archive_of(const ModelBody& body) {
   detail::Archive archive;
   body.save_common(archive);
   body.save(archive);
@@ -26,30 +29,44 @@ detail::Archive archive_of(const detail::ModelBody& body) {
 
 }  // namespace
 
-std::string_view Model::kind() const noexcept { return body_->kind; }
-std::span<const std::string> Model::features() const noexcept { return body_->schema.features; }
-std::span<const std::string> Model::classes() const noexcept { return body_->schema.classes; }
-Index Model::outputs() const noexcept { return body_->outputs(); }
-std::span<const std::string> Model::terms() const noexcept { return body_->terms; }
-double Model::intercept(Index output) const { return body_->intercepts[checked(output, *body_)]; }
+using Texts = std::span<const std::string>;
+
+std::string_view Model::kind() const noexcept { return body_ ? name_of(body_->kind) : ""; }
+Texts Model::features() const noexcept { return body_ ? body_->schema.features : Texts{}; }
+Texts Model::classes() const noexcept { return body_ ? body_->schema.classes : Texts{}; }
+Texts Model::terms() const noexcept { return body_ ? body_->terms : Texts{}; }
+Index Model::outputs() const noexcept { return body_ ? body_->outputs() : 0; }
+bool Model::has_probabilities() const noexcept { return body_ && body_->has_probabilities(); }
+std::string_view Model::target() const { return ModelBody::of(*this).schema.target; }
+std::optional<Kernel> Model::kernel() const { return ModelBody::of(*this).kernel(); }
+std::optional<double> Model::tol() const { return ModelBody::of(*this).tol(); }
+double Model::intercept(Index output) const { return body_with_output(*this, output).intercepts[output]; }
+DualFunction Model::dual(Index output) const { return body_with_output(*this, output).dual_function(output); }
+
 MatrixView Model::support_vectors() const {
-  return body_->support_vectors.sparse != nullptr ? MatrixView{} : MatrixView(body_->support_vectors);
+  const detail::Numbers& vectors = ModelBody::of(*this).support_vectors;
+  return vectors.sparse != nullptr ? MatrixView{} : MatrixView(vectors);
 }
-const SparseMatrix* Model::sparse_support_vectors() const noexcept { return body_->support_vectors.sparse; }
-bool Model::has_probabilities() const noexcept { return body_->has_probabilities(); }
-std::span<const Index> Model::support_rows() const noexcept { return body_->support_rows; }
-DualFunction Model::dual(Index output) const { return body_->dual_function(checked(output, *body_)); }
+
+const SparseMatrix* Model::sparse_support_vectors() const noexcept {
+  return body_ ? body_->support_vectors.sparse : nullptr;
+}
+
+std::span<const Index> Model::support_rows() const noexcept {
+  return body_ ? body_->support_rows : std::span<const Index>{};
+}
 
 std::span<const double> Model::coefficients(Index output) const {
-  return std::span(body_->coefficients).subspan(checked(output, *body_) * terms().size(), terms().size());
+  return std::span(body_with_output(*this, output).coefficients).subspan(output * terms().size(), terms().size());
 }
 
-std::span<const std::string> Model::levels(Index feature) const {
-  return detail::levels_of(body_->schema.categories, feature, body_->features());
+Texts Model::levels(Index feature) const {
+  const ModelBody& body = ModelBody::of(*this);
+  return detail::levels_of(body.schema.categories, feature, body.features());
 }
 
 std::vector<std::byte> Model::to_bytes() const {
-  detail::Archive archive = archive_of(*body_);
+  detail::Archive archive = archive_of(ModelBody::of(*this));
   std::vector<std::byte> bytes;
   for (const std::string_view part : archive.parts()) {
     const std::span more = std::as_bytes(std::span(part));
@@ -64,16 +81,14 @@ Model Model::from_bytes(std::span<const std::byte> bytes, const BasisFunction& c
     return detail::LibsvmModel::parse(text).convert();
   }
   auto archive = detail::Archive::from_bytes(bytes);
-  const std::string& kind = archive.text("kind");
-  if (kind == "least-squares" || kind == "logistic" || kind == "lda") {
-    return Model(load_linear_model(archive, detail::ModelParts::load_common(archive), callable));
-  }
-  constexpr std::array kernel_kinds{"kernel-ridge", "svc", "nu-svc", "hard-margin", "svr", "nu-svr", "one-class"};
-  if (std::ranges::count(kernel_kinds, kind) == 0) fail("this gramian does not know the model's kind, {}", quote(kind));
-  return Model(load_kernel_model(archive, detail::ModelParts::load_common(archive), callable, kernel));
+  auto parts = detail::ModelParts::load_common(archive);
+  if (!has_kernel(parts.kind)) return Model(load_linear_model(archive, std::move(parts), callable));
+  return Model(load_kernel_model(archive, std::move(parts), callable, kernel));
 }
 
-void Model::save(const std::filesystem::path& path) const { replace_file(path, archive_of(*body_).parts()); }
+void Model::save(const std::filesystem::path& path) const {
+  replace_file(path, archive_of(ModelBody::of(*this)).parts());
+}
 
 Model Model::load(const std::filesystem::path& path, const BasisFunction& callable, const KernelCallable& kernel) {
   const MappedFile file = map_file(path);

@@ -86,12 +86,13 @@ std::vector<Interval> prediction_intervals(Context& context, const Model& model,
 }
 
 std::vector<double> decide(const Model& model, std::span<const double> decision_values) {
+  const ModelBody& body = ModelBody::of(model);
   if (std::ssize(decision_values) % model.outputs() != 0) {
     fail<OptionError>("{} decision values are not whole rows of {}", decision_values.size(), model.outputs());
   }
   if (model.classes().empty()) return {decision_values.begin(), decision_values.end()};
   std::vector<double> answers;
-  DecisionRule rule(ModelBody::of(model));
+  DecisionRule rule(body);
   for (; !decision_values.empty(); decision_values = decision_values.subspan(model.outputs())) {
     answers.push_back(rule.answer(decision_values.first(model.outputs())));
   }
@@ -105,35 +106,6 @@ const std::string& label(const Model& model, double prediction) {
     fail<OptionError>("{} is not a class of this model", prediction);
   }
   return schema.classes[found - schema.class_values.begin()];
-}
-
-double score(const Model& model, std::span<const double> predictions, const Targets& y) {
-  const detail::Schema& schema = ModelBody::of(model).schema;
-  const detail::TargetStore& truth = detail::DataAccess::store(y);
-  const Index columns = truth.values.columns();
-  if (truth.values.on_device || truth.weights.on_device) fail<OptionError>("score takes targets in host memory");
-  if (std::ssize(predictions) != y.size() * columns || predictions.empty()) {
-    fail("cannot score {} against {}", counted(std::ssize(predictions), "prediction"),
-         counted(y.size() * columns, "target"));
-  }
-  if (schema.classes.empty() && truth.text) fail("a regression cannot be scored against text");
-  double sum = 0;
-  double total = 0;
-  for (Index k = 0; k < std::ssize(predictions); ++k) {
-    const double weight = truth.weights.columns() > 0 ? truth.weights(k / columns, 0) : 1;
-    if (weight == 0) continue;
-    const double value = truth.values(k / columns, k % columns);
-    if (!std::isfinite(value)) fail("y({}, {}) is {}; every number must be finite", k / columns, k % columns, value);
-    total += weight;
-    if (schema.classes.empty()) {
-      sum += weight * std::pow(predictions[k] - value, 2);
-    } else if (schema.text_classes || truth.text) {
-      sum += label(model, predictions[k]) == spelling(truth, value) ? weight : 0;
-    } else {
-      sum += predictions[k] == value ? weight : 0;
-    }
-  }
-  return schema.classes.empty() ? std::sqrt(sum / total) : sum / total;
 }
 
 struct RowPredictor::State {

@@ -41,6 +41,8 @@ constexpr std::string_view name_of(Kind kind) { return traits(kind).name; }
 constexpr bool classifies(Kind kind) { return traits(kind).task == Task::classification; }
 constexpr bool regresses(Kind kind) { return traits(kind).task == Task::regression; }
 constexpr bool is_svm(Kind kind) { return traits(kind).method == Method::svm; }
+// Whether it separates classes by a margin between f(x) = −1 and 1.
+constexpr bool has_margin(Kind kind) { return is_svm(kind) && classifies(kind); }
 constexpr bool has_kernel(Kind kind) { return traits(kind).method != Method::linear; }
 
 constexpr std::optional<Kind> find_kind(std::string_view name) {

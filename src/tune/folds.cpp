@@ -5,9 +5,9 @@
 #include <map>
 #include <random>
 
+#include "model/metrics.hpp"
 #include "support/text.hpp"
 #include "training/folds.hpp"
-#include "tune/metrics.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -3,62 +3,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "basis/specification.hpp"
 #include "engines/feature_space.hpp"
+#include "options/model_options.hpp"
+#include "options/search_lists.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
 namespace {
 
+// Each combination holds a copy of the options, and a grid this large is far likelier a mistake than a plan.
 constexpr std::size_t most_candidates = 100'000;
 
-bool has_centres(const Basis& basis) {
-  return std::ranges::any_of(parse_parts(basis.parts), [](Part part) { return part.family >= Family::gaussian; });
+std::variant<double, std::string> trial_value(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const auto* whole = std::get_if<Index>(&value);
+  return whole != nullptr ? static_cast<double>(*whole) : std::get<double>(value);
 }
 
-// Calls use(kernel) for the model's own, and for one that its basis approximates.
-template <class Options, class Use>
-void for_each_kernel(Options& options, const Use& use) {
-  if constexpr (requires { options.kernel; }) std::visit(use, options.kernel);
-  if (has_centres(options.basis)) std::visit(use, options.basis.kernel);
-}
-
-// Tells whether the kind has the option.
-template <class Options>
-bool set_number(Options& options, std::string_view name, double value) {
-  bool found = false;
-  const auto set = [&]<class T>(std::string_view own, T& field) {
-    if (name != own) return;
-    field = static_cast<std::conditional_t<std::is_same_v<T, int>, int, double>>(value);
-    found = true;
-  };
-  if constexpr (requires { options.cost; }) set("cost", options.cost);
-  if constexpr (requires { options.nu; }) set("nu", options.nu);
-  if constexpr (requires { options.epsilon; }) set("epsilon", options.epsilon);
-  if constexpr (requires { options.ridge; }) set("ridge", options.ridge);
-  for_each_kernel(options, [&](auto& kernel) {
-    if constexpr (requires { kernel.gamma; }) set("gamma", kernel.gamma);
-    if constexpr (requires { kernel.degree; }) set("degree", kernel.degree);
-  });
-  return found;
-}
-
-bool has_option(ModelOptions options, std::string_view name) {
-  return std::visit([&](auto& own) { return set_number(own, name, 1); }, options);
-}
-
-template <class T>
-void extend(std::vector<Candidate>& grid, const std::string& name, const std::vector<T>& values) {
-  if (values.empty()) return;
-  if (grid.size() * values.size() > most_candidates)
-    fail<OptionError>("the lists have over {} combinations", most_candidates);
-  std::vector<Candidate> longer;
-  for (const Candidate& shorter : grid) {
-    for (const T& value : values) {
-      longer.emplace_back(shorter).trial.options[name] = std::conditional_t<std::is_same_v<T, int>, double, T>(value);
+// The last option varies fastest.
+std::vector<NamedValues> combinations(const Search& search) {
+  std::vector<NamedValues> all(1);
+  for (const Option* option : searchable_options()) {
+    const std::vector values = get_list(search, *option);
+    if (values.empty()) continue;
+    if (all.size() * values.size() > most_candidates)
+      fail<OptionError>("the lists have over {} combinations", most_candidates);
+    std::vector<NamedValues> longer;
+    for (const NamedValues& shorter : all) {
+      for (const Value& value : values) longer.emplace_back(shorter)[option->name] = value;
     }
+    all = std::move(longer);
   }
-  grid = std::move(longer);
+  return all;
 }
 
 // To two digits, so that the table reads well.
@@ -76,66 +52,57 @@ bool Candidate::is_like(const Candidate& other, std::initializer_list<std::strin
   });
 }
 
-std::string_view kind_of(const ModelOptions& options) {
-  return std::array{"least-squares", "kernel-ridge", "svc",       "nu-svc",   "hard-margin",
-                    "svr",           "nu-svr",       "one-class", "logistic", "lda"}
-      .at(options.index());
-}
-
 std::vector<Candidate> make_grid(const ModelOptions& options, const Search& search) {
-  std::vector<Candidate> grid{{options}};
-  extend(grid, "cost", search.cost);
-  extend(grid, "gamma", search.gamma);
-  extend(grid, "nu", search.nu);
-  extend(grid, "epsilon", search.epsilon);
-  extend(grid, "degree", search.degree);
-  extend(grid, "ridge", search.ridge);
-  extend(grid, "basis", search.basis);
-  std::map<std::string, bool> used;
-  for (Candidate& candidate : grid) {
-    const auto& values = candidate.trial.options;
-    std::visit(
-        [&](auto& own) {
-          if (!search.basis.empty()) own.basis.parts = std::get<std::string>(values.at("basis"));
-          for (const auto& [name, value] : values)
-            used[name] |= name == "basis" || set_number(own, name, std::get<double>(value));
-          own.check();
-        },
-        candidate.options);
+  std::vector<Candidate> grid;
+  std::map<const Option*, bool> is_used;
+  for (const NamedValues& values : combinations(search)) {
+    Candidate& candidate = grid.emplace_back(Candidate{options});
+    for (const Option& option : option_table()) {
+      const auto found = values.find(option.name);
+      if (found == values.end()) continue;
+      is_used[&option] |= option.applies_to(candidate.options);
+      option.set(candidate.options, found->second);
+      candidate.trial.options[option.name] = trial_value(found->second);
+    }
+    std::visit([](const auto& own) { own.check(); }, candidate.options);
   }
-  for (const auto& [name, has_use] : used) {
-    if (!has_use) fail<OptionError>("this {} has no {} to search", kind_of(options), name);
+  for (const auto& [option, used] : is_used) {
+    if (!used) fail<OptionError>("this {} has no `{}` to search", name_of(kind_of(options)), option->cpp);
   }
   return grid;
 }
 
-bool has_lists(const Search& s) {
-  return s.cost.size() + s.gamma.size() + s.nu.size() + s.epsilon.size() + s.degree.size() + s.ridge.size() +
-             s.basis.size() >
-         0;
+bool has_lists(const Search& search) {
+  return std::ranges::any_of(searchable_options(),
+                             [&](const Option* option) { return !get_list(search, *option).empty(); });
 }
 
-void suggest_lists(Training& training, const ModelOptions& options, Search& search) {
-  const bool regresses = std::holds_alternative<Svr>(options) || std::holds_alternative<NuSvr>(options);
-  const double variance = regresses ? training.target_statistics().variance[0] : 0;
+// The ranges are coarse logarithmic grids around the defaults. A regression's cost and ε are in the target's units, and
+// so follow its deviation. A warning tells the user when the best value lies on an edge.
+Search suggest_lists(Training& training, const ModelOptions& options) {
+  const auto has = [&](std::string_view name) { return option_named(name).applies_to(options); };
+  const bool is_svr = is_svm(kind_of(options)) && regresses(kind_of(options));
+  const double variance = is_svr ? training.target_statistics().variance[0] : 0;
   const double unit = variance > 0 ? std::sqrt(variance) : 1;
-  if (has_option(options, "cost"))
-    search.cost = regresses ? multiples(unit, {0.1, 1, 10, 100}) : multiples(1, {0.1, 1, 10, 100, 1000});
-  if (has_option(options, "epsilon")) search.epsilon = multiples(unit, {0.01, 0.1, 0.3});
-  if (has_option(options, "nu"))
-    search.nu = regresses ? multiples(1, {0.2, 0.5, 0.8}) : multiples(1, {0.02, 0.05, 0.1, 0.2, 0.35, 0.5});
-  if (has_option(options, "ridge")) search.ridge = multiples(1, {1e-4, 1e-3, 1e-2, 0.1, 1, 10, 100, 1000});
-  if (!has_option(options, "gamma")) return;
-  const auto [basis, scale] = std::visit(
-      [](const auto& own) { return std::pair{has_centres(own.basis) ? Basis{} : own.basis, own.scale}; }, options);
+  Search search;
+  if (has("cost")) search.cost = is_svr ? multiples(unit, {0.1, 1, 10, 100}) : multiples(1, {0.1, 1, 10, 100, 1000});
+  if (has("epsilon")) search.epsilon = multiples(unit, {0.01, 0.1, 0.3});
+  if (has("nu")) search.nu = is_svr ? multiples(1, {0.2, 0.5, 0.8}) : multiples(1, {0.02, 0.05, 0.1, 0.2, 0.35, 0.5});
+  if (has("ridge")) search.ridge = multiples(1, {1e-4, 1e-3, 1e-2, 0.1, 1, 10, 100, 1000});
+  if (!has("gamma")) return search;
+  // A basis's kernel compares the scaled columns, and the model's own compares the basis's terms.
+  ModelOptions copy = options;
+  const Basis basis = kernels_for(copy, KernelUse::width).front() == kernel_of(copy) ? basis_of(options) : Basis{};
+  const Scale scale = std::visit([](const auto& own) { return own.scale; }, options);
   const double gamma = FeatureSpace(training, basis, scale, Rbf{}, {}).kernel.gamma;
   search.gamma = multiples(gamma, {1.0 / 64, 1.0 / 16, 1.0 / 4, 1, 4});
+  return search;
 }
 
 std::vector<std::string> edge_warnings(std::span<const Candidate> grid, const Trial& best) {
   std::vector<std::string> warnings;
   for (const auto& [name, chosen] : best.options) {
-    if (name == "basis") continue;
+    if (!std::holds_alternative<double>(chosen)) continue;
     const double value = std::get<double>(chosen);
     bool below = false;
     bool above = false;
@@ -143,9 +110,9 @@ std::vector<std::string> edge_warnings(std::span<const Candidate> grid, const Tr
       below = below || std::get<double>(candidate.trial.options.at(name)) < value;
       above = above || std::get<double>(candidate.trial.options.at(name)) > value;
     }
-    const bool at_its_limit = value == 0 || (value == 1 && (name == "nu" || name == "degree"));
-    if (below == above || at_its_limit) continue;
-    warnings.push_back(fmt::format("the best {}, {:g}, lies on the edge of the grid; try {} ones", name, value,
+    const Option& option = option_named(name);
+    if (below == above || value == option.range.least || value == option.range.most) continue;
+    warnings.push_back(fmt::format("the best `{}`, {:g}, lies on the edge of the grid; try {} ones", option.cpp, value,
                                    below ? "larger" : "smaller"));
   }
   return warnings;

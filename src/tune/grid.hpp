@@ -15,16 +15,14 @@ struct Candidate {
   [[nodiscard]] bool is_like(const Candidate& other, std::initializer_list<std::string_view> but_for) const;
 };
 
-std::string_view kind_of(const ModelOptions& options);
-
 // Throws an OptionError for a list that the kind has no use for, or a value that is wrong.
 std::vector<Candidate> make_grid(const ModelOptions& options, const Search& search);
 
 bool has_lists(const Search& search);
-// Fills in the lists, about the scales of the data.
-void suggest_lists(Training& training, const ModelOptions& options, Search& search);
+// Lists that suit the kind and the scales of the data.
+Search suggest_lists(Training& training, const ModelOptions& options);
 
-// One for each option whose best value is the least or the greatest of its list.
+// A warning for each option whose best value is the least or the greatest of its list.
 std::vector<std::string> edge_warnings(std::span<const Candidate> grid, const Trial& best);
 
 }  // namespace gramian::detail

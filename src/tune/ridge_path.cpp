@@ -1,12 +1,16 @@
 // One Gram matrix for each fold serves every ridge.
 #include "engines/gram/problem.hpp"
 #include "engines/gram/small_matrices.hpp"
+#include "options/kind.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// Nothing, where Cholesky would leave too few digits for a score.
+// A pivot that has fallen to this share of its diagonal entry has lost half of the digits of float64.
+constexpr double least_pivot = 1e-8;
+
+// It returns nothing where Cholesky would leave too few digits for a score.
 std::optional<std::vector<double>> solve_ridge(const LinearProblem& problem, const Dense& gram, double ridge) {
   const Index terms = problem.terms();
   Dense matrix = Dense::copy_of(gram.block(0, 0, terms, terms));
@@ -14,7 +18,7 @@ std::optional<std::vector<double>> solve_ridge(const LinearProblem& problem, con
   const std::optional<Dense> r = problem.device.algebra().cholesky(matrix, {problem.control.stop});
   if (!r) return std::nullopt;
   for (Index j = 0; j < terms; ++j) {
-    if (!((*r)(j, j) * (*r)(j, j) > 1e-8 * matrix(j, j))) return std::nullopt;
+    if (!((*r)(j, j) * (*r)(j, j) > least_pivot * matrix(j, j))) return std::nullopt;
   }
   std::vector w(gram.column(terms).begin(), gram.column(terms).end() - 1);
   solve_with_factor(*r, w);
@@ -24,7 +28,7 @@ std::optional<std::vector<double>> solve_ridge(const LinearProblem& problem, con
 void score_fold(const Scoring& scoring, Candidates candidates, Index fold) {
   const auto& options = std::get<LeastSquares>(candidates[0]->options);
   const Targets y = scoring.folds.training_targets(fold);
-  Training training(scoring.context, "least-squares", scoring.x, y, scoring.control);
+  Training training(scoring.context, name_of(Kind::least_squares), scoring.x, y, scoring.control);
   require_room(options.basis, training);
   const ResolvedBasis basis =
       resolve_basis(options.basis, BasisUse::for_fit(options.scale, options.intercept, 1), training);

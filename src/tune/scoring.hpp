@@ -1,4 +1,4 @@
-// The ways of scoring candidates. Each gets some that can share its work.
+// The ways of scoring candidates. Each function is given candidates that can share some of their work.
 #pragma once
 
 #include "tune/folds.hpp"
@@ -11,9 +11,9 @@ struct Scoring {
   const Features& x;
   const Targets& y;
   const Folds& folds;
-  // It has the caller's stop token, and passes on that the work is alive.
+  // For the fits. It has the caller's stop token, and turns their progress into that of the search.
   Control control;
-  // Hears of each fold that is done. A fit that stopped short says why.
+  // Called for each fold that is done. `trouble` says why a fit stopped short, and is empty if it converged.
   std::function<void(Candidate& candidate, Index fold, const Answers& answers, std::string_view trouble)> record;
 };
 

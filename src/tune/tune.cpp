@@ -3,33 +3,21 @@
 #include <gramian/predict.hpp>
 #include <numeric>
 
+#include "options/model_options.hpp"
+#include "options/search_lists.hpp"
 #include "options/svm_options.hpp"
 #include "support/text.hpp"
-#include "tune/metrics.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian {
 namespace detail {
 namespace {
 
-Fit<Summary> fit_any(Context& context, const ModelOptions& options, const Features& x, const Targets& y,
-                     const Control& control) {
-  return std::visit(
-      [&](const auto& own) {
-        auto [model, summary] = fit(context, own, x, y, control);
-        return Fit<Summary>{model, summary};
-      },
-      options);
+Folds::Task task_of(Kind kind) {
+  return regresses(kind) ? Folds::Task::regression : classifies(kind) ? Folds::Task::classes : Folds::Task::outliers;
 }
 
-bool is_machine(const ModelOptions& options) {
-  return std::visit([](const auto& own) { return requires { own.start; }; }, options);
-}
-
-Folds::Task task_of(std::string_view kind) {
-  const bool regresses = kind == "least-squares" || kind == "kernel-ridge" || kind.ends_with("svr");
-  return regresses ? Folds::Task::regression : kind == "one-class" ? Folds::Task::outliers : Folds::Task::classes;
-}
+bool is_better(Metric metric, double a, double b) { return is_loss(metric) ? a < b : a > b; }
 
 class Searcher {
  public:
@@ -67,14 +55,9 @@ class Searcher {
     return options != nullptr && options->ridge > 0;
   }
 
-  // A limit on time is each fit's own.
+  // A limit on time is meant for each fit alone, so SVMs that have one are not solved together.
   static bool is_batched(const ModelOptions& options) {
-    return is_machine(options) && std::visit(
-                                      [](const auto& own) {
-                                        if constexpr (requires { own.max_seconds; }) return !own.max_seconds;
-                                        return true;
-                                      },
-                                      options);
+    return is_svm(kind_of(options)) && !svm_options(options).max_seconds;
   }
 
   static bool can_share(const Candidate& a, const Candidate& b) {
@@ -122,7 +105,8 @@ class Searcher {
   std::string last_trouble_;
 };
 
-// A fold that does not define the score, as AUC with one class, does so for no combination, and is passed over.
+// Some folds do not define the score, as one with a single class has no AUC. That is so for every combination alike, so
+// such a fold is left out of the mean.
 void add_up(Trial& trial) {
   std::vector scores = trial.fold_scores;
   std::erase_if(scores, [](double score) { return std::isnan(score); });
@@ -137,7 +121,7 @@ void add_up(Trial& trial) {
 
 void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
   const auto [model, summary] =
-      fit_any(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
+      fit(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
   std::vector values = decision_values(scoring.context, model, scoring.folds.held_out_features(fold), scoring.control);
   values = Runtime::of(scoring.context).group().join(std::move(values));
   const Answers answers{decide(model, values), std::move(values)};
@@ -148,16 +132,12 @@ namespace {
 
 Tuning search_and_fit(Context& context, const ModelOptions& options, const Search& search, const Features& x,
                       const Targets& y, const Control& control) {
-  if (search.folds < 2) fail<OptionError>("folds must be 2 or more; got {}", search.folds);
+  if (search.folds < 2) fail<OptionError>("`folds` must be 2 or more; got {}", search.folds);
   std::vector grid = make_grid(options, search);
-  Training training(context, kind_of(options), x, y, control);
+  Training training(context, name_of(kind_of(options)), x, y, control);
   training.warnings.clear();  // the last fit has the reader's
-  const Folds folds(training, search, task_of(training.kind));
-  if (!has_lists(search)) {
-    Search suggested;
-    suggest_lists(training, options, suggested);
-    grid = make_grid(options, suggested);
-  }
+  const Folds folds(training, search, task_of(kind_of(options)));
+  if (!has_lists(search)) grid = make_grid(options, suggest_lists(training, options));
   Searcher(context, training.share.x, training.share.y, control, folds, grid).run(training.warnings);
 
   std::vector<Trial> results;
@@ -168,10 +148,10 @@ Tuning search_and_fit(Context& context, const ModelOptions& options, const Searc
     if (std::isfinite(score) && (best < 0 || is_better(folds.metric(), score, results[best].score)))
       best = std::ssize(results) - 1;
   }
-  if (best < 0) fail("the metric is not defined on any fold; use fewer folds, or another metric");
+  if (best < 0) fail("the metric is not defined on any fold; use fewer folds, or another `metric`");
   const double searched = training.clock.seconds();
 
-  auto [model, summary] = fit_any(context, grid[best].options, x, y, {control.on_progress, control.stop});
+  auto [model, summary] = fit(context, grid[best].options, x, y, {control.on_progress, control.stop});
   for (const std::vector<std::string>& more : {training.warnings, edge_warnings(grid, results[best])}) {
     summary.warnings.insert(summary.warnings.end(), more.begin(), more.end());
   }

@@ -7,6 +7,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -60,7 +61,7 @@ class CommandLine(InFolder):
         self.assertEqual(header, "seconds,objective,violation")
         self.assertAlmostEqual(float(rounds[-1].split(",")[1]), report["objective"], 4)
         self.refuse("fit svc four.csv --trace m -o m", 2, "both name")
-        self.refuse("fit lda four.csv --trace rounds.csv -o m", 2, "--trace is an option of svc")
+        self.refuse("fit lda four.csv --trace rounds.csv -o m", 2, "--trace is an option of the SVMs")
 
     def test_ctrl_c_ends_a_fit_that_shows_its_progress(self):
         generator = random.Random(1)
@@ -118,6 +119,24 @@ class CommandLine(InFolder):
         wrong_kernel = self.run_gramian("fit", "svc", "line.csv", "--degree", "2", "-o", "m")
         self.assertEqual(wrong_kernel.returncode, 0)
         self.assertIn("ignores --degree", wrong_kernel.stderr)
+
+    def test_a_message_names_an_option_by_its_flag(self) -> None:
+        causes = {
+            "svc --cost 0": "--cost must be a positive number",
+            "svc --kernel-scale 0": "--kernel-scale must",
+            "svc --degree 0": "--degree must",
+            "svc --class-weight a=-1": '--class-weight for class "a" must',
+            "svc --no-intercept": "--no-intercept is an option of least-squares, logistic,",
+            "svc --solver qr": "--solver must be one of auto, decomposition, interior-point",
+            "lda --basis cubic": "--basis has",
+        }
+        for options, cause in causes.items():
+            self.refuse(f"fit {options} absent.csv -o m", 2, cause)
+        self.refuse("fit logistic clouds.csv -o m", 3, "use --ridge")
+        self.succeed("fit lda clouds.csv --probability --solver auto -o m")
+
+    def test_the_manual_lists_todays_options(self) -> None:
+        subprocess.run([sys.executable, EXAMPLES.parents[1] / "tools/option_tables", GRAMIAN, "--check"], check=True)
 
     def test_sizes_take_units(self):
         for size, status in ("512M", 0), ("1.5gb", 0), ("2 GiB", 0), ("512", 2), ("1Q", 2), ("-1G", 2):
@@ -191,6 +210,14 @@ class Explaining(InFolder):
             self.assertEqual(sorted(held), report["support_rows"])
             self.assertEqual(sorted(held + report["outside_margin"]), list(range(1, 161)))
 
+    def test_inspect_names_the_kernel(self) -> None:
+        self.succeed("fit svc rings.csv --gamma 1e8 -o m")
+        self.assertEqual(self.report("inspect m")["kernel"], "rbf")
+        self.assertIn("exp(-1e+08", self.succeed("inspect m"))
+        self.write("kernel.csv", "a,b,y", "1,0,no", "0,1,yes")
+        self.succeed("fit svc kernel.csv --kernel precomputed -o m")
+        self.assertEqual(self.report("inspect m")["kernel"], "precomputed")
+
     def test_every_kind_is_inspected(self):
         for kind in "svc", "nu-svc", "hard-margin", "logistic --ridge 1", "lda", "one-class":
             self.succeed(f"fit {kind} clouds.csv -o m")
@@ -219,6 +246,13 @@ class Tuning(InFolder):
         self.assertEqual(self.report("tune svc rings.csv --kernel poly --degree 1,2,3 -o m")["best"], {"degree": 2})
         report = self.report("tune lda rings.csv --basis linear,gaussian:10 --gamma 0.1,1 -o m")
         self.assertEqual(report["best"]["basis"], "gaussian:10")
+
+    def test_fit_and_tune_give_gamma_to_the_same_kernel(self) -> None:
+        for kernel in "rbf", "linear":
+            options = f"svc rings.csv --kernel {kernel} --basis gaussian:8 --gamma 0.3"
+            self.succeed(f"fit {options} -o fitted")
+            self.succeed(f"tune {options} -o tuned")
+            self.assertEqual((self.folder / "fitted").read_bytes(), (self.folder / "tuned").read_bytes())
 
     def test_a_column_gives_the_folds_or_the_groups_and_is_no_feature(self):
         rows = (f"{k},{2 * k + (k % 3 == 0)},{'abc'[k % 3]}" for k in range(30))

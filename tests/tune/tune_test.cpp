@@ -1,7 +1,7 @@
+#include "model/metrics.hpp"
 #include "support/devices.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"
-#include "tune/metrics.hpp"
 
 namespace gramian::test {
 namespace {
@@ -80,13 +80,14 @@ TEST(Search, ChoosesItsOwnRangeAndRemarksOnEdgesAndFailures) {
   EXPECT_EQ(own.results.size(), 25);
   for (const Trial& trial : own.results) EXPECT_LE(trial.score, own.results[own.best].score);
   EXPECT_THAT(tune(context, Svc{}, {.gamma = {1e4, 1}}, sample.x(), sample.y).summary.warnings,
-              Contains(HasSubstr("gamma, 1, lies on the edge")));
+              Contains(HasSubstr("`gamma`, 1, lies on the edge")));
 
   const Tuning partly =
       tune(context, NuSvc{.class_weights = {.by_label = {{"0", 3}}}}, {.nu = {0.4, 0.9}}, sample.x(), sample.y);
   EXPECT_TRUE(std::isnan(partly.results[1].score));
   EXPECT_THAT(partly.summary.warnings, Contains(HasSubstr("infeasible")));
-  EXPECT_THAT([&] { tune(context, Svc{}, {.ridge = {1}}, sample.x(), sample.y); }, fails_with<OptionError>("no ridge"));
+  EXPECT_THAT([&] { tune(context, Svc{}, {.ridge = {1}}, sample.x(), sample.y); },
+              fails_with<OptionError>("no `ridge`"));
   EXPECT_THAT([&] { tune(context, Svc{}, {.metric = Metric::mae}, sample.x(), sample.y); },
               fails_with<OptionError>("metric"));
   EXPECT_THAT([&] { tune(context, Svc{}, {.folds = 91}, sample.x(), sample.y); }, fails_with("90 rows"));

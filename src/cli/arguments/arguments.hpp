@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 #include <variant>
-
-#include "cli/arguments/kinds.hpp"
+#include <vector>
 
 namespace gramian::cli {
 

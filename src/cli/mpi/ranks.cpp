@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <fstream>
 
-#include "cli/report/study.hpp"
 #include "cli/terminal.hpp"
 #include "support/text.hpp"
 
@@ -102,6 +102,17 @@ void Ranks::require_same(std::span<const char* const> arguments) const {
       "rank {} was given other arguments than rank 0; write {{rank}} in a path for a file of each rank's own, or set "
       "GRAMIAN_MPI=0 to run the processes apart",
       group().rank());
+}
+
+// getrusage would count what the parent held when it forked.
+Index peak_memory() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  Index kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes << 10;
 }
 
 RankFacts Ranks::facts(const Data& data) const {

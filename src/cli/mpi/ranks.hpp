@@ -19,12 +19,15 @@ struct Traffic {
   Index bytes = 0;
 };
 
-// By rank.
+// What the report of a fit says about the ranks. The lists are by rank.
 struct RankFacts {
   std::vector<Index> rows = {};
   std::vector<Index> peak_memory = {};
   Traffic traffic = {};
 };
+
+// The most host memory that this process has held, in bytes.
+Index peak_memory();
 
 class Ranks {
  public:

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "cli/plot/pictures.hpp"
-#include "cli/report/scores.hpp"
 
 namespace gramian::cli {
 namespace {
@@ -135,8 +134,8 @@ Figure boundary_picture(const Outcome& outcome) {
   const Survey survey(model, figure);
   figure.layers.push_back(survey.regions);
   // With a kernel or a basis, the hulls lie in another space.
-  const bool hulls =
-      model.kind() == "hard-margin" && model.outputs() == 1 && std::ranges::equal(model.terms(), model.features());
+  const bool hulls = kind_of(model) == Kind::hard_margin && model.outputs() == 1 &&
+                     std::ranges::equal(model.terms(), model.features());
   if (hulls) add_hulls(figure, outcome);
   if (model.outputs() == 1) {
     figure.layers.push_back(survey.contour(Shape::line, 0, "boundary"));

@@ -15,7 +15,7 @@ struct Dimension {
     for (const Trial& trial : tuning.results) {
       if (std::ranges::count(values, trial.options.at(option)) == 0) values.push_back(trial.options.at(option));
     }
-    if (option != "basis") std::ranges::sort(values);
+    if (std::holds_alternative<double>(values[0])) std::ranges::sort(values);
     for (const auto& value : values) axis.names.push_back(setting({{{option, value}}, 0, 0, {}}, option));
     axis.from = -0.5;
     axis.to = static_cast<double>(size()) - 0.5;

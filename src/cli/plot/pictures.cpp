@@ -12,6 +12,7 @@ namespace {
 
 // Okabe and Ito's colours, which the colour-blind can tell apart.
 constexpr std::array class_colours{0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0xE69F00, 0x56B4E9, 0x555555};
+// More marks than this only hide each other, and make an SVG file slow to open.
 constexpr Index most_marks = 4000;
 
 std::vector<double> targets_of(const Outcome& outcome) {
@@ -56,7 +57,7 @@ Figure curve_picture(Context& context, const Outcome& outcome, double level) {
       curve.add(at, NAN);  // a term such as 1/x need not be defined between the rows
     }
   }
-  const Layer band = model.kind() == "least-squares" ? interval_band(context, model, curve.x, level) : Layer{};
+  const Layer band = kind_of(model) == Kind::least_squares ? interval_band(context, model, curve.x, level) : Layer{};
 
   // A curve that shoots off between the rows may leave the frame, so that the rows stay readable.
   const Axis of_rows = axis_around("", y);
@@ -67,7 +68,7 @@ Figure curve_picture(Context& context, const Outcome& outcome, double level) {
   }
   Figure figure{std::string(model.kind()),
                 axis_around(model.features()[0], x),
-                axis_around(outcome.facts.target, heights),
+                axis_around(target_name(outcome.model), heights),
                 {band}};
   add_rows(figure, outcome, x, y, true);
   figure.layers.push_back(curve);
@@ -81,7 +82,7 @@ Figure residual_picture(const Outcome& outcome) {
   std::vector heights = residuals;
   heights.push_back(0);
   Figure figure{fmt::format("{}: residuals", outcome.model.kind()),
-                axis_around("predicted " + outcome.facts.target, outcome.answers),
+                axis_around("predicted " + target_name(outcome.model), outcome.answers),
                 axis_around("actual − predicted", heights)};
   add_rows(figure, outcome, outcome.answers, residuals, false);
   figure.layers.push_back({Shape::line, ink, "", {figure.x.from, figure.x.to}, {0, 0}});
@@ -187,7 +188,7 @@ std::vector<double> feature_column(const Outcome& outcome, Index column) {
 
 std::string class_name(const Model& model, Index c) {
   if (c == std::ssize(model.classes())) return "other labels";
-  return model.kind() == "one-class" ? (c == 0 ? "outside" : "inside") : model.classes()[c];
+  return kind_of(model) == Kind::one_class ? (c == 0 ? "outside" : "inside") : model.classes()[c];
 }
 
 Colour class_colour(Index c) { return class_colours[c % class_colours.size()]; }
@@ -224,7 +225,8 @@ Figure model_picture(Context& context, const Outcome& outcome, double level) {
   // Whether the features can be the axes.
   const auto has_axes = [&](Index count) {
     return std::ssize(model.features()) == count && model.levels(0).empty() && model.levels(count - 1).empty() &&
-           outcome.data.x.sparse() == nullptr && outcome.facts.kernel != "precomputed";
+           outcome.data.x.sparse() == nullptr &&
+           !std::holds_alternative<Precomputed>(model.kernel().value_or(Linear{}));
   };
   if (model.classes().empty()) {
     if (model.outputs() > 1) fail("a picture shows one target, and the model has {}", model.outputs());

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/report/layout.hpp"
 #include "cli/report/outcome.hpp"
-#include "cli/report/wording.hpp"
+#include "options/kernels.hpp"
 
 namespace gramian::cli {
 namespace {
@@ -34,36 +35,25 @@ std::string right_side(const Model& model, Index output) {
   return text + "\n" + and_more(count, most);
 }
 
-std::string left_side(const Model& model, const ModelFacts& facts, Index output) {
+std::string left_side(const Model& model, Index output) {
   const std::span classes = model.classes();
-  if (classes.empty()) return model.outputs() == 1 ? shown(facts.target) : fmt::format("y{}", output + 1);
+  if (classes.empty()) return model.outputs() == 1 ? shown(target_name(model)) : fmt::format("y{}", output + 1);
   if (model.outputs() == 1) return "f(x)";
   if (has_class_scores(model)) return fmt::format("score({})", shown(classes[output]));
   const auto [a, b] = class_pairs(model)[output];
   return fmt::format("f({} over {})", shown(classes[b]), shown(classes[a]));
 }
 
-std::string kernel_formula(const ModelFacts& facts) {
-  const std::string product =
-      fmt::format("{:.6g} · ⟨x, z⟩ {} {:.6g}", facts.gamma, facts.coef0 < 0 ? '-' : '+', std::abs(facts.coef0));
-  if (facts.kernel == "rbf") return fmt::format("exp(-{:.6g} · ‖x - z‖²)", facts.gamma);
-  if (facts.kernel == "laplacian") return fmt::format("exp(-{:.6g} · ‖x - z‖₁)", facts.gamma);
-  if (facts.kernel == "poly") return fmt::format("({})^{}", product, facts.degree);
-  if (facts.kernel == "sigmoid") return fmt::format("tanh({})", product);
-  return "⟨x, z⟩";
-}
-
-std::string kernel_line(const ModelFacts& facts) {
-  if (facts.kernel == "precomputed") return "  K is precomputed: the data hold its values\n";
-  return fmt::format("  K(x, z) = {}{}, on the rows after the fit's scaling and basis, if any\n",
-                     facts.kernel_scale == 1 ? "" : fmt::format("{:.6g} · ", facts.kernel_scale),
-                     kernel_formula(facts));
+std::string kernel_line(const Kernel& kernel) {
+  if (detail::is_opaque(kernel)) return "  K is precomputed: the data hold its values\n";
+  return fmt::format("  K(x, z) = {}, on the rows after the fit's scaling and basis, if any\n",
+                     detail::formula_of(kernel));
 }
 
 std::string rule(const Model& model) {
   const std::span classes = model.classes();
   if (classes.empty()) return {};
-  if (model.kind() == "one-class") return "  f(x) > 0 predicts 1, inside the region, and otherwise -1\n";
+  if (kind_of(model) == Kind::one_class) return "  f(x) > 0 predicts 1, inside the region, and otherwise -1\n";
   if (has_class_scores(model)) return "  the highest score wins; the probabilities are in proportion to exp(score)\n";
   if (has_margin(model) && model.has_probabilities()) return "  f is calibrated, and the likeliest class wins\n";
   if (classes.size() > 2) return "  f(b over a) > 0 votes for b, and otherwise for a; the most votes win\n";
@@ -75,13 +65,14 @@ std::string rule(const Model& model) {
 
 }  // namespace
 
-std::string equation(const Model& model, const ModelFacts& facts) {
+std::string equation(const Model& model) {
   std::string text;
   for (Index output = 0; output < std::min<Index>(model.outputs(), most_listed); ++output) {
-    text += fmt::format("  {} = {}", left_side(model, facts, output), right_side(model, output));
+    text += fmt::format("  {} = {}", left_side(model, output), right_side(model, output));
   }
   text += and_more(model.outputs(), most_listed);
-  return text + (model.terms().empty() ? kernel_line(facts) : "") + rule(model);
+  const std::optional kernel = model.kernel();
+  return text + (kernel && model.terms().empty() ? kernel_line(*kernel) : "") + rule(model);
 }
 
 }  // namespace gramian::cli

@@ -3,11 +3,9 @@
 #include <gramian/model.hpp>
 #include <string>
 
-#include "cli/report/model_facts.hpp"
-
 namespace gramian::cli {
 
 // The fitted function in the user's terms and units, and how it gives an answer. Long ones are cut short.
-std::string equation(const Model& model, const ModelFacts& facts);
+std::string equation(const Model& model);
 
 }  // namespace gramian::cli

@@ -4,39 +4,33 @@
 #include <gramian/gramian.hpp>
 #include <vector>
 
-#include "cli/report/model_facts.hpp"
+#include "options/model_options.hpp"
 
 namespace gramian::cli {
 
+using detail::Kind;
+
+inline Kind kind_of(const Model& model) { return detail::kind_named(model.kind()); }
+inline bool has_margin(const Model& model) { return detail::has_margin(kind_of(model)); }
 // Whether the model's outputs are a score for each class, and not one for each pair.
-bool has_class_scores(const Model& model);
-// svc, nu-svc and hard-margin.
-bool has_margin(const Model& model);
-// The classes of each output of an SVM.
+inline bool has_class_scores(const Model& model) { return model.classes().size() > 2 && !is_svm(kind_of(model)); }
+// The name of the target's column, or "y".
+inline std::string target_name(const Model& model) {
+  return std::string(model.target().empty() ? "y" : model.target());
+}
+// The two classes of each output of an SVM.
 std::vector<std::pair<Index, Index>> class_pairs(const Model& model);
 
-// Rows from 1, each in one list.
-struct MarginRows {
-  std::vector<Index> outside;
-  std::vector<Index> on;
-  std::vector<Index> inside;
-  std::vector<Index> misclassified;
-};
-
 struct Outcome {
-  // It borrows the first two.
+  // It borrows the model and the rows.
   Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control);
 
   [[nodiscard]] bool has_targets() const { return data.y.size() > 0; }
   [[nodiscard]] double f(Index row, Index output = 0) const { return decisions[(row * model.outputs()) + output]; }
-  // Whether the model's support vectors are these rows, as far as their sides and their decision values can tell.
-  [[nodiscard]] bool is_training_data() const;
-  // Needs: targets, and a margin between two classes.
-  [[nodiscard]] MarginRows margin_rows() const;
+  [[nodiscard]] bool is_training_data() const { return could_be_training_rows(model, decisions, data.y); }
 
   const Model& model;
   const Data& data;
-  ModelFacts facts;
   std::vector<double> decisions;
   std::vector<double> answers;
   // For a classifier, each row's class, as true_classes() gives it. With no targets, the predicted one.

@@ -6,16 +6,15 @@
 
 #include "cli/mpi/ranks.hpp"
 #include "cli/report/outcome.hpp"
-#include "cli/report/scores.hpp"
 
 namespace gramian::cli {
 
-// What the model and its summary do not tell.
+// What a fit's report says beside the model and its summary.
 struct Background {
   double read_seconds = 0;
   Index dropped_rows = 0;
   RankFacts ranks = {};
-  // A search has none: it reports those that it tried.
+  // Null for a search, which reports the options that it tried.
   const ModelOptions* options = nullptr;
   std::uint64_t seed = 0;
 };
@@ -31,7 +30,7 @@ struct PredictSummary {
   std::string device;
   double read_seconds = 0;
   double predict_seconds = 0;
-  Scores scores;
+  std::optional<Scores> scores;
   std::vector<std::string> warnings;
 };
 

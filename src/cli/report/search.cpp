@@ -5,8 +5,10 @@
 namespace gramian::cli {
 
 std::vector<std::string> searched_options(const Tuning& tuning) {
-  std::vector<std::string> names{"cost", "gamma", "nu", "epsilon", "degree", "ridge", "basis"};
-  std::erase_if(names, [&](const std::string& name) { return !tuning.results[tuning.best].options.contains(name); });
+  std::vector<std::string> names;
+  for (const detail::Option* option : detail::searchable_options()) {
+    if (tuning.results[tuning.best].options.contains(option->name)) names.push_back(option->name);
+  }
   return names;
 }
 

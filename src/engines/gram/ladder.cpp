@@ -75,7 +75,7 @@ class Ladder {
     if (!problem_.penalty.is_zero()) {
       r = triangle_of(problem_.device, stack(r.view(), problem_.penalty.root(terms_).view()).view(),
                       problem_.stage("ridge"));
-      if (!all_finite(r)) fail("the ridge on these terms is beyond the range of float64; use --scale");
+      if (!all_finite(r)) fail("the ridge on these terms is beyond the range of float64; use `scale`");
     }
     set_scales(data_lengths, column_lengths());
     for (Index j = 0; j < terms_; ++j) {

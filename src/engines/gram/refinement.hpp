@@ -15,7 +15,7 @@ struct TargetSolution {
 };
 
 inline constexpr std::string_view unsettled_warning =
-    "refinement did not settle, as the terms are too nearly dependent; use --ridge, or fewer terms";
+    "refinement did not settle, as the terms are too nearly dependent; use `ridge`, or fewer terms";
 
 // One for each target, in the design's units.
 std::vector<TargetSolution> solve_and_refine(const LinearProblem& problem, const Factorisation& factors);

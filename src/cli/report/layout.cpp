@@ -1,4 +1,4 @@
-#include "cli/report/wording.hpp"
+#include "cli/report/layout.hpp"
 
 #include <algorithm>
 

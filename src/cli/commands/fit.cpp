@@ -1,27 +1,45 @@
 // The commands that make a model: `fit` and `tune`.
+#include "cli/arguments/model_arguments.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/plot/pictures.hpp"
 #include "cli/plot/plotter.hpp"
 #include "cli/report/report.hpp"
-#include "cli/report/study.hpp"
 #include "cli/terminal.hpp"
+#include "options/kernels.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
 namespace {
 
-// For a fit that turns out long.
+// What to suggest if the fit turns out long. Below this many rows, an approximation on 1,000 of them saves little.
 template <class Options>
 std::string advice_for(const Options& options, Index rows) {
+  constexpr Index least_rows = 20'000;
   if constexpr (requires { options.kernel; }) {
-    const bool exact = std::holds_alternative<Rbf>(options.kernel) ||
-                       std::holds_alternative<Laplacian>(options.kernel) ||
-                       std::holds_alternative<Poly>(options.kernel);
-    if (exact && rows >= 20'000)
+    const Kernel& kernel = options.kernel;
+    const bool suits_nystrom = detail::parameters_of(kernel).gamma && !std::holds_alternative<Sigmoid>(kernel);
+    if (suits_nystrom && rows >= least_rows)
       return "this exact fit is long; --basis nystrom:1000 approximates it in a time that grows only as the rows do";
   }
   return {};
+}
+
+// The same control, which also adds a CSV line to `text` for each round of an SVM's solver. With several ranks, the
+// line has their traffic so far too.
+Control traced(Control control, const Ranks& ranks, std::string& text) {
+  const bool is_alone = ranks.group().is_alone();
+  text = is_alone ? "seconds,objective,violation\n" : "seconds,objective,violation,messages,bytes\n";
+  control.on_progress = [&text, &traffic = ranks.traffic(), is_alone, next = control.on_progress,
+                         start = std::chrono::steady_clock::now()](const Progress& progress) {
+    if (progress.objective && progress.violation) {
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      text += fmt::format("{:.6f},{},{}", taken.count(), *progress.objective, *progress.violation);
+      text += is_alone ? "\n" : fmt::format(",{},{}\n", traffic.messages, traffic.bytes);
+    }
+    next(progress);
+  };
+  return control;
 }
 
 Status status_of(const Summary& summary) { return summary.converged ? done : not_converged; }
@@ -33,6 +51,7 @@ Status save_and_report(const FitCommand& command, Result& result, const Backgrou
   write_output(job.output, [&] { result.model.save(job.output); });
   auto& warnings = result.summary.warnings;
   warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
+  std::ranges::transform(warnings, warnings.begin(), with_flags);
   warn(warnings);
   print(report(result, background, job.json));
   return status_of(result.summary);

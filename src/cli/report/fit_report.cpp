@@ -1,16 +1,42 @@
-#include "cli/report/report.hpp"
-
+// The reports of `fit`, `tune` and `devices`.
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
+#include "cli/arguments/model_arguments.hpp"
 #include "cli/report/json.hpp"
+#include "cli/report/layout.hpp"
+#include "cli/report/report.hpp"
 #include "cli/report/search.hpp"
-#include "cli/report/study.hpp"
-#include "cli/report/wording.hpp"
 
 namespace gramian::cli {
 namespace {
+
+Json json_of(const detail::Value& value) {
+  const auto convert = []<class T>(const T& own) -> Json {
+    if constexpr (std::is_same_v<T, ClassWeights>) {
+      return own.balanced ? Json("balanced") : Json(own.by_label);
+    } else if constexpr (std::is_same_v<T, std::monostate>) {
+      return nullptr;
+    } else {
+      return own;
+    }
+  };
+  return std::visit(convert, value);
+}
+
+// Every option that applies, under its flag's name. The caller replaces a rule for γ by its number.
+Json resolved_options(const ModelOptions& options, const Summary& summary, std::uint64_t seed) {
+  Json object;
+  for (const detail::Option& option : detail::option_table()) {
+    if (!option.applies_to(options)) continue;
+    const detail::Value value = option.get(options);
+    const std::string name = flag_name(option);
+    object[name] = name == option.name ? json_of(value) : Json(!std::get<bool>(value));
+  }
+  object.update({{"solver", summary.solver}, {"seed", seed}});
+  return object;
+}
 
 Json common_keys(const Model& model, const Summary& summary, const Background& background, const char* work = "fit") {
   Json phases = Json::object();
@@ -23,6 +49,7 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
               {"categories", categories(model)},
               {"dropped_rows", background.dropped_rows},
               {"converged", summary.converged},
+              {"stop_reason", name_of(summary.stop_reason)},
               {"warnings", summary.warnings},
               {"seconds", {{"read", background.read_seconds}, {work, summary.seconds}}},
               {"phases", phases},
@@ -38,8 +65,8 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
   return object;
 }
 
-std::string heading(const Model& model, const Summary& summary, const Background& background,
-                    const char* work = "fitted") {
+std::string first_lines(const Model& model, const Summary& summary, const Background& background,
+                        const char* work = "fitted") {
   const Index ranks = std::ssize(background.ranks.rows);
   return fmt::format("{} on {}{}: {}, {}; read in {:.3f} s, {} in {:.3f} s\n", summary.kind, summary.device,
                      ranks > 1 ? fmt::format(", {} ranks", ranks) : "", counted(summary.rows, "row"),
@@ -91,7 +118,9 @@ Json option_keys(const Trial& trial) {
   Json object = Json::object();
   for (const auto& [name, value] : trial.options)
     std::visit([&, key = name](const auto& v) { object[key] = v; }, value);
-  if (object.contains("degree")) object["degree"] = object["degree"].get<int>();
+  for (const auto& [name, value] : object.items()) {
+    if (detail::option_named(name).type() == detail::ValueType::whole) value = value.get<Index>();
+  }
   return object;
 }
 
@@ -133,7 +162,7 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Background& backgr
     add_estimates(object, summary);
     return dump(object);
   }
-  return heading(model, summary, background) +
+  return first_lines(model, summary, background) +
          line("R²", "{:.6g}{}", summary.r_squared,
               summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
          line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
@@ -156,7 +185,7 @@ std::string report(const Fit<KernelRidgeSummary>& fit, const Background& backgro
                      {"intercept", model.intercept()}});
     return dump(object);
   }
-  return heading(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
+  return first_lines(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
          (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? coefficient_lines(model) : "");
 }
 
@@ -174,7 +203,7 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
     }
     return dump(object);
   }
-  std::string text = heading(model, summary, background) + list_line("classes", model.classes()) +
+  std::string text = first_lines(model, summary, background) + list_line("classes", model.classes()) +
                      line("solver", "{}, rank {}", summary.solver, summary.rank);
   if (summary.objective) {
     text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
@@ -186,7 +215,7 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
 std::string report(const Fit<SvmSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   const bool one_problem = model.outputs() == 1;
-  const bool has_classes = !model.classes().empty() && model.kind() != "one-class";
+  const bool has_classes = has_margin(model);
   if (json) {
     Json object = common_keys(model, summary, background);
     if (!model.classes().empty()) object["classes"] = list(model.classes());
@@ -207,7 +236,8 @@ std::string report(const Fit<SvmSummary>& fit, const Background& background, boo
     }
     return dump(object);
   }
-  std::string text = heading(model, summary, background) + (has_classes ? list_line("classes", model.classes()) : "") +
+  std::string text = first_lines(model, summary, background) +
+                     (has_classes ? list_line("classes", model.classes()) : "") +
                      line("converged", "{}: KKT violation {:.3g} after {} of {}", summary.converged ? "yes" : "no",
                           summary.kkt_violation, counted(summary.iterations, "step"), summary.solver) +
                      line("objective", "{:.10g} (duality gap {:.2g})", summary.objective, summary.duality_gap) +
@@ -245,7 +275,7 @@ std::string report(const Tuning& tuning, const Background& background, bool json
   for (const std::string& option : searched_options(tuning)) {
     options += fmt::format("--{} {} ", option, shown(setting(best, option)));
   }
-  return heading(model, tuning.summary, background, "tuned") + list_line("classes", model.classes()) + "\n" +
+  return first_lines(model, tuning.summary, background, "tuned") + list_line("classes", model.classes()) + "\n" +
          trial_table(tuning) + "\n" + line("best", "{}(refitted to all the rows)", options) +
          line(name_of(tuning.metric), "{:.6g} ± {:.2g} over {}", best.score, best.spread,
               counted(tuning.folds, "fold"));

@@ -1,6 +1,7 @@
-#include "tune/metrics.hpp"
+#include "model/metrics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -68,8 +69,9 @@ double measure(Metric metric, const Truth& truth, std::span<const double> answer
     case Metric::rmse: return std::sqrt(mean_of(truth, square));
     case Metric::mae: return mean_of(truth, [&](Index i) { return std::abs(answers[i] - truth.y[i]); });
     case Metric::r_squared: {
-      const double mean = mean_of(truth, [&](Index i) { return truth.y[i]; });
-      const double variance = mean_of(truth, [&](Index i) { return std::pow(truth.y[i] - mean, 2); });
+      // Sums are taken about the first value, so that a constant target has no variance at all.
+      const double mean = mean_of(truth, [&](Index i) { return truth.y[i] - truth.y[0]; });
+      const double variance = mean_of(truth, [&](Index i) { return std::pow(truth.y[i] - truth.y[0] - mean, 2); });
       return variance > 0 ? 1 - (mean_of(truth, square) / variance) : NAN;
     }
     default: return mean_of(truth, [&](Index i) { return answers[i] == truth.y[i] ? 1.0 : 0.0; });

@@ -1,7 +1,5 @@
-// The commands that use a model: `predict`, `inspect` and `plot`.
+// The command `predict`.
 #include "cli/commands/commands.hpp"
-#include "cli/plot/pictures.hpp"
-#include "cli/plot/plotter.hpp"
 #include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
 #include "support/files.hpp"
@@ -65,6 +63,26 @@ Lines predict_lines(const PredictCommand& command, Context& context, const Model
   return {answers, classes > 0 ? 1 : model.outputs(), classes > 0};
 }
 
+// The scores of all the ranks' rows together. There are none without a target for each prediction.
+std::optional<Scores> score_every_rank(const Model& model, std::vector<double> answers, const Targets& y,
+                                       const Group& group) {
+  if (group.all(y.size() == 0) || group.any(y.size() != std::ssize(answers))) return std::nullopt;
+  if (group.is_alone()) return scores(model, answers, y);
+  if (model.classes().empty()) {
+    if (y.size() > 0) static_cast<void>(score(model, answers, y));  // it refuses text
+    std::vector<double> truth(y.size());
+    for (Index row = 0; row < y.size(); ++row) truth[row] = y.values()[row];
+    truth = group.join(std::move(truth));
+    return scores(model, group.join(std::move(answers)), truth);
+  }
+  // The last name stands for every label that the model lacks. It is longer than any class, and so is none of them.
+  std::vector<std::string> names(model.classes().begin(), model.classes().end());
+  names.push_back(std::ranges::max(names, {}, &std::string::size) + "?");
+  std::vector<std::string> labels;
+  for (const Index position : group.join(true_classes(model, y))) labels.push_back(names[position]);
+  return scores(model, group.join(std::move(answers)), labels);
+}
+
 }  // namespace
 
 Status run(const PredictCommand& command, const Ranks& ranks) {
@@ -84,7 +102,7 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
   summary.rows = group.sum(data.x.rows());
   summary.device = context.device();
   summary.warnings.assign(data.x.warnings().begin(), data.x.warnings().end());
-  if (to_file || job.json) summary.scores = compare(model, answers, data.y, group);
+  if (to_file || job.json) summary.scores = score_every_rank(model, answers, data.y, group);
   const std::vector texts = group.collect(to_file || !job.json ? lines.text(model) : "");
   if (!group.is_first()) return done;
 
@@ -97,36 +115,6 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
   } else {
     for (const std::string& text : texts) print(text);
   }
-  return done;
-}
-
-Status run(const InspectCommand& command) {
-  const Job& job = command.job;
-  Context context(job.device, job.resources);
-  const Model model = Model::load(command.model);
-  if (job.data.empty()) {
-    print(report(model, job.json));
-    return done;
-  }
-  const Data data = read_data(job.data, model, job.read);
-  const Outcome outcome(context, model, data, ProgressBar().control());
-  warn(data.x.warnings());
-  print(report(outcome, job.json));
-  return done;
-}
-
-Status run(const PlotCommand& command) {
-  const Job& job = command.job;
-  Context context(job.device, job.resources);
-  check_output("-o", job.output, job, command.model);
-  const Plotter plotter;
-  const Model model = Model::load(command.model);
-  const Data data = read_data(job.data, model, job.read);
-  const Outcome outcome(context, model, data, ProgressBar().control());
-  warn(data.x.warnings());
-  Figure figure = model_picture(context, outcome, command.interval);
-  if (command.title) figure.title = *command.title;
-  plotter.draw(figure, job.output);
   return done;
 }
 
