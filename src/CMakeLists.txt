@@ -11,7 +11,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${core_folders})
 list(REMOVE_ITEM core_sources ${support_sources})
 add_library(gramian_core OBJECT ${core_sources})
 target_link_libraries(gramian_core PUBLIC gramian_cpu gramian_support
-                                   PRIVATE nlohmann_json::nlohmann_json Boost::headers ${CMAKE_DL_LIBS})
+                                   PRIVATE nlohmann_json::nlohmann_json gramian::archive ZLIB::ZLIB Boost::headers ${CMAKE_DL_LIBS})
 # A fused multiply-add would break double-double.
 target_compile_options(gramian_core PRIVATE -ffp-contract=off)
 set_source_files_properties(runtime/context.cpp PROPERTIES COMPILE_DEFINITIONS GRAMIAN_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,9 @@
 #include "data/archive.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -18,6 +21,26 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 
 constexpr int format_version = 1;
 constexpr std::size_t word = 8;
+// The checksum is the CRC-32 of the whole file, with zeros in place of its own digits. No user's text can look like its
+// key, since JSON would escape the quotes.
+constexpr std::string_view checksum_key = R"("checksum":")";
+constexpr std::string_view blank_checksum = "00000000";
+
+std::string checksum_of(std::span<const std::string_view> parts) {
+  uLong crc = 0;
+  for (const std::string_view part : parts) {
+    if (!part.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(part.data()), part.size());
+  }
+  return fmt::format("{:08x}", crc);
+}
+
+void verify_checksum(std::string_view file) {
+  const std::size_t key = file.find(checksum_key);
+  const std::size_t at = key + checksum_key.size();
+  if (key == std::string_view::npos || at + blank_checksum.size() > file.size()) damaged("checksum");
+  const std::array parts{file.substr(0, at), blank_checksum, file.substr(at + blank_checksum.size())};
+  if (checksum_of(parts) != file.substr(at, blank_checksum.size())) damaged("checksum");
+}
 
 template <class T>
 std::vector<T> copy_of(std::span<const std::byte> bytes) {
@@ -80,6 +103,8 @@ std::vector<std::string_view> Archive::parts() {
   json header{{"__metadata__", texts_}};
   header["__metadata__"]["format"] = "gramian";
   header["__metadata__"]["version"] = std::to_string(format_version);
+  header["__metadata__"]["checksum"] = blank_checksum;
+  header["__metadata__"]["checksum.method"] = "crc-32";
   std::vector<std::string_view> contents(1);
   std::size_t offset = 0;
   for (const auto& [name, array] : arrays_) {
@@ -95,6 +120,7 @@ std::vector<std::string_view> Archive::parts() {
   text.resize((text.size() + word - 1) / word * word, ' ');
   const std::uint64_t length = text.size();
   contents[0] = header_ = std::string(reinterpret_cast<const char*>(&length), word) + text;
+  std::ranges::copy(checksum_of(contents), &header_[header_.find(checksum_key) + checksum_key.size()]);
   return contents;
 }
 
@@ -112,7 +138,9 @@ Archive Archive::from_bytes(std::span<const std::byte> bytes) {
     json& metadata = header["__metadata__"];
     if (metadata["format"] != "gramian") fail("not a gramian model");
     metadata.get_to(archive.texts_);
-    if (parse<int>(archive.text("version")) != format_version) {
+    const int version = parse<int>(archive.text("version")).value_or(0);
+    if (version < 1) damaged("version");
+    if (version > format_version) {
       fail("the model's format is version {}, and this gramian reads up to {}; use a newer one",
            quote(archive.text("version")), format_version);
     }
@@ -127,6 +155,9 @@ Archive Archive::from_bytes(std::span<const std::byte> bytes) {
       if (entry.at("dtype") == "I64") archive.put(name, copy_of<Index>(data.subspan(begin, end - begin)));
     }
     if (total != data.size()) damaged("length");
+    // The first release wrote no checksum. Two keys announce one, so that damage to either key cannot hide it.
+    if (archive.has_text("checksum") || archive.has_text("checksum.method"))
+      verify_checksum({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   } catch (const json::exception&) {
     damaged("header");
   }

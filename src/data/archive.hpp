@@ -30,6 +30,7 @@ class Archive {
   }
 
   [[nodiscard]] bool has_array(const std::string& name) const { return arrays_.contains(name); }
+  [[nodiscard]] bool has_text(const std::string& name) const { return texts_.contains(name); }
   [[nodiscard]] const std::string& text(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> texts(const std::string& name) const;
   // These move the array out. Reals must be finite, and integers from `least` to `most`.

@@ -87,7 +87,7 @@ TEST_P(Prediction, SavedModelsOfEveryVersionStillPredict) {
     const auto answer = model.has_probabilities() ? probabilities : decision_values;
     EXPECT_LE(distance(answer(context(), model, data.x, {}), expected), 1e-9) << entry.path();
   }
-  EXPECT_EQ(models, 16);
+  EXPECT_EQ(models, 17);
 }
 
 TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {
