@@ -1,6 +1,6 @@
 """From whatever X is to the library's features."""
 
-from collections.abc import Callable
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,10 @@ from ._types import Data
 # DLPack's numbers
 _ON_CUDA = (2, 13)  # device memory, and managed memory
 _LEGACY_STREAM = 1  # the one default stream that PyTorch exports to
+
+# A category is taken for identifiers by the rule of the library's table reader.
+_MOST_LEVELS = 1000
+_FEW_LEVELS = 10
 
 
 class Rows(NamedTuple):
@@ -65,41 +69,82 @@ def check_rows(estimator: Any, x: Data, model: _native.Model | None) -> Rows:
     """Checks X as scikit-learn does: against `model`, or for a fit, which records X's width and names."""
     categories: dict[int, list[str]] = {}
     if hasattr(x, "iloc") and x.ndim == 2:
-        x, categories = _code_text_columns(x, model)
+        x, categories = _code_categories(x, model)
     checks: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if gpu_of(x) is not None:
         if len(x.shape) != 2:
             raise _native.OptionError(f"expected a 2D array; got shape {tuple(x.shape)}")
         checks = {"skip_check_array": True}
     x = validate_data(estimator, x, reset=model is None, **checks)
+    if model and not categories and isinstance(x, np.ndarray):
+        x = _code_numbered_levels(x, model)
     return Rows(x, [] if model else list(getattr(estimator, "feature_names_in_", [])), categories)
 
 
-def _code_text_columns(frame: Data, model: _native.Model | None) -> tuple[Data, dict[int, list[str]]]:
+def _code_categories(frame: Data, model: _native.Model | None) -> tuple[Data, dict[int, list[str]]]:
     """A pandas frame with each category's cells replaced by their levels' positions, and those levels."""
     if model and frame.shape[1] != len(model.features()):
         return frame, {}
-    levels_of: Callable[[int], list[str]] = model.levels if model else lambda c: _levels_in(frame.iloc[:, c])
-    texts = [c for c, dtype in enumerate(frame.dtypes) if dtype.kind in "OU"]
-    categories = {c: levels for c in texts if (levels := levels_of(c))}
+    categories = {}
+    for c, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "OU":
+            levels = model.levels(c) if model else _levels_in(frame.iloc[:, c])
+        else:
+            levels = model.levels(c) if model and _are_numbers(model.levels(c)) else []
+        if levels:
+            categories[c] = levels
     coded = frame.copy(deep=False)
     for c, levels in categories.items():
         cells = frame.iloc[:, c].astype(object)
-        codes = cells.map({level: k for k, level in enumerate(levels)})
-        if codes.isna().any():
-            strange = cells[codes.isna()].iloc[0]
-            raise _native.Error(f"column {frame.columns[c]!r} holds {strange!r}, which is not one of its levels")
-        coded.isetitem(c, codes.astype(np.float64))
+        coded.isetitem(c, _codes(cells.tolist(), levels, repr(frame.columns[c])))
     return coded, categories
 
 
-def _levels_in(column: Data) -> list[str]:
-    """Empty unless the column holds words."""
-    distinct = column.dropna().unique().tolist()
-    if not all(isinstance(cell, str) for cell in distinct):
-        return []
+def _code_numbered_levels(x: Data, model: _native.Model) -> Data:
+    """The same for an array. Where a model's levels are numbers, the array holds those, and not their positions."""
+    columns = [c for c in range(x.shape[1]) if (levels := model.levels(c)) and _are_numbers(levels)]
+    coded = x.copy() if columns else x
+    for c in columns:
+        coded[:, c] = _codes(x[:, c].tolist(), model.levels(c), str(c))
+    return coded
+
+
+def _codes(cells: list[Any], levels: list[str], column: str) -> Data:
+    positions = {level: k for k, level in enumerate(levels)}
+    known = {cell: positions.get(_spelling(cell)) for cell in dict.fromkeys(cells)}
+    for cell, position in known.items():
+        if position is None:
+            raise _native.Error(f"column {column} holds {cell!r}, which is not one of its levels")
+    return np.array([known[cell] for cell in cells], dtype=np.float64)
+
+
+def _spelling(cell: Any) -> str:
+    """4 and 4.0 are one level. A missing cell gets a spelling that no level has."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "\0" if cell is None or (isinstance(cell, float) and np.isnan(cell)) else str(cell)
+
+
+def _are_numbers(texts: list[str]) -> bool:
     try:
-        np.array(distinct, dtype=np.float64)
+        return np.array(texts, dtype=np.float64).size > 0
     except ValueError:
-        return sorted(distinct)
-    return []
+        return False
+
+
+def _levels_in(column: Data) -> list[str]:
+    """Empty unless the column holds words, or has the type `category`."""
+    distinct = column.dropna().unique().tolist()
+    are_words = all(isinstance(cell, str) for cell in distinct)
+    if column.dtype.name != "category" and (not are_words or _are_numbers(distinct)):
+        return []
+    count = len(distinct)
+    if count > _MOST_LEVELS or (count > _FEW_LEVELS and 2 * count > len(column)):
+        warnings.warn(
+            f"column {column.name!r} has {count} different values in {len(column)} rows, and each becomes a level; "
+            "if they are identifiers, leave the column out",
+            UserWarning,
+            stacklevel=2,
+        )
+    are_numbers = all(isinstance(cell, int | float) for cell in distinct)
+    return [_spelling(cell) for cell in sorted(distinct, key=None if are_numbers else str)]

@@ -96,6 +96,23 @@ def test_a_frames_columns_of_words_are_categories(dtype):
         model.predict(frame.rename(columns={"size": "area"}))
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_category_of_integers_is_a_category() -> None:
+    gears = np.array([1, 2, 10] * 4)
+    y = np.array([5.0, -1.0, 3.0] * 4)
+    model = gramian.BasisRegression().fit(pd.DataFrame({"gears": pd.Categorical(gears)}), y)
+    for x in (pd.DataFrame({"gears": pd.Categorical(gears)}), pd.DataFrame({"gears": gears}), gears[:, None]):
+        assert_allclose(model.predict(x), y)
+    with pytest.raises(gramian.Error, match="holds 0"):
+        model.predict(pd.DataFrame({"gears": [0]}))
+
+
+def test_a_column_of_identifiers_earns_a_warning() -> None:
+    frame = pd.DataFrame({"name": [f"row {k}" for k in range(20)]})
+    with pytest.warns(UserWarning, match="'name' has 20 different values"):
+        gramian.SVR().fit(frame, np.arange(20.0))
+
+
 @pytest.mark.parametrize(
     "estimator, words",
     [
