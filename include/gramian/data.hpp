@@ -208,6 +208,9 @@ struct ReadOptions {
   std::string encoding = {};
   /// The number of CPU threads. 0 takes all that OpenMP offers.
   int threads = 0;
+  /// The spellings of a hole in a text file, in any letter case. They take the place of the usual NA, NaN, N/A, #N/A,
+  /// `<NA>`, null and ?, and an empty cell is always a hole. A model keeps them for the files that it reads.
+  std::optional<std::vector<std::string>> holes = {};
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.

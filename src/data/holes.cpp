@@ -50,6 +50,15 @@ void keep_items(std::vector<T>& items, std::span<const Index> rows) {
   items.resize(rows.size());
 }
 
+// Names the column with the most holes, if they are most of its cells. Such a word often means "has none".
+std::string remark_on_fullest(const FeatureStore& x, std::span<const Index> holes, Index rows) {
+  const auto most = std::ranges::max_element(holes);
+  if (most == holes.end() || 2 * *most <= rows) return {};
+  return fmt::format(
+      "; column {} has {} in {}: if its NA means \"none\", list the true holes with --holes, or use --drop",
+      quote(x.names[most - holes.begin()]), counted(*most, "hole"), counted(rows, "row"));
+}
+
 template <class T>
 void add_each(std::vector<T>& sums, const std::vector<T>& more) {
   sums.resize(std::max(sums.size(), more.size()));
@@ -83,7 +92,7 @@ DropCount DropCount::of(const FeatureStore& x, std::span<const Index> dropped) {
   DropCount count{.rows = x.values.rows(), .dropped = std::ssize(dropped), .are_lines = !x.lines.empty()};
   for (const Index row : dropped.first(std::min(count.dropped, most_listed)))
     count.places.push_back(count.are_lines ? x.lines[row] : x.first_row + row + 1);
-  if (count.dropped == count.rows) count.holes = holes_by_column(x);
+  if (count.dropped > 0) count.holes = holes_by_column(x);
   return count;
 }
 
@@ -104,10 +113,11 @@ void DropCount::require_a_row(const FeatureStore& x) const {
        quote(x.names[most - holes.begin()]), *most);
 }
 
-std::string DropCount::warning(std::string_view file, bool for_model) const {
-  return fmt::format("{}: dropped {} of {} for missing values{}: {}{} {}{}", file, dropped, counted(rows, "row"),
+std::string DropCount::warning(const FeatureStore& x, bool for_model) const {
+  return fmt::format("{}: dropped {} of {} for missing values{}: {}{} {}{}{}", x.file, dropped, counted(rows, "row"),
                      for_model ? ", so the output has no line for them" : "", are_lines ? "line" : "row",
-                     dropped > 1 ? "s" : "", fmt::join(places, ", "), dropped > most_listed ? ", ..." : "");
+                     dropped > 1 ? "s" : "", fmt::join(places, ", "), dropped > most_listed ? ", ..." : "",
+                     for_model ? "" : remark_on_fullest(x, holes, rows));
 }
 
 void remove_rows(Table& table, std::span<const Index> dropped) {
@@ -175,13 +185,18 @@ void fill_holes(Table& table, std::span<const double> fills) {
   }
 }
 
-void warn_of_fills(FeatureStore& x, std::span<const Index> holes, bool for_model) {
+void warn_of_fills(FeatureStore& x, std::span<const Index> holes, Index rows, bool for_model) {
   const Index count = std::accumulate(holes.begin(), holes.end(), Index{0});
   if (count == 0) return;
-  x.warnings.push_back(fmt::format("{}: filled {} with {}", x.file, counted(count, "missing value"),
-                                   for_model              ? "the fit's values"
-                                   : x.categories.empty() ? "the column's mean"
-                                                          : "the column's mean or commonest level"));
+  std::vector<std::string> columns;
+  for (Index c = 0; c < std::ssize(holes); ++c) {
+    if (holes[c] > 0) columns.push_back(x.names[c]);
+  }
+  const std::string_view fill = for_model              ? "the fit's values"
+                                : x.categories.empty() ? "the column's mean"
+                                                       : "the column's mean or commonest level";
+  x.warnings.push_back(fmt::format("{}: filled {} with {}, in {}{}", x.file, counted(count, "missing value"), fill,
+                                   listed(columns), for_model ? "" : remark_on_fullest(x, holes, rows)));
 }
 
 }  // namespace gramian::detail

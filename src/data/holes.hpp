@@ -26,14 +26,14 @@ struct DropCount {
   // The first few of them: their lines in a text file, or else their row numbers.
   std::vector<Index> places = {};
   bool are_lines = false;
-  // As holes_by_column, but only if no row is left.
+  // As holes_by_column, if any row is dropped.
   std::vector<Index> holes = {};
 
   static DropCount of(const FeatureStore& x, std::span<const Index> dropped);
   void merge(const DropCount& later);
   // Throws if every row is dropped.
   void require_a_row(const FeatureStore& x) const;
-  [[nodiscard]] std::string warning(std::string_view file, bool for_model) const;
+  [[nodiscard]] std::string warning(const FeatureStore& x, bool for_model) const;
 
   static auto fields(auto& self) { return std::tie(self.rows, self.dropped, self.places, self.are_lines, self.holes); }
 };
@@ -57,7 +57,7 @@ struct ColumnTotals {
 
 // Puts each feature's entry of `fills` into its holes.
 void fill_holes(Table& table, std::span<const double> fills);
-// Warns that so many holes of each feature were filled.
-void warn_of_fills(FeatureStore& x, std::span<const Index> holes, bool for_model);
+// Warns that so many holes of each feature were filled, in so many rows.
+void warn_of_fills(FeatureStore& x, std::span<const Index> holes, Index rows, bool for_model);
 
 }  // namespace gramian::detail

@@ -73,8 +73,9 @@ IndexMap IndexMap::of(const Schema& schema) {
   IndexMap map;
   for (const std::string_view name : schema.features) {
     const Index before = map.indices_.empty() ? -1 : map.indices_.back();
+    if (before == INT64_MAX) damaged("features");
     const auto own = schema.layout.indexed && name.starts_with('x') ? parse<Index>(name.substr(1)) : std::nullopt;
-    map.indices_.push_back(own && *own > before && *own < INT64_MAX / 2 ? *own : std::max<Index>(before + 1, 1));
+    map.indices_.push_back(own && *own > before ? *own : std::max<Index>(before + 1, 1));
   }
   map.dropped_ = schema.layout.dropped;
   return map;

@@ -67,8 +67,7 @@ void require_category(FeatureStore& x, Index column, std::string_view place, Ind
   const std::vector<std::string>& levels = x.categories[column];
   const Index count = std::ssize(levels);
   const bool numeric = 2 * std::ranges::count_if(levels, looks_numeric) > count;
-  const std::string_view advice =
-      "if it holds quantities or dates, write them as plain numbers, with no unit or thousands mark";
+  const std::string_view advice = "if it holds quantities or dates, write them as plain numbers, with no unit";
   if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : few_levels))) {
     fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use --drop",
          place, quote(x.names[column]), count, counted(rows, "row"), quote(levels[0]),
@@ -180,7 +179,7 @@ void code_labels(Table& table, std::span<const Spelling> all, const Schema* sche
   for (const Spelling& cell : all) {
     const std::string label = with_plain_spaces(cell.text);
     if (!codes.emplace(label, 0).second) continue;
-    require_plain_text(cell, "label");
+    if (schema == nullptr) require_plain_text(cell, "label");
     if (!warning.empty()) continue;
     if (schema != nullptr && std::ranges::count(schema->classes, label) == 0) {
       warning = fmt::format("{}: the model has no class {}, so such rows count as wrong", cell.place, quote(label));

@@ -12,6 +12,11 @@ namespace gramian::detail {
 
 std::string default_name(Index position) { return fmt::format("x{}", position + 1); }
 
+std::string name_key(std::string_view name) {
+  name = trim(name);
+  return folded(name.size() > 1 && name.starts_with('#') ? trim(name.substr(1)) : name);
+}
+
 void require_no_categories(std::string_view file, const Schema& schema) {
   if (schema.categories.empty()) return;
   fail("{}: the model's {} is a category, and only a table can give its levels", file,
@@ -40,7 +45,7 @@ void Schema::require_match(const FeatureStore& x) const {
     fail("the model has {}, and x has {}; {}", counted(std::ssize(features), "feature"), x.values.columns(), advice);
   }
   for (Index c = 0; named && x.named && c < std::ssize(features); ++c) {
-    if (x.names[c] != features[c] && folded(x.names[c]) != folded(features[c])) {
+    if (x.names[c] != features[c] && name_key(x.names[c]) != name_key(features[c])) {
       fail("the model has {} where x has {}; {}", quote(features[c]), quote(x.names[c]), advice);
     }
   }
@@ -65,6 +70,8 @@ void Schema::save(Archive& archive) const {
   archive.put_text("table.indexed", layout.indexed ? "true" : "false");
   archive.put("table.dropped", layout.dropped);
   archive.put_text("table.scores_target", layout.scores_target ? "true" : "false");
+  if (layout.holes) archive.put_texts("table.holes", *layout.holes);
+  if (layout.thousands != 0) archive.put_text("table.thousands", {layout.thousands});
   archive.put_text("target", target);
   archive.put("table.width", std::vector{layout.width});
   archive.put("table.features", layout.features);
@@ -94,6 +101,8 @@ Schema Schema::load(Archive& archive) {
   layout.indexed = archive.text("table.indexed") == "true";
   layout.dropped = archive.take_integers("table.dropped", Archive::any_size, 0, std::numeric_limits<Index>::max());
   layout.scores_target = archive.text("table.scores_target") == "true";
+  if (archive.has_text("table.holes")) layout.holes = archive.texts("table.holes");
+  if (archive.has_text("table.thousands")) layout.thousands = archive.text("table.thousands") == "," ? ',' : '.';
   layout.width = archive.take_integers("table.width", 1, count + 1, std::numeric_limits<Index>::max())[0];
   layout.features = archive.take_integers("table.features", count, 0, layout.width - 1);
   layout.target = archive.take_integers("table.target", 1, 0, layout.width - 1)[0];

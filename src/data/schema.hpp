@@ -38,6 +38,9 @@ struct Schema {
 // Refuses a model with categories, for a file whose format cannot hold text.
 void require_no_categories(std::string_view file, const Schema& schema);
 
+// What the names of columns are compared by. A # at the start is ignored, since it may also mark a header as a comment.
+std::string name_key(std::string_view name);
+
 // "x1" for position 0.
 std::string default_name(Index position);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/parallel.hpp"
+#include "support/files.hpp"
 
 namespace gramian::detail {
 
@@ -45,6 +46,11 @@ Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const In
   if (rows.empty()) return {{}, 0, x.columns()};
   if (x.is_very_sparse()) return Numbers(sparse_rows(x, rows));
   return {runtime.holder(x.on_device).data().gather(x, rows), std::ssize(rows), x.columns()};
+}
+
+void require_intact(const FeatureStore& x, const TargetStore& y) {
+  for (const Numbers* numbers : {&x.values, &y.values, &y.weights})
+    numbers->visit([](const void* first) { require_unchanged(first); });
 }
 
 std::optional<Cell> find_not_finite(Runtime& runtime, const backend::Matrix& x, const backend::Matrix& weights) {

@@ -44,6 +44,9 @@ std::vector<double> host_copy(Runtime& runtime, const backend::Matrix& x);
 // Some rows in host memory: as sparse rows if x is very sparse, and otherwise as doubles, row after row.
 Numbers copy_rows(Runtime& runtime, const backend::Matrix& x, std::span<const Index> rows);
 
+// Throws if the numbers lie in a mapped file that has been cut or changed. Call it after their last use.
+void require_intact(const FeatureStore& x, const TargetStore& y = {});
+
 struct Cell {
   Index row;
   Index column;

@@ -26,6 +26,12 @@ struct TableLayout {
   std::vector<Index> dropped = {};
   // Whether predictions can be compared with the target.
   bool scores_target = true;
+  // Whether the target is the last column only because none was named.
+  bool target_by_default = false;
+  // The spellings of a hole, if the user chose them.
+  std::optional<std::vector<std::string>> holes = {};
+  // The point or the comma, if the file grouped thousands by one.
+  char thousands = 0;
 };
 
 // Some numbers, and what keeps them alive if the caller does not.

@@ -15,6 +15,12 @@ namespace gramian::detail {
 // What a reader stores for a cell with no value.
 inline constexpr double hole = std::numeric_limits<double>::quiet_NaN();
 
+// What it stores for a target that cannot be read, in data for a model, which can predict without it.
+inline constexpr double unreadable = std::numeric_limits<double>::infinity();
+
+// Whether a number is so large that a double no longer tells it from the next whole number.
+inline bool is_long(double value) { return std::abs(value) >= 0x1p53 && std::isfinite(value); }
+
 // The distinct texts of a column, numbered in the order in which they were met.
 class DistinctTexts {
  public:
@@ -61,6 +67,8 @@ struct Table {
   DistinctTexts labels = {};
   // The name of the targets' file, if they have one of their own.
   std::string target_file = {};
+  // The digits of each target that is_long(), in the order of the rows.
+  std::vector<std::string> long_targets = {};
 };
 
 }  // namespace gramian::detail

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/cells.hpp"
 #include "io/csv/records.hpp"
+#include "io/decimal_marks.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -18,9 +18,10 @@ struct Line {
   // Whether it has a second cell. With commas, `text` is then the whole line, which may be a number.
   bool split;
   std::string text;
+  bool is_hole = true;
 
-  [[nodiscard]] bool is_number() const { return cell_number(text).has_value(); }
-  [[nodiscard]] bool is_word() const { return !is_number() && !is_missing(text); }
+  [[nodiscard]] bool is_number() const { return !is_hole && detail::is_number(text); }
+  [[nodiscard]] bool is_word() const { return !is_number() && !is_hole; }
 };
 
 // An empty margin is passed over, and so are the row labels that pandas and R write under an empty name.
@@ -29,7 +30,7 @@ std::vector<Line> read_lines(const TextFile& file) {
   const char separator = place == std::string_view::npos ? ',' : file.contents()[place];
   std::vector<Line> lines;
   bool labelled = false;
-  for (Records records(file, separator); records.next();) {
+  for (Records records(file, {separator}); records.next();) {
     std::span cells = records.filled_cells();
     const bool named = lines.empty() && !labelled && cells.size() == 2 && cells[0].empty();
     labelled |= named;
@@ -38,7 +39,8 @@ std::vector<Line> read_lines(const TextFile& file) {
     std::string text;
     for (const std::string_view cell : cells) (text += cell) += separator;
     if (!text.empty()) text.pop_back();
-    lines.push_back({records.line(), cells.size() > 1, std::move(text)});
+    const bool is_hole = file.holes().contains(text) || file.holes().contains(parse<double>(text).value_or(hole));
+    lines.push_back({records.line(), cells.size() > 1, std::move(text), is_hole});
   }
   return lines;
 }
@@ -57,27 +59,39 @@ class ColumnReader {
   Table read(bool allows_holes, const Schema* schema) && {
     // Labels that look like numbers are still those of a model whose classes are text.
     if (schema != nullptr && schema->text_classes) text_ = true;
-    TargetBuilder numbers;
+    std::vector<std::string_view> cells;
     for (const Line& line : lines_) {
       if (line.split && !line.is_number()) refuse_cells(line);
-      if (is_missing(line.text) && !allows_holes) file_.fail_at(line.number, "there is no value; use --missing drop");
-      const double value = is_missing(line.text) ? hole
-                           : text_               ? table_.labels.add(line.text, line.number)
-                                                 : number(line);
-      numbers.add_number(value, line.text);
+      if (line.is_hole && !allows_holes) file_.fail_at(line.number, "there is no value; use --missing drop");
+      if (!line.is_hole) cells.push_back(line.text);
     }
-    marks_.judge(file_, ',', table_.x.warnings);
-    table_.y = std::move(numbers).finish();
+    if (!text_) unit_ = common_unit(cells);
+    read_values();
+    if (const char thousands = marks_.judge(file_, ',', 0, table_.x.warnings); marks_.has_doubtful(thousands)) {
+      marks_ = DecimalMarks(thousands);
+      read_values();
+    }
     if (text_) table_.y = {.values = table_.y.values, .text = true};
     return std::move(table_);
   }
 
  private:
+  void read_values() {
+    TargetBuilder values;
+    table_.long_targets.clear();
+    for (const Line& line : lines_) {
+      const double value = line.is_hole ? hole : text_ ? table_.labels.add(line.text, line.number) : number(line);
+      values.add_number(value, line.text);
+      if (is_long(value)) table_.long_targets.push_back(line.text);
+    }
+    table_.y = std::move(values).finish();
+  }
+
   // The number of lines at the top that hold words which never come again.
   [[nodiscard]] Index heading_size() const {
     Index size = 0;
     for (Index k = 0; k < std::min(longest_heading, std::ssize(lines_)); ++k) {
-      if (is_missing(lines_[k].text)) continue;
+      if (lines_[k].is_hole) continue;
       if (lines_[k].is_number() || std::ranges::count(lines_, lines_[k].text, &Line::text) > 1) break;
       size = k + 1;
     }
@@ -89,7 +103,7 @@ class ColumnReader {
     const Index heading = heading_size();
     const Index surplus = std::ssize(lines_) - rows_;
     Index size = surplus > 0 ? std::min(heading, surplus) : text_ ? 0 : std::min<Index>(heading, 1);
-    while (size > 0 && is_missing(lines_[size - 1].text)) --size;
+    while (size > 0 && lines_[size - 1].is_hole) --size;
     if (size > 0 && lines_[size - 1].split) refuse_cells(lines_[size - 1]);
     if (size > 1) {
       table_.x.warnings.push_back(file_.at(lines_[size - 1].number, "the lines up to {} are skipped as a heading",
@@ -114,7 +128,8 @@ class ColumnReader {
   }
 
   double number(const Line& line) {
-    const double value = marks_.read(line.number, line.text);
+    const double value =
+        unit_.empty() ? marks_.read(line.number, line.text) : marks_.read_amount(line.number, line.text, unit_);
     if (std::isnan(value)) file_.fail_at(line.number, "{} is not a finite number", quote(line.text));
     if (role_ == ColumnRole::weights && value < 0) file_.fail_at(line.number, "the weight {} is negative", line.text);
     return value;
@@ -131,6 +146,7 @@ class ColumnReader {
   Table table_;
   std::vector<Line> lines_;
   bool text_;
+  std::string unit_;
   DecimalMarks marks_;
 };
 

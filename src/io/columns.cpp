@@ -13,17 +13,30 @@ namespace {
 class ColumnFinder {
  public:
   explicit ColumnFinder(const FileColumns& columns) : columns_(columns) {
-    for (Index c = 0; c < std::ssize(columns.names); ++c) positions_.emplace(folded(columns.names[c]), c);
+    for (Index c = 0; c < std::ssize(columns.names); ++c) {
+      positions_.emplace(folded(columns.names[c]), c);
+      by_key_.emplace(name_key(columns.names[c]), c);
+    }
   }
 
   [[nodiscard]] Index by_name(std::string_view name) const {
-    const auto found = positions_.find(folded(trim(name)));
-    return found == positions_.end() ? no_column : found->second;
+    if (const auto exact = positions_.find(folded(trim(name))); exact != positions_.end()) return exact->second;
+    const auto found = by_key_.find(name_key(name));
+    return found == by_key_.end() ? no_column : found->second;
+  }
+
+  // Removes the first item from a list with commas, and returns its column. A name may have commas of its own.
+  Index take_listed(std::string_view& list) const {
+    std::size_t end = list.size();
+    while (end > list.find(',') && by_name(list.substr(0, end)) == no_column) end = list.rfind(',', end - 1);
+    const Index column = by_name_or_position(list.substr(0, end));
+    list.remove_prefix(std::min(end + 1, list.size()));
+    return column;
   }
 
   [[nodiscard]] Index by_name_or_position(std::string_view wanted) const {
     if (const Index named = by_name(wanted); named != no_column) return named;
-    const std::optional<Index> position = parse<Index>(wanted);
+    const std::optional<Index> position = parse<Index>(trim(wanted));
     if (!position || *position < 1 || *position > std::ssize(columns_.names)) refuse(wanted);
     return *position - 1;
   }
@@ -35,6 +48,7 @@ class ColumnFinder {
  private:
   const FileColumns& columns_;
   std::unordered_map<std::string, Index> positions_;
+  std::unordered_map<std::string, Index> by_key_;
 };
 
 }  // namespace
@@ -43,7 +57,9 @@ TableLayout choose_columns(const FileColumns& columns, const ReadOptions& option
   const ColumnFinder finder(columns);
   TableLayout layout{std::ssize(columns.names), {}};
   std::vector<bool> dropped(layout.width);
-  for (const std::string& column : options.drop) dropped[finder.by_name_or_position(column)] = true;
+  for (std::string_view list : options.drop) {
+    while (!list.empty()) dropped[finder.take_listed(list)] = true;
+  }
   if (!options.weights.empty()) layout.weights = finder.by_name_or_position(options.weights);
 
   for (Index c = 0; c < layout.width; ++c) {
@@ -52,6 +68,7 @@ TableLayout choose_columns(const FileColumns& columns, const ReadOptions& option
   const bool none = lower_case(options.target) == "none" && finder.by_name("none") == no_column;
   if (!layout.features.empty() && !target_elsewhere && !none) {
     layout.target = options.target.empty() ? layout.features.back() : finder.by_name_or_position(options.target);
+    layout.target_by_default = options.target.empty();
     std::erase(layout.features, layout.target);
     if (layout.target == layout.weights) {
       fail("{}: column {} cannot be both the target and the weights", columns.file,

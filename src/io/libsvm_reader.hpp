@@ -14,9 +14,10 @@ struct LibsvmRows {
   std::vector<IndexedRows> pieces;
   std::vector<Index> lines;
   TargetStore y;
+  std::vector<std::string> long_targets;
 };
 
-LibsvmRows read_libsvm(const TextFile& file, TextFile::Part part, int threads);
+LibsvmRows read_libsvm(const TextFile& file, TextFile::Part part, int threads, bool for_model);
 
 // `census` is that of all the data, of which these rows may be a part. `schema` is null for training data.
 Table libsvm_table(const TextFile& file, LibsvmRows rows, const IndexCensus& census, const ReadOptions& options,

@@ -61,7 +61,9 @@ NpyArray::NpyArray(std::string name, MappedFile file) : name_(std::move(name)), 
   std::vector<Index> sizes;
   for (std::string_view rest = *shape; !rest.empty();) {
     const std::size_t comma = std::min(rest.find(','), rest.size());
-    sizes.push_back(parse<Index>(trim(rest.substr(0, comma))).value_or(-1));
+    std::string_view size = trim(rest.substr(0, comma));
+    if (size.ends_with('L')) size.remove_suffix(1);  // Python 2 wrote long integers so
+    sizes.push_back(parse<Index>(size).value_or(-1));
     if (sizes.back() < 0) fail("{}: the .npy header is damaged", name_);
     rest = trim(rest.substr(std::min(comma + 1, rest.size())));
   }
@@ -108,6 +110,20 @@ Numbers NpyArray::numbers(Index first, Index count) const {
   fail("{}: the array's type is {}; save it as little-endian float32 or float64", name_, quote(type_));
 }
 
+std::vector<std::string> NpyArray::long_integers(Index first, Index count, Index column) const {
+  std::vector<std::string> found;
+  const auto collect = [&]<class T>(T value) {
+    for (Index row = first; row < first + count; ++row) {
+      const Index place = by_columns_ ? (column * rows_) + row : (row * columns_) + column;
+      std::memcpy(&value, &data_[place * sizeof value], sizeof value);
+      if (is_long(static_cast<double>(value))) found.push_back(fmt::to_string(value));
+    }
+  };
+  if (type_ == "<i8") collect(std::int64_t{});
+  if (type_ == "<u8") collect(std::uint64_t{});
+  return found;
+}
+
 Table NpyArray::table(Index first, Index count, const ReadOptions& options, const Schema* schema) const {
   const Numbers array = numbers(first, count);
   Table data;
@@ -121,6 +137,7 @@ Table NpyArray::table(Index first, Index count, const ReadOptions& options, cons
   data.x.values = select(name, array, layout.features);
   for (const Index c : layout.features) data.x.names.push_back(names[c]);
   if (layout.target != no_column) data.y = {select(name, array, {&layout.target, 1}), names[layout.target]};
+  if (layout.target != no_column) data.long_targets = long_integers(first, count, layout.target);
   if (layout.weights != no_column) data.y.weights = select(name, array, {&layout.weights, 1});
   return data;
 }

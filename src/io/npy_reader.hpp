@@ -16,6 +16,8 @@ class NpyArray {
   [[nodiscard]] Index rows() const { return rows_; }
   // Floats stay where they lie in the file. Whole numbers, as labels often are, are copied as doubles.
   [[nodiscard]] Numbers numbers(Index first, Index count) const;
+  // The exact digits of the integers in a column that is_long(). Needs: that numbers() has accepted the file.
+  [[nodiscard]] std::vector<std::string> long_integers(Index first, Index count, Index column) const;
   // The same rows as features and targets. `schema` is null for training data.
   [[nodiscard]] Table table(Index first, Index count, const ReadOptions& options, const Schema* schema) const;
 

@@ -39,14 +39,14 @@ MappedFile decode(const std::string& name, std::string_view bytes, const std::st
 
 }  // namespace
 
-TextFile::TextFile(std::string name, MappedFile file, const std::string& encoding)
-    : name_(std::move(name)), file_(std::move(file)) {
+TextFile::TextFile(std::string name, MappedFile file, const std::string& encoding, HoleSpellings holes)
+    : name_(std::move(name)), file_(std::move(file)), holes_(std::move(holes)) {
   if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
   std::string_view& text = file_.contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
   if (text.substr(0, bytes_searched_for_zero).find('\0') != std::string_view::npos) {
-    fail("{}: not UTF-8 text: it is binary, compressed or UTF-16, which --encoding utf-16 reads", name_);
+    fail("{}: not UTF-8 text: it is binary, a zip or tar archive, or UTF-16, which --encoding utf-16 reads", name_);
   }
 }
 

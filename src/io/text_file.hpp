@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/hole_spellings.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -15,10 +16,11 @@ namespace gramian::detail {
 class TextFile {
  public:
   // `encoding` is iconv's name for it, or empty for UTF-8.
-  TextFile(std::string name, MappedFile file, const std::string& encoding);
+  TextFile(std::string name, MappedFile file, const std::string& encoding, HoleSpellings holes);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view contents() const { return file_.contents; }
+  [[nodiscard]] const HoleSpellings& holes() const { return holes_; }
 
   // Calls use(number, line) for each line, whatever ends it, until that returns false. The numbers go on from `offset`.
   // Returns how many lines it took.
@@ -64,6 +66,7 @@ class TextFile {
  private:
   std::string name_;
   MappedFile file_;
+  HoleSpellings holes_;
 };
 
 }  // namespace gramian::detail

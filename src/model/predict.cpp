@@ -4,6 +4,7 @@
 
 #include "common/rows.hpp"
 #include "data/model_body.hpp"
+#include "data/statistics.hpp"
 #include "model/decision_rule.hpp"
 #include "support/text.hpp"
 
@@ -35,6 +36,7 @@ void score_rows(Context& context, const ModelBody& body, const Features& x, cons
     }
   };
   body.score(detail::Runtime::of(context), store, sink, detail::watch_stage(control, "predicting"));
+  require_intact(store);
 }
 
 }  // namespace

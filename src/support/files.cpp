@@ -1,6 +1,5 @@
 #include "support/files.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,22 +68,6 @@ std::string read_file(const fs::path& path) {
   }
   if (std::ferror(file) != 0) fail_on(path, "read");
   return contents;
-}
-
-MappedFile map_file(const fs::path& path) {
-  std::error_code not_regular;
-  const std::size_t size = fs::file_size(path, not_regular);
-  if (path == "-" || not_regular || size == 0) return in_memory(read_file(path));
-  const File file(std::fopen(path.c_str(), "rbe"));
-  void* start = file ? mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file.get()), 0) : MAP_FAILED;
-  if (start == MAP_FAILED) fail_on(path, "read");
-  return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { munmap(mapped, size); }}, true};
-}
-
-void MappedFile::forget(std::string_view part) const {
-  if (!is_mapped) return;
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(part.data()) % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<char*>(part.data()) - into_page, part.size() + into_page, MADV_DONTNEED);
 }
 
 void check_replaceable(const fs::path& path) {

@@ -30,6 +30,10 @@ inline MappedFile in_memory(std::string contents) {
 // Maps a regular file, whose pages the system then reads and drops as they are needed. Anything else is read whole.
 MappedFile map_file(const std::filesystem::path& path);
 
+// Throws if `address` lies in a mapped file that has been cut or changed since it was mapped. A file that was cut reads
+// as zeros, so call this after the last read, and before the result is believed.
+void require_unchanged(const void* address);
+
 // The path with that number for each "{rank}", unless a file has that very name.
 std::filesystem::path file_of_rank(const std::filesystem::path& pattern, int rank);
 

@@ -15,13 +15,29 @@ struct SparseEntry {
   double value;
 };
 
-// The next word, or nothing at the end of the line or at a comment.
+inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\v' || c == '\f'; }
+
+// The next word, or nothing at the end of the line or at a comment. A value may be padded after its colon.
 inline std::string_view take_word(std::string_view& rest) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  const auto ends_word = [](char c) { return is_blank(c) || c == '#'; };
   const char* begin = std::find_if_not(rest.begin(), rest.end(), is_blank);
-  const char* end = std::find_if(begin, rest.end(), [&](char c) { return is_blank(c) || c == '#'; });
+  const char* end = std::find_if(begin, rest.end(), ends_word);
+  if (end != begin && end[-1] == ':')
+    end = std::find_if(std::find_if_not(end, rest.end(), is_blank), rest.end(), ends_word);
   rest = {end, rest.end()};
   return {begin, end};
+}
+
+// A number in decimal or, since LIBSVM reads with strtod, in hexadecimal.
+inline std::optional<double> parse_real(std::string_view word) {
+  if (const std::optional decimal = parse<double>(word)) return decimal;
+  const bool negative = word.starts_with('-');
+  if (negative || word.starts_with('+')) word.remove_prefix(1);
+  if (!word.starts_with("0x") && !word.starts_with("0X")) return std::nullopt;
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin() + 2, word.end(), value, std::chars_format::hex);
+  if (error != std::errc{} || end != word.end()) return std::nullopt;
+  return negative ? -value : value;
 }
 
 // Nothing, unless the index is from 0 up and the value is finite.
@@ -29,7 +45,7 @@ inline std::optional<SparseEntry> parse_entry(std::string_view word) {
   const char* colon = std::find(word.begin(), word.end(), ':');
   if (colon == word.end()) return std::nullopt;
   const std::optional index = parse<Index>({word.begin(), colon});
-  const std::optional value = parse<double>({colon + 1, word.end()});
+  const std::optional value = parse_real({std::find_if_not(colon + 1, word.end(), is_blank), word.end()});
   if (!index || *index < 0 || *index == INT64_MAX || !value || !std::isfinite(*value)) return std::nullopt;
   return SparseEntry{*index, *value};
 }

@@ -39,6 +39,8 @@ std::string_view take_line(std::string_view& rest) {
   }
   const std::string_view line = rest.substr(0, end);
   rest.remove_prefix(end);
+  // Windows makes CR CR LF of a CR LF that is written as text.
+  if (rest.starts_with("\r\r\n")) rest.remove_prefix(1);
   if (rest.starts_with('\r')) rest.remove_prefix(1);
   if (rest.starts_with('\n')) rest.remove_prefix(1);
   return line;
@@ -53,7 +55,25 @@ std::string lower_case(std::string_view text) {
 std::string quote(std::string_view text) {
   constexpr std::size_t most = 40;
   const nlohmann::json excerpt = std::string(text.substr(0, most)) + (text.size() > most ? "..." : "");
-  return excerpt.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return escape_controls(excerpt.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+std::string escape_controls(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    utf8proc_int32_t letter = 0;
+    const auto size =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &letter);
+    if (size < 0) {
+      safe += "\uFFFD";
+    } else if (utf8proc_category(letter) == UTF8PROC_CATEGORY_CC && letter != '\n' && letter != '\t') {
+      safe += fmt::format("\\u{:04x}", letter);
+    } else {
+      safe += text.substr(0, size);
+    }
+    text.remove_prefix(size < 0 ? 1 : size);
+  }
+  return safe;
 }
 
 bool is_utf8(std::string_view text) {

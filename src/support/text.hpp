@@ -43,6 +43,9 @@ std::string lower_case(std::string_view text);
 // Users' text for a message: in quotes, cut short, and with nothing in it that a terminal would obey.
 std::string quote(std::string_view text);
 
+// Writes each control character but the tab and the line feed as JSON does, and replaces bytes that are not UTF-8.
+std::string escape_controls(std::string_view text);
+
 bool is_utf8(std::string_view text);
 
 // "1 row", "2 rows"

@@ -31,9 +31,14 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
   if (needs_targets && features.rows() != targets.size()) {
     fail("{}: x has {}, and y has {}", kind, counted(features.rows(), "row"), targets.size());
   }
+  require_intact(x, y);
   if (rows == 0) fail("{}: there are no rows to fit", kind);
   if (x.values.columns() == 0) fail("{}: there are no features", kind);
   if (needs_targets && y.values.columns() == 0) fail("{}: there is no target", kind);
+  if (needs == Needs::rows && x.layout.target_by_default) {
+    warnings.push_back(
+        fmt::format("the last column, {}, is left out as a target; --target none makes it a feature", quote(y.name)));
+  }
   if (weights.column.columns() > 0) check_weights();
   if (rows == 0 && needs != Needs::chunk) fail("{}: every weight is 0", kind);
 }
@@ -148,6 +153,7 @@ std::vector<Index> Training::find_classes() {
 }
 
 void Training::describe(Summary& summary, const backend::Backend& device, std::string_view solver) const {
+  require_intact(x, y);
   summary.kind = kind;
   summary.device = device.name();
   summary.solver = solver;

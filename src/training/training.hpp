@@ -66,7 +66,8 @@ struct Training {
   // Sets the schema's classes, and returns the class of each own row. For a row of weight 0, that means nothing.
   std::vector<Index> find_classes();
 
-  // Sets all the common fields but `converged`. Call it last, since it reads the clock.
+  // Sets all the common fields but `converged`. Call it last, since it reads the clock, and checks that the
+  // data's file has not changed.
   void describe(Summary& summary, const backend::Backend& device, std::string_view solver) const;
 
  private:

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "data/stores.hpp"
-#include "io/cells.hpp"
+#include "io/decimal_marks.hpp"
 #include "reading.hpp"
 
 namespace gramian::test {

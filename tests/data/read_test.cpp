@@ -21,6 +21,16 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
            ",a,b,y\n,1.5,2,3\n,4,-5,6\n",
            "a\u00A0,\u200Bb,y\n1.5\u00A0,2,3\n4,\u22125,6\n",
            "# a,b,y\n1.5,2,3\n4,-5,6\n",
+           "# a,b,y\n# cm,kg,s\n1.5,2,3\n4,-5,6\n",
+           "# made, in, March\na,b,y\n1.5,2,3\n# checked\n4,-5,6\n#end\n",
+           "a,b,y\r\r\n1.5,2,3\r\r\n4,-5,6\r\r\n",
+           "a b y\n1.5 2 3\n4 -5 6\n",
+           "# a b y\n1.5 2 3\n4 -5 6\n",
+           "# Run 7 of the 2024 survey\n   a    b   y\n 1.5    2\t3 \n   4   -5   6\n",
+           "\"a\" \"b\" \"y\"\n1,5 2 3\n4 -5 6\n",
+           "a,b,y\n$1.50,2 €,US$3\n$4.00,(5.00 €),US$6\n",
+           "% A note\n@RELATION r\n@attribute 'a' REAL\n@attribute b numeric\n@attribute y "
+           "integer\n@data\n1.5,2,3\n%\n4, -5, 6\n",
        }) {
     SCOPED_TRACE(text);
     const Data data = table(text);
@@ -119,11 +129,12 @@ TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
   EXPECT_THAT(reading("a,y\n1,u\n2,\"v\n3,w\n"), fails_with(":3:", "quote"));
   EXPECT_THAT(reading("a,y\nNA,u\n2,u\n3,v\n"), fails_with(":2:", "\"a\" has no value"));
   EXPECT_THAT(reading("a,y\ncm,kg\n2,4\n3,6\n"), fails_with(":2:", "\"cm\""));
-  EXPECT_THAT(reading("a,y\nr1,1,2\nr2,3,4\n"), fails_with(":2:", "start with a label"));
-  EXPECT_THAT(reading("1 2\n3 4\n"), fails_with("commas"));
+  EXPECT_THAT(reading("a,y\nr1,1,2\nr1,3,4\n"), fails_with(":2:", "start with a label"));
+  EXPECT_THAT(reading("1 1:2\n3 1:4\n"), fails_with("--format libsvm"));
+  EXPECT_THAT(reading("a,y\n17,2\nB/7,3\n40,5\n"), fails_with(":3:", "\"B/7\"", "--drop"));
   EXPECT_THAT(reading("a,A\n1,2\n"), fails_with(":1:", "two columns"));
   EXPECT_THAT(reading("a,y\n\"1,234\",2\n"), fails_with(":2:", "thousands"));
-  EXPECT_THAT(reading("a;y\n1.234;2\n3;4,5\n"), fails_with(":3:", "one decimal mark"));
+  EXPECT_THAT(reading("a;y\n1.23;2\n3;4,5\n"), fails_with(":3:", "one decimal mark"));
   EXPECT_THAT(reading("gr\366\337e,y\n1,2\n"), fails_with(":1:", "UTF-8"));
   EXPECT_THAT(reading({"a\0,\0y\0", 6}), fails_with("UTF-16"));
   EXPECT_THAT(reading("a,y\n"), fails_with("no rows"));
@@ -145,7 +156,7 @@ TEST_F(Reading, ATableIsMatchedToItsModel) {
 
 TEST_F(Reading, NoRowOrColumnSlipsAtPrediction) {
   const Model single = classifier(table("a,y\n1,0\n2,1\n"));
-  EXPECT_THAT([&] { table("a\n1\n\"\"\n3\n", single); }, fails_with(":3:", "no value"));
+  EXPECT_THAT([&] { table("a\n1\n\"\"\n3\n", single); }, fails_with(":3:", "is empty"));
   EXPECT_THAT([&] { table("a\n1,5\n2,5\n", single); }, fails_with(":2:", "2 cells"));
   EXPECT_THAT([&] { table(",1\n", single); }, fails_with("is empty"));
 
@@ -156,8 +167,8 @@ TEST_F(Reading, NoRowOrColumnSlipsAtPrediction) {
 }
 
 TEST_F(Reading, LibsvmTextInItsDialects) {
-  for (const std::string_view text :
-       {"+1 1:0.5 3:2\n-1\n", "# made today\n1\tqid:3  3:2e0 1:+.5 # 2:9\r\n\r\n-1 2:0"}) {
+  for (const std::string_view text : {"+1 1:0.5 3:2\n-1\n", "# made today\n1\tqid:3  3:2e0 1:+.5 # 2:9\r\n\r\n-1 2:0",
+                                      "1 1:  0.5 3:\t0x1p1\r\r\n-1\r\r\n"}) {
     EXPECT_THAT(numbers(libsvm(text)), ElementsAre(0.5, 0, 2, 1, 0, 0, 0, -1));
   }
   EXPECT_THAT(libsvm("1 2000000000000:1\n").x.names(), ElementsAre("x2000000000000"));
@@ -168,6 +179,8 @@ TEST_F(Reading, LibsvmTextInItsDialects) {
 TEST_F(Reading, BadLibsvmTextNamesTheLineAndTheCause) {
   EXPECT_THAT([&] { libsvm("1 1:1\n\n1 2:1 2:3\n"); }, fails_with("t.txt:3:", "twice"));
   EXPECT_THAT([&] { libsvm("a,b,y\n"); }, fails_with(":1:", "--format csv"));
+  EXPECT_THAT([&] { libsvm("2,5 1:1\n"); }, fails_with(":1:", "one label"));
+  EXPECT_THAT([&] { libsvm("1 1: 2:3\n"); }, fails_with(":1:", "not a finite number"));
 }
 
 TEST_F(Reading, LibsvmTextTakesItsModelsWidth) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "data/table.hpp"
-#include "io/cells.hpp"
 #include "io/csv/shape.hpp"
+#include "io/decimal_marks.hpp"
 
 namespace gramian::detail {
 
@@ -22,6 +22,9 @@ struct TablePlan {
   bool text_target = false;
   bool for_model = false;
   bool allows_holes = false;
+  Missing missing = Missing::error;
+  // Whether no column has a unit, and no number stands for a hole.
+  bool has_plain_numbers = true;
 };
 
 // All that a piece holds beside its features. A cell of text holds the number of its text in this piece.
@@ -33,11 +36,16 @@ struct TablePiece {
   DistinctTexts labels;
   std::map<double, std::string> spellings;
   DecimalMarks marks;
-  // The lines that rows take up beyond their first.
-  Index continued_lines = 0;
+  // A model's target has its own, since a fault there must not stop the prediction.
+  DecimalMarks target_marks;
+  std::vector<std::string> long_targets;
+  // The lines that are not empty and do not start a row: comments, repeated headers, and the rest of a long cell.
+  Index other_lines = 0;
+  // The first line that repeats the header, or 0.
+  Index repeated_header = 0;
 };
 
-// Writes the features by rows at `cells`. `text` follows `offset` lines of the file.
-TablePiece read_piece(const TablePlan& plan, std::string_view text, Index offset, double* cells);
+// Writes the features by rows into `cells`. `text` follows `offset` lines of the file.
+TablePiece read_piece(const TablePlan& plan, std::string_view text, Index offset, std::span<double> cells);
 
 }  // namespace gramian::detail

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "data/holes.hpp"
@@ -33,6 +34,8 @@ class TableReader {
       : plan_{file, shape, layout}, threads_(options.threads), columns_(std::ssize(layout.features)) {
     plan_.for_model = schema != nullptr;
     plan_.allows_holes = allows_holes(options.missing, schema);
+    plan_.missing = options.missing;
+    plan_.has_plain_numbers = !file.holes().has_numbers() && std::ranges::all_of(shape.units, &std::string::empty);
     plan_.text_target =
         layout.target != no_column && (schema != nullptr ? schema->text_classes : !shape.numeric[layout.target]);
     for (Index k = 0; k < columns_; ++k) {
@@ -52,7 +55,6 @@ class TableReader {
     }
     FeatureStore& x = data_.x;
     x.layout = plan_.layout;
-    x.warnings = plan_.shape.warnings;
     x.named = plan_.shape.has_header;
     x.file = plan_.file.name();
     for (const Index c : plan_.layout.features) x.names.push_back(plan_.shape.names[c]);
@@ -77,7 +79,7 @@ class TableReader {
     prefer_large_pages({data_.cells, static_cast<std::size_t>(first_slots_.back() * columns_)});
     pieces_.assign(texts.size(), {});
     plan_.file.read_pieces(texts, offset, threads_, [&](Index p, Index) {
-      pieces_[p] = read_piece(plan_, texts[p], offsets[p], cells_of(p));
+      pieces_[p] = read_piece(plan_, texts[p], offsets[p], {cells_of(p), cells_of(p + 1)});
       return Index{0};
     });
   }
@@ -105,6 +107,7 @@ class TableReader {
     y.text = plan_.text_target;
     for (TablePiece& piece : pieces_) {
       if (y.text) renumber(piece.labels, data_.labels, piece.targets.data(), std::ssize(piece.targets), 1);
+      std::ranges::move(piece.long_targets, std::back_inserter(data_.long_targets));
       if (std::ssize(y.spellings) <= max_classes) y.spellings.merge(piece.spellings);
     }
     y.values = joined_column(&TablePiece::targets);
@@ -119,11 +122,13 @@ class TableReader {
     for (Index p = 0; const TablePiece& piece : pieces_) {
       double* place = data_.cells + (rows * columns_);
       const double* found = cells_of(p++);
+      census.merge(
+          {piece.marks, piece.target_marks, 0, 0, std::ssize(piece.lines) + piece.other_lines, piece.repeated_header});
       if (piece.lines.empty()) continue;
       if (place != found) std::memmove(place, found, piece.lines.size() * columns_ * sizeof(double));
       rows += std::ssize(piece.lines);
-      census.merge(
-          {piece.marks, piece.lines.front(), piece.lines.back(), std::ssize(piece.lines) + piece.continued_lines});
+      if (census.first_line == 0) census.first_line = piece.lines.front();
+      census.last_line = piece.lines.back();
     }
     FeatureStore& x = data_.x;
     x.values = {x.values.slice(0, rows), x.values.owner};
@@ -163,8 +168,12 @@ class TableReader {
 }  // namespace
 
 ShapeHints hints_for(const ReadOptions& options, const Schema* schema) {
-  ShapeHints hints{options.drop, options.header, schema != nullptr};
-  hints.names.insert(hints.names.end(), {options.target, options.weights});
+  ShapeHints hints{{options.target, options.weights}, options.header, schema != nullptr};
+  for (const std::string& list : options.drop) {
+    for (const auto item : std::views::split(list, ',')) hints.names.emplace_back(item.begin(), item.end());
+  }
+  hints.one_column_will_do = schema != nullptr ? schema->features.size() == 1
+                                               : !options.target_file.empty() || lower_case(options.target) == "none";
   std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
   if (schema != nullptr && schema->named) hints.names = schema->features;
   return hints;
@@ -176,26 +185,46 @@ TableLayout find_layout(const TextFile& file, TableShape& shape, const ReadOptio
                        : shape.has_header ? match_by_name(columns, *schema, shape.warnings)
                                           : match_by_position(columns, *schema);
   if (schema != nullptr && (!schema->layout.scores_target || !options.target_file.empty())) layout.target = no_column;
-  if (schema == nullptr && options.missing != Missing::error) {
-    std::vector<Index> used = layout.features;
-    if (layout.target != no_column) used.push_back(layout.target);
-    judge_late_columns(file, used, shape);
+  std::vector<Index> used = layout.features;
+  if (layout.target != no_column) used.push_back(layout.target);
+  if (allows_holes(options.missing, schema)) judge_late_columns(file, used, shape);
+  std::vector<std::string> in_per_cent;
+  for (const Index c : used) {
+    if (schema == nullptr && shape.numeric[c] && shape.units[c] == "%") in_per_cent.push_back(shape.names[c]);
   }
+  if (!in_per_cent.empty())
+    shape.warnings.push_back(
+        fmt::format("{}: per cent are read as fractions, 50% as 0.5, in {}", file.name(), listed(in_per_cent)));
   return layout;
 }
 
 void RowCensus::merge(const RowCensus& later) {
   marks.merge(later.marks);
+  target_marks.merge(later.target_marks);
+  if (repeated_header == 0) repeated_header = later.repeated_header;
   if (first_line == 0) first_line = later.first_line;
   last_line = std::max(last_line, later.last_line);
   lines += later.lines;
 }
 
-void RowCensus::judge(const TextFile& file, char separator, bool for_model, std::vector<std::string>& warnings) const {
-  marks.judge(file, separator, warnings);
-  if (const Index empty = last_line + 1 - first_line - lines; for_model && lines > 0 && empty > 0)
+bool RowCensus::judge(const TextFile& file, TableShape& shape, const Schema* schema) const {
+  std::vector<std::string>& warnings = shape.warnings;
+  if (repeated_header > 0)
+    warnings.push_back(file.at(repeated_header, "the header comes again, and is skipped wherever it does"));
+  if (const Index empty = last_line + 1 - first_line - lines; schema != nullptr && first_line > 0 && empty > 0)
     warnings.push_back(
         fmt::format("{}: no prediction for {} among the rows", file.name(), counted(empty, "empty line")));
+  const char usual = schema != nullptr ? schema->layout.thousands : '\0';
+  DecimalMarks both = marks;
+  both.merge(target_marks);
+  try {
+    shape.thousands = both.judge(file, shape.dialect.separator, usual, warnings);
+    return true;
+  } catch (const Error&) {
+    // This throws again, unless the target was at fault.
+    shape.thousands = marks.judge(file, shape.dialect.separator, usual, warnings);
+    return false;
+  }
 }
 
 TableRows read_rows(const TextFile& file, TextFile::Part part, const TableShape& shape, const TableLayout& layout,

@@ -3,8 +3,8 @@
 
 #include "data/schema.hpp"
 #include "data/table.hpp"
-#include "io/cells.hpp"
 #include "io/csv/shape.hpp"
+#include "io/decimal_marks.hpp"
 
 namespace gramian::detail {
 
@@ -17,17 +17,27 @@ TableLayout find_layout(const TextFile& file, TableShape& shape, const ReadOptio
 // What can be judged only when all of a file's rows have been read.
 struct RowCensus {
   DecimalMarks marks;
+  DecimalMarks target_marks;
   // Those of the first row and of the last, or 0 if there is none.
   Index first_line = 0;
   Index last_line = 0;
-  // The number of lines that the rows take up.
+  // The number of lines that are not empty.
   Index lines = 0;
+  // The first line that repeats the header, or 0.
+  Index repeated_header = 0;
 
   void merge(const RowCensus& later);
-  // Refuses, or warns of, doubtful decimal marks. For a model, it also warns of empty lines among the rows.
-  void judge(const TextFile& file, char separator, bool for_model, std::vector<std::string>& warnings) const;
+  // Sets shape.thousands, and adds to shape.warnings. It throws if the decimal marks leave too much doubt, but if only
+  // those of a model's target do, it returns false.
+  [[nodiscard]] bool judge(const TextFile& file, TableShape& shape, const Schema* schema) const;
+  // Whether the rows must be read again, since that mark has turned out to group thousands.
+  [[nodiscard]] bool has_doubtful(char mark) const {
+    return marks.has_doubtful(mark) || target_marks.has_doubtful(mark);
+  }
 
-  static auto fields(auto& self) { return std::tie(self.marks, self.first_line, self.last_line, self.lines); }
+  static auto fields(auto& self) {
+    return std::tie(self.marks, self.target_marks, self.first_line, self.last_line, self.lines, self.repeated_header);
+  }
 };
 
 struct TableRows {

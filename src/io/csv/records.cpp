@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "support/libsvm_text.hpp"
+
 namespace gramian::detail {
 namespace {
 
@@ -35,20 +37,43 @@ void for_each_place(std::string_view text, char symbol, const Use& use) {
 
 }  // namespace
 
-Records::Records(const TextFile& file, char separator, std::string_view text, Index offset)
-    : file_(file), separator_(separator), rest_(text), last_line_(offset) {}
+Records::Records(const TextFile& file, Dialect dialect, std::string_view text, Index offset)
+    : file_(file), dialect_(dialect), rest_(text), last_line_(offset) {}
 
 bool Records::next() {
   while (!rest_.empty()) {
     const std::string_view text = take_line(rest_);
     line_ = ++last_line_;
-    split(text);
-    if (text.find('"') != std::string_view::npos) unquote(text);
+    if (dialect_.separator == ' ') {
+      split_at_blanks(text);
+    } else {
+      split(text);
+      if (text.find(dialect_.quote) != std::string_view::npos) unquote(text);
+    }
     // This is how pandas writes a missing value that is alone on its line.
-    if (text == R"("")") cells_ = {"NA"};
+    if (text == R"("")") return true;
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return true;
   }
   return false;
+}
+
+bool Records::is_comment() const {
+  const std::string_view first = cells_[0];
+  if (!first.starts_with('#') && !first.starts_with('%')) return false;
+  return first.size() == 1 || first[1] == ' ' || first[1] == first[0] || dialect_.separator == ' ';
+}
+
+void Records::split_at_blanks(std::string_view line) {
+  cells_.clear();
+  copies_.clear();
+  // A comment's quotes need not pair up.
+  const bool has_quotes = !line.starts_with('#') || std::ranges::count(line, dialect_.quote) % 2 == 0;
+  while (true) {
+    line = {std::ranges::find_if_not(line, is_blank), line.end()};
+    if (line.empty()) break;
+    if (!has_quotes && line[0] == dialect_.quote) line.remove_prefix(1);
+    cells_.push_back(take_cell(line));
+  }
 }
 
 // Cuts the line at every separator, which is all that a line without quotes needs.
@@ -59,7 +84,7 @@ void Records::split(std::string_view line) {
     if (count == cells_.size()) cells_.emplace_back();
     cells_[count++] = trimmed({begin, end});
   };
-  for_each_place(line, separator_, [&](const char* place) {
+  for_each_place(line, dialect_.separator, [&](const char* place) {
     add(place);
     begin = place + 1;
   });
@@ -71,8 +96,8 @@ void Records::split(std::string_view line) {
 void Records::unquote(std::string_view line) {
   auto cell = cells_.begin();
   for (; cell != cells_.end(); ++cell) {
-    if (!cell->starts_with('"')) continue;
-    if (cell->find('"', 1) != cell->size() - 1) break;
+    if (!cell->starts_with(dialect_.quote)) continue;
+    if (cell->find(dialect_.quote, 1) != cell->size() - 1) break;
     *cell = trimmed(cell->substr(1, cell->size() - 2));
   }
   if (cell == cells_.end()) return;
@@ -83,16 +108,19 @@ void Records::unquote(std::string_view line) {
 }
 
 std::string_view Records::take_cell(std::string_view& line) {
-  const auto up_to_separator = [&] { return line.substr(0, line.find(separator_)); };
+  const auto up_to_separator = [&] {
+    return dialect_.separator == ' ' ? std::string_view(line.begin(), std::ranges::find_if(line, is_blank))
+                                     : line.substr(0, line.find(dialect_.separator));
+  };
   const std::string_view plain = trimmed(up_to_separator());
-  if (!plain.starts_with('"')) {
+  if (!plain.starts_with(dialect_.quote)) {
     line.remove_prefix(up_to_separator().size());
     return plain;
   }
   line.remove_prefix(plain.data() + 1 - line.data());
   std::string& cell = copies_.emplace_back();
   while (true) {
-    const std::size_t quote = line.find('"');
+    const std::size_t quote = line.find(dialect_.quote);
     cell += line.substr(0, quote);
     if (quote == std::string_view::npos) {
       if (rest_.empty()) throw OpenQuote(file_.at(line_, "a quote opens here and never closes"));
@@ -102,17 +130,17 @@ std::string_view Records::take_cell(std::string_view& line) {
       continue;
     }
     line.remove_prefix(quote + 1);
-    if (!line.starts_with('"') && trimmed(up_to_separator()).empty()) break;
-    cell += '"';
-    if (line.starts_with('"')) line.remove_prefix(1);
+    if (!line.starts_with(dialect_.quote) && trimmed(up_to_separator()).empty()) break;
+    cell += dialect_.quote;
+    if (line.starts_with(dialect_.quote)) line.remove_prefix(1);
   }
   line.remove_prefix(up_to_separator().size());
   return trimmed(cell);
 }
 
-TextFile::Part records_starting_in(const TextFile& file, char separator, TextFile::Part part, Index first,
+TextFile::Part records_starting_in(const TextFile& file, Dialect dialect, TextFile::Part part, Index first,
                                    Index bytes) {
-  Records records(file, separator, part.text, part.offset);
+  Records records(file, dialect, part.text, part.offset);
   const auto next_start = [&](Index place) {
     while (std::ssize(part.text) - std::ssize(records.rest()) < place && records.next()) {
     }

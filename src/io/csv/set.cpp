@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "io/cells.hpp"
+#include "io/amount.hpp"
+#include "io/csv/arff.hpp"
 #include "io/csv/records.hpp"
 #include "support/unicode.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 
 std::vector<std::string> header_of(const TextFile& file, const TableShape& shape) {
   std::vector<std::string> cells;
-  for (Records records(file, shape.separator); records.next() && records.line() < shape.first_line;)
+  for (Records records(file, shape.dialect); records.next() && records.line() < shape.first_line;)
     cells.assign(records.filled_cells().begin(), records.filled_cells().end());
   return cells;
 }
@@ -41,12 +42,13 @@ std::string join_heads(std::span<const std::vector<std::string>> heads) {
 Index first_line_of(const TextFile& file, const TextFile& lead, const TableShape& shape) {
   // A later file's title may be longer than the first's by so many lines.
   constexpr Index longer_title = 10;
+  if (const std::optional arff = arff_shape(file)) return arff->first_line;
   if (!shape.has_header) return 1;
   const std::vector header = header_of(lead, shape);
   const auto is_name = [&](std::string_view cell) {
-    return !cell.empty() && !cell_number(cell) && std::ranges::count(header, folded(cell), folded) > 0;
+    return !cell.empty() && !is_number(cell) && std::ranges::count(header, folded(cell), folded) > 0;
   };
-  for (Records records(file, shape.separator); records.next() && records.line() < shape.first_line + longer_title;) {
+  for (Records records(file, shape.dialect); records.next() && records.line() < shape.first_line + longer_title;) {
     const std::span cells = records.filled_cells();
     if (std::ranges::equal(cells, header, {}, folded, folded)) return records.last_line() + 1;
     // The first 20 cells are enough to tell a header that differs from a row of data.

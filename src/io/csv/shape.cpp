@@ -2,78 +2,26 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <set>
 #include <span>
 
 #include "data/levels.hpp"
 #include "data/schema.hpp"
-#include "io/cells.hpp"
-#include "io/csv/records.hpp"
+#include "io/amount.hpp"
+#include "io/csv/arff.hpp"
+#include "io/csv/sample.hpp"
 #include "support/unicode.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// So many records are enough to outvote a title, a header and a few stray words, and take no time to read.
-constexpr Index sample_size = 100;
-
-struct Record {
-  Index line;
-  // Without the empty ones at the end.
-  std::vector<std::string> cells;
-
-  [[nodiscard]] Index size() const { return std::ssize(cells); }
-  [[nodiscard]] Index filled() const { return size() - std::ranges::count(cells, ""); }
-  [[nodiscard]] Index numbers() const {
-    return std::ranges::count_if(cells, [](const std::string& cell) { return cell_number(cell).has_value(); });
-  }
-};
-
-struct Sample {
-  char separator;
-  std::vector<Record> records;
-  // The commonest size of a record, and how many have it.
-  Index width = 0;
-  Index votes = 0;
-
-  [[nodiscard]] bool has_numbers() const { return std::ranges::any_of(records, &Record::numbers); }
-};
-
-Sample take_sample(const TextFile& file, char separator) {
-  Sample sample{separator, {}};
-  std::map<Index, Index> sizes;
-  for (Records records(file, separator); std::ssize(sample.records) < sample_size && records.next();) {
-    const std::span cells = records.filled_cells();
-    sample.records.push_back({records.line(), {cells.begin(), cells.end()}});
-    ++sizes[std::ssize(cells)];
-  }
-  for (const auto& [size, votes] : sizes) {
-    if (votes >= sample.votes) std::tie(sample.width, sample.votes) = std::pair{size, votes};
-  }
-  return sample;
-}
-
-// The comma comes last, since decimal commas split a record too.
-Sample choose_separator(const TextFile& file) {
-  std::optional<Sample> words;
-  for (const char separator : {'\t', ';', '|'}) {
-    try {
-      Sample sample = take_sample(file, separator);
-      if (sample.width > 1 && (sample.records.size() == 1 || sample.has_numbers())) return sample;
-      if (sample.width > 1 && !words) words = std::move(sample);
-    } catch (const Error&) {
-      continue;  // under the wrong separator, good quotes can look unclosed
-    }
-  }
-  const Sample commas = take_sample(file, ',');
-  return words && (commas.width < 2 || !commas.has_numbers()) ? *words : commas;
-}
+// Each of several joined tables is taken to have at least so many rows. It is a judgement.
+constexpr Index rows_per_header = 8;
 
 // Whether most cells of each column are numbers. The count starts at the first full record with a number in it, to
 // leave out titles and the header.
-std::vector<bool> numeric_columns(std::span<const Record> records, Index width) {
-  auto first = std::ranges::find_if(records, [&](const Record& r) { return r.size() >= width && r.numbers() > 0; });
+std::vector<bool> numeric_columns(const TextFile& file, std::span<const Record> records, Index width) {
+  auto first = std::ranges::find_if(records, [&](const Record& r) { return r.size() >= width && r.numbers > 0; });
   // If numbers start only in the second half of the sample, they are levels among words, and all the records count.
   if (2 * (first - records.begin()) > std::ssize(records) + 8 || first == records.end()) first = records.begin();
   Index widest = 0;
@@ -81,7 +29,7 @@ std::vector<bool> numeric_columns(std::span<const Record> records, Index width) 
   std::vector<Index> lead(widest);
   for (const Record& record : std::span(first, records.end())) {
     for (Index c = 0; c < record.size(); ++c) {
-      if (!is_missing(record.cells[c])) lead[c] += cell_number(record.cells[c]) ? 1 : -1;
+      if (!file.holes().contains(record.cells[c])) lead[c] += is_number(record.cells[c]) ? 1 : -1;
     }
   }
   std::vector<bool> numeric(widest);
@@ -89,11 +37,11 @@ std::vector<bool> numeric_columns(std::span<const Record> records, Index width) 
   return numeric;
 }
 
-bool is_data(const Record& record, const std::vector<bool>& numeric) {
+bool is_data(const TextFile& file, const Record& record, const std::vector<bool>& numeric) {
   for (Index c = 0; c < record.size(); ++c) {
-    if (numeric[c] && !is_missing(record.cells[c]) && !cell_number(record.cells[c])) return false;
+    if (numeric[c] && !file.holes().contains(record.cells[c]) && !is_number(record.cells[c])) return false;
   }
-  return record.numbers() > 0;
+  return record.numbers > 0;
 }
 
 // pandas calls the nameless column of an earlier export "Unnamed: 0".
@@ -102,19 +50,13 @@ Index leading_empties(const Record& record) {
   return std::ranges::find_if_not(record.cells, nameless) - record.cells.begin();
 }
 
-bool holds_all(const Record& record, const std::vector<std::string>& names) {
-  std::set<std::string> cells;
-  for (const std::string& cell : record.cells) cells.insert(folded(cell));
-  return !names.empty() && std::ranges::all_of(names, [&](const auto& name) { return cells.contains(folded(name)); });
-}
-
 // Numbers that rise in even steps, as years, wavelengths and pandas' default names do.
 bool counts_up(const Record& record) {
   std::vector<double> numbers;
   for (const std::string& cell : record.cells) {
     if (const auto number = parse<Index>(cell)) numbers.push_back(static_cast<double>(*number));
   }
-  if (std::ssize(numbers) != record.numbers() || numbers.size() < 2) return false;
+  if (std::ssize(numbers) != record.numbers || numbers.size() < 2) return false;
   const double step = numbers[1] - numbers[0];
   const auto uneven = [&](double a, double b) { return b - a != step; };
   return numbers.size() == 2 ? numbers == std::vector{0.0, 1.0}
@@ -124,7 +66,7 @@ bool counts_up(const Record& record) {
 // A word in the first row that never comes again, in a column whose other words keep coming.
 bool has_lone_label(std::span<const Record> rows) {
   for (Index c = 0; c < rows[0].size(); ++c) {
-    if (cell_number(rows[0].cells[c])) continue;
+    if (is_number(rows[0].cells[c])) continue;
     std::set<std::string> labels;
     for (const Record& row : rows.subspan(1)) labels.insert(c < row.size() ? row.cells[c] : "");
     if (!labels.contains(rows[0].cells[c]) && 2 * labels.size() < rows.size()) return true;
@@ -135,10 +77,10 @@ bool has_lone_label(std::span<const Record> rows) {
 // Finds the header among a sample's records, or else the first row of data.
 class HeaderSearch {
  public:
-  HeaderSearch(const TextFile& file, const Sample& sample, const ShapeHints& hints, TableShape& shape)
+  HeaderSearch(const TextFile& file, const TableSample& sample, const ShapeHints& hints, TableShape& shape)
       : file_(file), hints_(hints), shape_(shape), records_(sample.records), width_(sample.width) {
     const auto data = [&](const Record& record) {
-      return all_words() ? record.filled() >= width_ : is_data(record, shape.numeric);
+      return all_words() ? record.filled() >= width_ : is_data(file, record, shape.numeric);
     };
     if (all_words() && (records_.size() < 2 || (width_ < 2 && !hints.for_model))) refuse(sample.separator);
     first_data_ = std::ranges::find_if(records_, data) - records_.begin();
@@ -159,9 +101,24 @@ class HeaderSearch {
     for (const Record& record : records_.first(first_full_ + 1)) {
       if (holds_all(record, hints_.names) && (hints_.for_model || record.size() >= width_)) return &record;
     }
+    if (all_words() && first_full_ > 0 && is_short_header(records_[first_full_ - 1])) return &records_[first_full_ - 1];
     if (all_words()) return header_of_words();
     if (const Record* above = header_above_data()) return above;
     return hints_.header == true ? &records_[first_full_] : header_of_numbers();
+  }
+
+  // R's write.table gives the row labels no cell in the header. They are words or whole numbers, and all differ.
+  [[nodiscard]] bool is_short_header(const Record& header) const {
+    const std::span rows(&header + 1, std::to_address(records_.end()));
+    if (header.size() < 2 || header.filled() < header.size() || rows.empty() || width_ != header.size() + 1 ||
+        rows[0].all_cells <= header.all_cells)
+      return false;
+    std::set<std::string> labels;
+    return std::ranges::all_of(rows, [&](const Record& row) {
+      const std::string& label = row.cells[0];
+      return row.cells == header.cells ||
+             (!label.empty() && (!is_number(label) || parse<Index>(label)) && labels.insert(label).second);
+    });
   }
 
  private:
@@ -173,7 +130,11 @@ class HeaderSearch {
   [[nodiscard]] const Record* header_of_words() const {
     const std::span rows = records_.subspan(first_full_);
     if (hints_.header == true) return rows.data();
+    // A header may come again whole where tables were joined, but only seldom.
+    const bool is_rare =
+        rows_per_header * (std::ranges::count(rows, rows[0].cells, &Record::cells) - 1) <= std::ssize(rows);
     const auto repeats = [&](const Record& row) {
+      if (is_rare && row.size() > 1 && row.cells == rows[0].cells) return false;
       return !std::equal(row.cells.begin(), row.cells.begin() + std::min(row.size(), rows[0].size()),
                          rows[0].cells.begin(), std::not_equal_to{});
     };
@@ -185,7 +146,7 @@ class HeaderSearch {
     const Record& row = records_[std::min<std::size_t>(1, records_.size() - 1)];
     const bool spaced = row.size() == 1 && row.cells[0].find(' ') != std::string::npos;
     file_.fail_at(row.line, "no row holds numbers; this one starts with {}; {}", quote(row.cells[0]),
-                  spaced ? "a table needs commas, semicolons or tabs, and LIBSVM text needs --format libsvm"
+                  spaced ? "each row of a table needs as many cells, and LIBSVM text needs --format libsvm"
                          : fmt::format("cells were split at {}", quote({&separator, 1})));
   }
 
@@ -194,13 +155,13 @@ class HeaderSearch {
   [[nodiscard]] const Record* header_above_data() const {
     const auto is_full = [&](const Record& record) { return record.filled() >= width_ - margin_; };
     for (const Record& record : records_.first(first_full_)) {
-      if (is_full(record) && record.size() == width_ && record.numbers() == 0) return &record;
+      if (is_full(record) && record.size() == width_ && record.numbers == 0) return &record;
     }
     const std::span above = records_.first(first_data_);
     const auto full = std::ranges::find_if(above, is_full);
     const Record* last = above.empty() || above.back().filled() < 2 ? nullptr : &above.back();
     const Record* found = full != above.end() ? &*full : last;
-    if (found != nullptr && found->numbers() > 0) {
+    if (found != nullptr && found->numbers > 0) {
       warn(*found, "read as the header, since it has words where numbers belong");
     }
     return found;
@@ -234,36 +195,66 @@ class HeaderSearch {
   Index margin_;
 };
 
-void read_header(const TextFile& file, const Record& header, TableShape& shape) {
+// NumPy writes its header as a comment, "# a,b". The # stays in a name of several words, such as "# of rooms".
+std::string first_name(const Record& header, const std::string& cell) {
+  const std::string rest = cell.starts_with("# ") ? cell.substr(2) : cell;
+  return rest.find(' ') == std::string::npos &&
+                 (rest == cell || std::ranges::count(header.cells, folded(rest), folded) == 0)
+             ? rest
+             : cell;
+}
+
+// A model is not stopped by a fault in a name that it does not need.
+void read_header(const TextFile& file, const Record& header, const ShapeHints& hints, TableShape& shape) {
+  std::set<std::string> needed;
+  for (const std::string& name : hints.names) needed.insert(folded(name));
   std::set<std::string> seen;
-  for (const std::string& cell : std::span(header.cells).subspan(shape.margin)) {
-    // NumPy writes its header as a comment.
-    std::string name = with_plain_spaces(shape.names.empty() && cell.starts_with("# ") ? cell.substr(2) : cell);
+  for (const std::string& cell : std::span(header.cells).subspan(leading_empties(header))) {
+    std::string name = with_plain_spaces(shape.names.empty() ? first_name(header, cell) : cell);
     if (name.empty()) name = default_name(shape.width());
-    require_utf8(fmt::format("{}:{}", file.name(), header.line), "name", name);
-    if (!seen.insert(folded(name)).second) file.fail_at(header.line, "two columns are named {}", quote(name));
+    const bool matters = !hints.for_model || needed.contains(folded(name));
+    if (matters) require_utf8(fmt::format("{}:{}", file.name(), header.line), "name", name);
+    if (!seen.insert(folded(name)).second && matters)
+      file.fail_at(header.line, "two columns are named {}", quote(name));
     shape.names.push_back(std::move(name));
+  }
+  // A header of numbers could not be told from a row if it came again.
+  if (header.numbers < header.size()) shape.header = header.cells;
+}
+
+// Finds which columns are blank so far, and the unit of each.
+void survey_columns(const TextFile& file, std::span<const Record> records, TableShape& shape) {
+  for (Index c = shape.margin; c < shape.margin + shape.width(); ++c) {
+    std::vector<std::string_view> cells;
+    for (const Record& row : records) {
+      if (row.line >= shape.first_line && c < row.size() && !file.holes().contains(row.cells[c]))
+        cells.push_back(row.cells[c]);
+    }
+    shape.blank.push_back(cells.empty());
+    shape.units.push_back(common_unit(cells));
   }
 }
 
 }  // namespace
 
 TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
-  const Sample sample = choose_separator(file);
+  if (std::optional arff = arff_shape(file)) return *std::move(arff);
+  const TableSample sample = sample_table(file, hints);
   const std::span<const Record> records = sample.records;
   if (records.empty()) fail("{}: there are no rows", file.name());
 
   TableShape shape;
-  shape.separator = sample.separator;
-  shape.numeric = numeric_columns(records, sample.width);
+  shape.dialect = {sample.separator};
+  shape.warnings = sample.warnings;
+  shape.numeric = numeric_columns(file, records, sample.width);
   const HeaderSearch search(file, sample, hints, shape);
   const Record* header = search.header();
   shape.has_header = header != nullptr;
   if (header == &records.back()) fail("{}: there are no rows below the header", file.name());
   if (header != nullptr) {
     shape.first_line = header[1].line;
-    shape.margin = leading_empties(*header);
-    read_header(file, *header, shape);
+    shape.margin = search.is_short_header(*header) ? 1 : leading_empties(*header);
+    read_header(file, *header, hints, shape);
     if (shape.margin > search.margin()) {
       shape.warnings.push_back(file.at(header->line, "the first column has no name, and is skipped as row labels"));
     }
@@ -279,11 +270,7 @@ TableShape find_shape(const TextFile& file, const ShapeHints& hints) {
     }
   }
   shape.numeric.erase(shape.numeric.begin(), shape.numeric.begin() + shape.margin);
-  shape.blank.assign(shape.width(), true);
-  for (const Record& row : records) {
-    const Index end = row.line < shape.first_line ? 0 : std::min(shape.width(), row.size() - shape.margin);
-    for (Index c = 0; c < end; ++c) shape.blank[c] = shape.blank[c] && is_missing(row.cells[shape.margin + c]);
-  }
+  survey_columns(file, records, shape);
   return shape;
 }
 
@@ -293,12 +280,13 @@ void judge_late_columns(const TextFile& file, std::vector<Index> columns, TableS
   std::erase_if(columns, [&](Index c) { return !shape.blank[c]; });
   std::vector<Index> numbers(shape.width());
   std::vector<Index> words(shape.width());
-  for (Records records(file, shape.separator); !columns.empty() && records.next();) {
+  for (Records records(file, shape.dialect); !columns.empty() && records.next();) {
     if (records.line() < shape.first_line || std::ssize(records.cells()) < shape.margin + shape.width()) continue;
     for (const Index c : columns) {
       const std::string_view cell = records.cells()[shape.margin + c];
-      if (!is_missing(cell)) ++(cell_number(cell) ? numbers : words)[c];
+      if (!file.holes().contains(cell)) ++(is_number(cell) ? numbers : words)[c];
       shape.numeric[c] = numbers[c] >= words[c];
+      if (shape.units[c].empty()) shape.units[c] = common_unit({&cell, 1});
     }
     std::erase_if(columns, [&](Index c) { return numbers[c] + words[c] >= enough; });
   }

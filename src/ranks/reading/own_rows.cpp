@@ -1,5 +1,6 @@
 #include "ranks/reading/own_rows.hpp"
 
+#include "data/long_labels.hpp"
 #include "io/csv/reader.hpp"
 #include "io/csv/records.hpp"
 #include "io/csv/set.hpp"
@@ -17,7 +18,7 @@ TableShape find_shape_of_set(const SharedFile& shared, const TextFile& file, con
   shared.all.broadcast(first, name);
   // The ranks before this one have sent more lines than will be looked at.
   if (shared.all.before(std::ssize(head)) >= 2 * head_lines) head.clear();
-  const TextFile lead(name, in_memory(join_heads(shared.all.gather(head))), "");
+  const TextFile lead(name, in_memory(join_heads(shared.all.gather(head))), "", file.holes());
   TableShape shape = find_shape(lead, hints);
   if (shared.all.rank() != first) shape.first_line = first_line_of(file, lead, shape);
   return shape;
@@ -52,29 +53,38 @@ TableRows read_own_records(const SharedFile& shared, const TextFile& file, const
   if (shared.sharers.any(ends_in_quotes)) {
     const Run bytes = shared.share_of(std::ssize(body.text));
     rows = {};
-    return read(records_starting_in(file, shape.separator, body, bytes.first, bytes.size));
+    return read(records_starting_in(file, shape.dialect, body, bytes.first, bytes.size));
   }
   if (failure) std::rethrow_exception(failure);
   return rows;
 }
 
-Table read_own_table(const SharedFile& shared, const ReadOptions& options, const Schema* schema) {
-  const TextFile file = shared.open_text(options);
+Table read_own_table(const SharedFile& shared, const TextFile& file, const ReadOptions& options, const Schema* schema) {
   const ShapeHints hints = hints_for(options, schema);
   TableShape shape = shared.is_in_set() ? find_shape_of_set(shared, file, hints) : find_shape(file, hints);
   const TableLayout layout = find_layout(file, shape, options, schema);
   if (shared.is_in_set()) agree_on_kinds(shared.all, shape);
-  TableRows rows = read_own_records(shared, file, shape, options.threads, [&](TextFile::Part part) {
-    return read_rows(file, part, shape, layout, options, schema);
-  });
-  shared.sharers.merged(rows.census).judge(file, shape.separator, schema != nullptr, rows.table.x.warnings);
-  shared.require_rows(rows.table.x.values.rows());
-  return std::move(rows.table);
+  const auto read = [&](TextFile::Part part) { return read_rows(file, part, shape, layout, options, schema); };
+  TableRows rows = read_own_records(shared, file, shape, options.threads, read);
+  const RowCensus census = shared.sharers.merged(rows.census);
+  const bool target_is_readable = census.judge(file, shape, schema);
+  if (census.has_doubtful(shape.thousands)) {
+    rows = {};
+    rows = read_own_records(shared, file, shape, options.threads, read);
+  }
+  Table& table = rows.table;
+  const Index count = table.x.values.rows();
+  shared.require_rows(count);
+  if (!target_is_readable) table.y.values = {std::vector(count, unreadable), count, 1};
+  table.x.layout.thousands = shared.all.greatest(shape.thousands);
+  table.x.warnings = shape.warnings;
+  return std::move(table);
 }
 
-Table read_own_libsvm(const SharedFile& shared, const ReadOptions& options, const Schema* schema) {
-  const TextFile file = shared.open_text(options);
-  LibsvmRows rows = read_libsvm(file, shared.own_lines(file, {file.contents()}, options.threads), options.threads);
+Table read_own_libsvm(const SharedFile& shared, const TextFile& file, const ReadOptions& options,
+                      const Schema* schema) {
+  LibsvmRows rows =
+      read_libsvm(file, shared.own_lines(file, {file.contents()}, options.threads), options.threads, schema != nullptr);
   shared.require_rows(std::ssize(rows.lines));
   IndexCensus census = shared.all.merged(IndexCensus::of(rows.pieces));
   if (schema == nullptr && census.is_scattered()) census.in_use = shared.all.join(indices_in(rows.pieces));
@@ -87,12 +97,14 @@ Table read_own_libsvm(const SharedFile& shared, const ReadOptions& options, cons
 }  // namespace
 
 Table read_own_rows(const SharedFile& shared, Format format, const ReadOptions& options, const Schema* schema) {
-  if (format == Format::csv) return read_own_table(shared, options, schema);
-  if (format == Format::libsvm) return read_own_libsvm(shared, options, schema);
-  const NpyArray array(shared.name(), shared.open());
-  shared.require_rows(array.rows());
-  const Run own = shared.share_of(array.rows());
-  return array.table(own.first, own.size, options, schema);
+  return shared.read([&](const MappedFile& contents) {
+    if (format == Format::csv) return read_own_table(shared, shared.as_text(contents, options), options, schema);
+    if (format == Format::libsvm) return read_own_libsvm(shared, shared.as_text(contents, options), options, schema);
+    const NpyArray array(shared.name(), contents);
+    shared.require_rows(array.rows());
+    const Run own = shared.share_of(array.rows());
+    return array.table(own.first, own.size, options, schema);
+  });
 }
 
 void read_own_column(const SharedFile& shared, ColumnRole role, const ReadOptions& options, const Schema* schema,
@@ -104,17 +116,24 @@ void read_own_column(const SharedFile& shared, ColumnRole role, const ReadOption
     if (count == split.total()) return;
     fail("{}: it has {}, and the data have {}", shared.name(), counted(count, noun), counted(split.total(), "row"));
   };
-  Table column;
-  Numbers& values = column.y.values;
-  if (lower_case(shared.path.extension().string()) == ".npy") {
-    const NpyArray array(shared.name(), shared.open());
-    require_count(array.rows());
-    values = array.numbers(own.first, own.size);
-  } else {
-    column = read_column(shared.open_text(options), role, split.total(), options.missing, schema);
-    require_count(values.rows());
-    values = {values.slice(own.first, own.size), values.owner};
-  }
+  Table column = shared.read([&](const MappedFile& contents) {
+    Table part;
+    if (data_extension(shared.path) == ".npy") {
+      const NpyArray array(shared.name(), contents);
+      require_count(array.rows());
+      part.y.values = array.numbers(own.first, own.size);
+      part.long_targets = array.long_integers(own.first, own.size, 0);
+      return part;
+    }
+    part = read_column(shared.as_text(contents, options), role, split.total(), options.missing, schema);
+    const Numbers all = part.y.values;
+    require_count(all.rows());
+    part.y.values = {all.slice(own.first, own.size), all.owner};
+    const Run own_long{count_long(all.slice(0, own.first)), count_long(part.y.values)};
+    part.long_targets = own_long.copy_of(part.long_targets);
+    return part;
+  });
+  const Numbers& values = column.y.values;
   if (values.columns() != 1)
     fail("{}: the {}s must be one column, and it has {}", shared.name(), noun, values.columns());
   std::ranges::move(column.x.warnings, std::back_inserter(table.x.warnings));
@@ -125,6 +144,7 @@ void read_own_column(const SharedFile& shared, ColumnRole role, const ReadOption
   column.y.weights = table.y.weights;
   table.y = std::move(column.y);
   table.labels = std::move(column.labels);
+  table.long_targets = std::move(column.long_targets);
   table.target_file = shared.name();
 }
 

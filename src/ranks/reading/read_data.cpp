@@ -13,16 +13,22 @@ using detail::ColumnRole;
 using std::filesystem::path;
 
 Format format_of(const path& file) {
-  const std::string extension = lower_case(file.extension().string());
+  const std::string extension = detail::data_extension(file);
   if (extension == ".npy") return Format::npy;
-  return extension == ".csv" || extension == ".tsv" ? Format::csv : Format::libsvm;
+  return extension == ".csv" || extension == ".tsv" || extension == ".arff" ? Format::csv : Format::libsvm;
 }
 
-void check(const ReadOptions& options, const path& file, Format format) {
+void check(const ReadOptions& options, const path& file, Format format, bool for_model) {
   if (!options.target.empty() && !options.target_file.empty())
     fail<OptionError>("give a target or a target file, not both");
   if (!options.weights.empty() && !options.weights_file.empty())
     fail<OptionError>("give weights or a weights file, not both");
+  if (!for_model && format != Format::csv && options.holes && options.target_file.empty() &&
+      options.weights_file.empty())
+    fail<OptionError>("holes is for tables, and {} is not read as one; see --format", quote(file.string()));
+  for (const std::string& word : options.holes.value_or(std::vector<std::string>{})) {
+    if (!is_utf8(word)) fail<OptionError>("the hole {} is not UTF-8", quote(word));
+  }
   if (format == Format::npy && options.header)
     fail<OptionError>("header is for tables, and {} is an array", quote(file.string()));
   if (format == Format::libsvm && (!options.target.empty() || !options.weights.empty() || options.header)) {
@@ -36,7 +42,7 @@ void check(const ReadOptions& options, const path& file, Format format) {
 Data read(const detail::Runtime* runtime, const path& file, ReadOptions options, const detail::Schema* schema) {
   const Format format = options.format.value_or(format_of(file));
   if (format == Format::libsvm && lower_case(options.target) == "none") options.target.clear();
-  check(options, file, format);
+  check(options, file, format, schema != nullptr);
   options.threads =
       detail::threads_for(runtime != nullptr && options.threads == 0 ? runtime->resources().threads : options.threads);
   const detail::Group group = runtime != nullptr ? runtime->group() : detail::Group();
@@ -47,18 +53,21 @@ Data read(const detail::Runtime* runtime, const path& file, ReadOptions options,
        {std::pair{options.target_file, ColumnRole::targets}, {options.weights_file, ColumnRole::weights}}) {
     if (!each.empty()) detail::read_own_column(shared(each), role, options, schema, table);
   }
+  table.x.layout.holes = options.holes;
   return detail::reconcile(data, std::move(table), options.missing, schema);
 }
 
 Data read_for(const detail::Runtime* runtime, const path& file, const Model& model, const ReadOptions& options) {
+  const detail::Schema& schema = detail::ModelBody::of(model).schema;
   return read(runtime, file,
               {.format = options.format,
                .header = options.header,
                .target_file = options.target_file,
                .missing = options.missing,
                .encoding = options.encoding,
-               .threads = options.threads},
-              &detail::ModelBody::of(model).schema);
+               .threads = options.threads,
+               .holes = options.holes ? options.holes : schema.layout.holes},
+              &schema);
 }
 
 }  // namespace

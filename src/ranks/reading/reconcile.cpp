@@ -4,10 +4,21 @@
 
 #include "data/holes.hpp"
 #include "data/levels.hpp"
+#include "data/long_labels.hpp"
 #include "ranks/agreement.hpp"
 
 namespace gramian::detail {
 namespace {
+
+// A model can predict without its target, so a fault there only means that nothing is scored.
+void set_aside_unreadable_targets(const Group& all, Table& table) {
+  Index row = 0;
+  while (row < table.y.values.rows() && !std::isinf(table.y.values(row, 0))) ++row;
+  const int first = all.first_with(row < table.y.values.rows());
+  if (first == all.rank())
+    table.x.warnings.push_back(table.x.place(row) + ": the target cannot be read as a number, so nothing is scored");
+  if (first < all.size()) table.y = TargetBuilder().finish();
+}
 
 // A model still predicts rows that lack a target, but then nothing is scored.
 void set_aside_partial_targets(const Group& all, Table& table, Missing missing) {
@@ -32,7 +43,7 @@ void drop_rows(const SharedFile& shared, Table& table, Missing missing, bool for
   if (in_all.dropped == 0) return;
   in_all.require_a_row(x);
   const DropCount in_file = shared.sharers.merged(own);
-  if (in_file.dropped > 0) x.warnings.push_back(in_file.warning(x.file, for_model));
+  if (in_file.dropped > 0) x.warnings.push_back(in_file.warning(x, for_model));
   remove_rows(table, dropped);
   x.first_row = shared.sharers.before(x.values.rows());
 }
@@ -53,7 +64,7 @@ void fill_and_warn(const SharedFile& shared, Table& table, std::span<const doubl
   std::vector holes = holes_by_column(table.x);
   if (std::ranges::any_of(holes, std::identity{})) fill_holes(table, fills);
   shared.sharers.add_up(holes);
-  warn_of_fills(table.x, holes, for_model);
+  warn_of_fills(table.x, holes, shared.sharers.sum(table.x.values.rows()), for_model);
 }
 
 // Each warning once, in the order of the ranks.
@@ -71,6 +82,8 @@ Data reconcile(const SharedFile& shared, Table table, Missing missing, const Sch
   FeatureStore& x = table.x;
   const bool for_model = schema != nullptr;
   x.first_row = shared.sharers.before(x.values.rows());
+  if (for_model) set_aside_unreadable_targets(shared.all, table);
+  keep_long_labels_apart(table, shared.all.join(long_spellings(table)), shared.all.sum(x.values.rows()), schema);
   if (for_model) set_aside_partial_targets(shared.all, table, missing);
   if (for_model ? missing == Missing::drop : missing != Missing::error) drop_rows(shared, table, missing, for_model);
   code_texts(shared.all, table, schema);
@@ -80,6 +93,7 @@ Data reconcile(const SharedFile& shared, Table table, Missing missing, const Sch
     x.fills = shared.all.merged(ColumnTotals::of(table)).typical_values(table);
     fill_and_warn(shared, table, x.fills, for_model);
   }
+  require_intact(x, table.y);
   x.warnings = all_warnings(shared.all, x.warnings);
   return {DataAccess::adopt(std::move(x)), DataAccess::adopt(std::move(table.y))};
 }
