@@ -101,11 +101,14 @@ void write_output(const std::filesystem::path& path, const std::function<void()>
 
 void print(std::string_view text) {
   if (quiet) return;
+  // A label must reach a file or a pipe as it is, but a terminal could obey its control characters.
+  std::string escaped;
+  if (isatty(STDOUT_FILENO) != 0) text = escaped = escape_controls(text);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("standard output: cannot write: {}", std::generic_category().message(errno));
   }
 }
 
-void tell(std::string_view message) { to_standard_error(fmt::format("gramian: {}\n", message)); }
+void tell(std::string_view message) { to_standard_error(fmt::format("gramian: {}\n", escape_controls(message))); }
 
 }  // namespace gramian::cli

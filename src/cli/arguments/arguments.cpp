@@ -61,6 +61,10 @@ void add_job_options(CLI::App& app, Job& job) {
            "The encoding of a text file, such as windows-1252 or utf-16 (utf-8)");
   add_choice<Missing>(app, "--missing", {"error", "drop", "mean"}, job.read.missing,
                       "What an empty, NA or NaN cell does (error)");
+  app.add_option_function<std::string>(
+         "--holes", [&job](const std::string& list) { job.read.holes = CLI::detail::split(list, ','); },
+         "The spellings of a missing cell, beside an empty one (NA, NaN, null, ? and the like)")
+      ->type_name("A,B");
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 
@@ -70,10 +74,7 @@ void add_fit_options(CLI::App& app, Job& job, ModelArguments& model, Search* sea
   add_job_options(app, job);
   add_text(app, "--target", "COLUMN", job.read.target,
            "The column to predict, by name or position from 1, or none (the last)");
-  app.add_option("--drop", job.read.drop, "Columns that are not features")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("A,B");
+  app.add_option("--drop", job.read.drop, "Columns that are not features")->allow_extra_args(false)->type_name("A,B");
   add_text(app, "--weights", "COLUMN", job.read.weights, "A weight for each row; 2 equals the row twice");
   add_text(app, "--weights-file", "FILE", job.read.weights_file, "Weights from a .npy file, or one a line");
 

@@ -13,9 +13,22 @@ using detail::Option;
 using detail::Value;
 using detail::ValueType;
 
+// A label may have commas of its own, so an item ends only at a comma that comes after its "=".
+std::vector<std::string> weight_items(const std::string& text) {
+  std::vector<std::string> items;
+  for (const std::string& part : CLI::detail::split(text, ',')) {
+    if (items.empty() || items.back().find('=') != std::string::npos) {
+      items.push_back(part);
+    } else {
+      items.back() += ',' + part;
+    }
+  }
+  return items;
+}
+
 ClassWeights to_class_weights(const std::string& flag, const std::string& text) {
   ClassWeights weights{lower_case(trim(text)) == "balanced"};
-  for (const std::string& item : weights.balanced ? std::vector<std::string>{} : CLI::detail::split(text, ',')) {
+  for (const std::string& item : weights.balanced ? std::vector<std::string>{} : weight_items(text)) {
     const std::size_t split = item.rfind('=');
     if (split == std::string::npos)
       fail<OptionError>("{} must be balanced, or like spam=2,ham=0.5; got {}", flag, quote(text));

@@ -12,7 +12,7 @@ std::size_t characters(const std::string& text) {
 }  // namespace
 
 std::string shown(const std::string& text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return c < ' '; }) ? quote(text) : text;
+  return text.find_first_of("\t\n") != std::string::npos || escape_controls(text) != text ? quote(text) : text;
 }
 
 std::string and_more(std::size_t count, std::size_t most) {
