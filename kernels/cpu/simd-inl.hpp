@@ -9,6 +9,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <array>
 #include <numbers>
 #include <type_traits>
 
@@ -70,12 +71,34 @@ HWY_INLINE Vec<float> exp2_capped(Vec<float> v) {
   return hn::BitCast(d, hn::BitCast(di, p) + hn::ShiftLeft<23>(hn::BitCast(di, shifted)));
 }
 
-// Highway's functions are wrong outside their ranges, hence the clamps.
+// The same in float64, down to 2^-500. Taylor's series of 2^f to degree 13 is within 5e-18 on [-1/2, 1/2].
 HWY_INLINE Vec<double> exp2_capped(Vec<double> v) {
+  static constexpr auto taylor = [] {
+    std::array<double, 14> terms{1};
+    for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] * std::numbers::ln2 / static_cast<double>(k);
+    return terms;
+  }();
   const Tag<double> d;
-  return hn::Exp(d, hn::Max(hn::Min(v, hn::Zero(d)), hn::Set(d, -500.0)) * hn::Set(d, std::numbers::ln2));
+  const hn::RebindToSigned<Tag<double>> di;
+  v = hn::Max(hn::Min(v, hn::Zero(d)), hn::Set(d, -500.0));
+  const auto rounder = hn::Set(d, 0x1.8p52);
+  const auto shifted = v + rounder;
+  const auto f = v - (shifted - rounder);
+  // The even and the odd terms are summed apart, which halves the chain of multiplications that wait for each other.
+  const auto square = f * f;
+  auto even = hn::Set(d, taylor[12]);
+  auto odd = hn::Set(d, taylor[13]);
+#pragma GCC unroll 5
+  for (int k = 10; k >= 2; k -= 2) {
+    even = hn::MulAdd(even, square, hn::Set(d, taylor[k]));
+    odd = hn::MulAdd(odd, square, hn::Set(d, taylor[k + 1]));
+  }
+  const auto rest = hn::MulAdd(hn::MulAdd(odd, f, even), f, hn::Set(d, taylor[1]));
+  const auto p = hn::MulAdd(rest, f, hn::Set(d, 1.0));
+  return hn::BitCast(d, hn::BitCast(di, p) + hn::ShiftLeft<52>(hn::BitCast(di, shifted)));
 }
 
+// Highway's function is wrong outside its range, hence the clamp.
 template <class V>
 HWY_INLINE V tanh_of(V v) {
   return hn::Tanh(hn::DFromV<V>{}, hn::Max(hn::Min(v, splat(v, 20)), splat(v, -20)));
