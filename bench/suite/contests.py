@@ -65,13 +65,11 @@ class Contests:
         return [replace(fit, accuracy=predict.accuracy, rmse=predict.rmse), predict]
 
     def our_svm(self, name: str, device: str) -> list[Timing]:
-        cost, gamma, epsilon = workloads.SETS[name]
-        kind, tube = ("svc", []) if epsilon is None else ("svr", ["--epsilon", epsilon])
-        options = ["--cost", cost, "--gamma", gamma, "--tol", workloads.TOL, *tube]
-        return self.fit_and_predict("fit", kind, self.data.arrays(name), *options, device=device)
+        kind, *options = workloads.SETS[name].flags()
+        return self.fit_and_predict("fit", str(kind), self.data.arrays(name), *options, device=device)
 
     def svm_peer(self, side: str, name: str, fit: float = NO_LIMIT, predict: float = NO_LIMIT) -> list[Timing]:
-        return time_peer(side, "svm", self.data.arrays(name), self.budget, {"fit": fit, "predict": predict})
+        return time_peer(side, "svm", self.data.arrays(name), self.budget, {"fit": fit, "predict": predict}, name)
 
     def svm(self, name: str) -> list[list[Timing]]:
         """intelex is never cut off: where it fits slowly, it may still predict the fastest."""
@@ -93,7 +91,7 @@ class Contests:
 
     def latency(self, name: str) -> list[list[Timing]]:
         """Each side reads the same fit from its own kind of file. The rows are those of the training file."""
-        cost, gamma, _ = workloads.SETS[name]
+        cost, gamma, *_ = workloads.SETS[name]
         train, _ = self.data.texts(name)
         models = {OURS: self.model, "LIBSVM": f"{self.model}.libsvm"}
         for fitted in (

@@ -59,6 +59,7 @@ class DataFolder:
 
     def arrays(self, name: str) -> Path:
         """The stem of the same rows as .npy files, rounded to float32, from which every side starts."""
+        name = name.partition(":")[0]
         sources, stem = self.texts(name), self.made / name
         newest = max(source.stat().st_mtime for source in sources)
         if not all(path.exists() and path.stat().st_mtime >= newest for path in files_of(stem)):
@@ -67,6 +68,16 @@ class DataFolder:
             x, y, test_x, test_y = load_svmlight_files(sources, dtype=np.float32, zero_based=False)
             y, test_y = (targets.astype(np.float32).astype(np.float64) for targets in (y, test_y))
             save_arrays(stem, [x.toarray(), y, test_x.toarray(), test_y])
+        return stem
+
+    def large(self, name: str, rows: int) -> Path:
+        """The stem of the first training rows of a large set, and of all its test rows."""
+        stem = self.made / f"{name}-{rows}"
+        if not all(path.exists() for path in files_of(stem)):
+            fetch(name, [sys.executable, MAKE_DATA.with_name("make_large"), self.root, name])
+            train, test = (np.load(self.root / f"{name}.{part}.npy", mmap_mode="r") for part in ("train", "test"))
+            arrays = [train[:rows, :-1], train[:rows, -1], test[:, :-1], test[:, -1]]
+            save_arrays(stem, [np.ascontiguousarray(array) for array in arrays])
         return stem
 
     def polynomial(self, rows: int = workloads.POLYNOMIAL_SHAPE[0]) -> Path:

@@ -51,6 +51,7 @@ class Request:
     data: str
     budget: float
     limits: dict[str, float]
+    workload: str
 
     def time(self, stage: str, work: Callable[[], T], share: float = 1) -> T:
         """SIGALRM ends the process at the limit, even inside compiled code. One run in time lifts the limit."""
@@ -90,7 +91,8 @@ def require_onedal(log: logging.handlers.BufferingHandler) -> None:
 def svm(request: Request) -> None:
     from scipy.sparse import csr_matrix
 
-    cost, gamma, epsilon = workloads.SETS[Path(request.data).name]
+    chosen = workloads.SETS[request.workload]
+    cost, gamma, epsilon, degree = chosen
     library = import_module(MODULES[request.side])
     log = listen_to_onedal()
     (dense, y), (test_x, test_y) = request.load("train"), request.load("test")
@@ -99,6 +101,8 @@ def svm(request: Request) -> None:
         x, test_x = csr_matrix(x), csr_matrix(test_x)
 
     options = {"kernel": "rbf", "C": cost, "gamma": gamma, "tol": workloads.TOL, "cache_size": CACHE_MIB}
+    if degree:
+        options |= {"kernel": "poly", "degree": degree, "coef0": 1}
     model = library.SVC(**options) if epsilon is None else library.SVR(**options, epsilon=epsilon)
     model.fit(x[:WARMING_ROWS], y[:WARMING_ROWS]).predict(test_x[:WARMING_ROWS])
 
@@ -106,8 +110,8 @@ def svm(request: Request) -> None:
         weights = model.dual_coef_.toarray() if hasattr(model.dual_coef_, "toarray") else model.dual_coef_
         vectors, labels = dense[model.support_], y[model.support_]
         if epsilon is None:
-            return classifier_objective(vectors, labels, weights, gamma)
-        return regression_objective(vectors, labels, weights, gamma, epsilon)
+            return classifier_objective(vectors, labels, weights, chosen)
+        return regression_objective(vectors, labels, weights, chosen)
 
     request.time("fit", lambda: model.fit(x, y))
     if request.side in ("intelex", "LIBSVM"):

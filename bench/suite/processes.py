@@ -65,9 +65,11 @@ def time_program(
     return timing
 
 
-def time_peer(side: str, task: str, data: object, budget: float, limits: dict[str, float]) -> list[Timing]:
+def time_peer(
+    side: str, task: str, data: object, budget: float, limits: dict[str, float], workload: str = ""
+) -> list[Timing]:
     """A timing for each stage that `limits` names, in its order. A call is cut off at its limit, unless that is 0."""
-    request = {"side": side, "task": task, "data": str(data), "budget": budget, "limits": limits}
+    request = {"side": side, "task": task, "data": str(data), "budget": budget, "limits": limits, "workload": workload}
     finished = execute([sys.executable, Path(__file__).with_name("peer_process.py"), json.dumps(request)])
     found: dict[str, dict[str, Any]] = {stage: {} for stage in limits}
     for line in finished.output.splitlines():

@@ -48,6 +48,7 @@ def entries() -> dict[str, Entry]:
     text = f"{workloads.TEXT_BYTES // 10**6} MB"
     return {
         **for_sets("", [verdicts.FIT, verdicts.PREDICT], workloads.MEAN_SETS, Contests.svm),
+        **for_sets("", [verdicts.OTHER_FIT, verdicts.OTHER_PREDICT], list(workloads.OTHER_SETS), Contests.svm),
         **for_sets("row-", [verdicts.ROW_MEDIAN, verdicts.ROW_TAIL], workloads.LATENCY_SETS, Contests.latency),
         **for_sets("", [verdicts.LARGE_FIT, verdicts.LARGE_PREDICT], ["fashion"], Contests.svm),
         "search": Entry([verdicts.SEARCH], "spam", Contests.search),

@@ -88,7 +88,7 @@ def main() -> None:
     data = DataFolder(arguments.data)
 
     def svm(name: str) -> Work:
-        cost, gamma, _ = workloads.SETS[name]
+        cost, gamma, *_ = workloads.SETS[name]
         return Work(f"`{name}`", "svc", data.arrays(name), ["--cost", cost, "--gamma", gamma])
 
     try:

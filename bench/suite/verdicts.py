@@ -8,6 +8,8 @@ from timings import Row
 
 FIT = "SVM fit"
 PREDICT = "SVM prediction"
+OTHER_FIT = "SVM fit, other options"
+OTHER_PREDICT = "SVM prediction, other options"
 ROW_MEDIAN = "one row, median"
 ROW_TAIL = "one row, p99"
 LARGE_FIT = "large SVM fit"
@@ -47,10 +49,12 @@ class Target(NamedTuple):
 
 
 TARGETS = [
-    Target(FIT, "geometric mean", mean_ratio, 3),
-    Target(FIT, "worst row", least_ratio, 1.3),
+    Target(FIT, "geometric mean", mean_ratio, 5),
+    Target(FIT, "worst row", least_ratio, 2),
     Target(PREDICT, "geometric mean", mean_ratio, 2),
     Target(PREDICT, "worst row", least_ratio, 0.9),
+    Target(OTHER_FIT, "worst row", least_ratio, 1),
+    Target(OTHER_PREDICT, "worst row", least_ratio, 1),
     Target(ROW_MEDIAN, "worst row", least_ratio, 5),
     Target(ROW_TAIL, "worst row", least_ratio, 5),
     Target(LARGE_FIT, "speed", least_ratio, 2),

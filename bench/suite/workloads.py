@@ -4,11 +4,21 @@ from typing import NamedTuple
 
 
 class SvmSet(NamedTuple):
-    """An RBF machine's options for one data set. With an epsilon it is a regression."""
+    """A machine's options for one data set. With an epsilon it is a regression.
+
+    The kernel is RBF or, with a degree, the polynomial (γ⟨x,z⟩ + 1)^degree.
+    """
 
     cost: float
     gamma: float
     epsilon: float | None = None
+    degree: int | None = None
+
+    def flags(self) -> list[object]:
+        """The kind and its options, for gramian fit."""
+        kind: list[object] = ["svc"] if self.epsilon is None else ["svr", "--epsilon", self.epsilon]
+        kernel: list[object] = ["--kernel", "poly", "--degree", self.degree, "--coef0", 1] if self.degree else []
+        return [*kind, *kernel, "--cost", self.cost, "--gamma", self.gamma, "--tol", TOL]
 
 
 SETS = {
@@ -23,6 +33,10 @@ SETS = {
 }
 # Those that enter the geometric means.
 MEAN_SETS = [name for name in SETS if name != "fashion"]
+# In a name, what follows a colon picks other options for the same data.
+OTHER_SETS = {"fashion-shirt:poly": SvmSet(1, 0.01, degree=3)}
+LARGE_SETS = {"covertype": SvmSet(32, 32), "relief": SvmSet(1, 1000, 0.1)}
+SETS |= OTHER_SETS | LARGE_SETS
 LATENCY_SETS = ["a9a", "letter"]
 GPU_SETS = ["a9a", "letter", "fashion"]
 TOL = 1e-3
