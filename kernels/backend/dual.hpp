@@ -120,6 +120,28 @@ class DeviceBatch : public DualBatch {
   virtual void assign(std::span<const WorkingSet> sets) = 0;
 };
 
+// Working sets whose variables move one at a time, by the rule in common/coordinate_descent.hpp. They lie end to end:
+// set n has the entries from starts[n] up to starts[n + 1].
+struct Neighbourhoods {
+  std::vector<Index> starts{0};
+  std::vector<Index> points = {};
+  std::vector<Variable> variables = {};
+  // A set is solved when none of its variables is steeper than this.
+  std::vector<double> goals = {};
+
+  void add(std::span<const Index> its_points, std::span<const Variable> its_variables, double goal) {
+    points.insert(points.end(), its_points.begin(), its_points.end());
+    variables.insert(variables.end(), its_variables.begin(), its_variables.end());
+    starts.push_back(std::ssize(points));
+    goals.push_back(goal);
+  }
+  [[nodiscard]] Index count() const { return std::ssize(goals); }
+  [[nodiscard]] std::span<const Index> points_of(Index n) const {
+    return std::span(points).subspan(starts[n], starts[n + 1] - starts[n]);
+  }
+  std::span<Variable> variables_of(Index n) { return std::span(variables).subspan(starts[n], points_of(n).size()); }
+};
+
 // What the dual engine asks of its points.
 class DualPoints {
  public:
@@ -142,6 +164,10 @@ class Points : public DualPoints {
   virtual void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) = 0;
   // gain · K(x, point) for each row of x and every point, row after row. Needs: points in float64.
   virtual void write(const Matrix& x, double gain, Output out, const Watch& watch) = 0;
+
+  // Moves the β of every neighbourhood, each as if it were alone, and returns the number of steps.
+  // Needs: dense points in float32, a kernel that is by_distance(), and sets of 1 to max_neighbourhood variables.
+  virtual Index descend(Neighbourhoods& all, const Watch& watch) = 0;
 
   // From now on, the sources of a sum and the points of a working set are numbered among these rows, and only the
   // targets among the points themselves.

@@ -6,6 +6,7 @@
 #include "backend/host.hpp"
 #include "engines/dual/rounding.hpp"
 #include "engines/gram/small_matrices.hpp"
+#include "kernel_model/local_expansion.hpp"
 #include "kernel_model/machine.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +14,10 @@ namespace gramian::detail {
 namespace {
 
 using backend::Precision;
+
+// The manual promises each output to within the fit's tol. Rounding may take half of that, and the support vectors that
+// are skipped as too far away may take this share.
+constexpr double skipped_share_of_tol = 0.1;
 
 class KernelModel final : public ModelBody {
  public:
@@ -26,7 +31,10 @@ class KernelModel final : public ModelBody {
       points_ = support_vectors;
       expansion_ = dual;
       for (double& weight : expansion_.weights) weight *= machine_.kernel.gain;
-      if (machine_.tol > 0 && !machine_.kernel.is_opaque()) float32_reach_ = find_float32_reach();
+      if (machine_.kernel.is_opaque()) return;
+      if (machine_.tol > 0) float32_reach_ = find_float32_reach(plan_);
+      skipping_ = Skipping::of(function(), skipped_share_of_tol * machine_.tol);
+      if (machine_.tol > 0 && skipping_) local_float32_reach_ = find_float32_reach(skipping_->distances);
     }
   }
 
@@ -46,8 +54,9 @@ class KernelModel final : public ModelBody {
       }
       if (machine_.kernel.callable) {
         expand_by_callable(runtime, device, rows, values, part);
-      } else {
-        const Precision precision = precision_for(std::ranges::max(norms));
+      } else if (const double norm = std::ranges::max(norms);
+                 !expand_nearby(runtime, device, rows, norm, values, part)) {
+        const Precision precision = precision_for(norm);
         std::unique_ptr<backend::Points>& points = ready[precision];
         if (!points) points = device.points(plan_, points_, first_numbers(points_.rows()), precision, {watch.stop});
         points->expand(rows, expansion_, values, part);
@@ -62,8 +71,12 @@ class KernelModel final : public ModelBody {
   [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override {
     std::call_once(row_kernels_made_, [&] {
       if (machine_.basis) row_basis_ = backend::row_basis(*machine_.basis, features());
-      if (float32_reach_ >= 0) row_floats_ = backend::row_kernel(plan_, points_, expansion_, Precision::float32);
-      row_doubles_ = backend::row_kernel(plan_, points_, expansion_, Precision::float64);
+      const auto make = [&](Precision precision) {
+        return skipping_ ? local_row_kernel(function(), *skipping_, precision)
+                         : backend::row_kernel(plan_, points_, expansion_, precision);
+      };
+      if (float32_reach_ >= 0) row_floats_ = make(Precision::float32);
+      row_doubles_ = make(Precision::float64);
     });
     return std::make_unique<Scorer>(*this);
   }
@@ -110,6 +123,18 @@ class KernelModel final : public ModelBody {
     std::vector<std::byte> scratch_;
   };
 
+  [[nodiscard]] KernelExpansion function() const { return {plan_, points_, expansion_}; }
+
+  // Returns false, with nothing done, unless skipping pays. `norm` is the largest squared norm of the rows' points.
+  bool expand_nearby(Runtime& runtime, backend::Backend& device, const backend::Matrix& rows, double norm,
+                     std::span<double> values, const backend::Watch& watch) const {
+    if (!skipping_) return false;
+    const bool float32_will_do = norm * std::pow(skipping_->distances.scale / plan_.scale, 2) <= local_float32_reach_;
+    const Numbers on_host = rows.on_device ? copy_rows(runtime, rows, first_numbers(rows.rows())) : Numbers(rows);
+    return expand_locally(function(), *skipping_, on_host, {device, device.memory(), runtime.resources().threads},
+                          float32_will_do ? Precision::float32 : Precision::float64, values, watch);
+  }
+
   void call_kernel(std::span<const double> row, std::span<double> values) const {
     for (Index k = 0; k < points_.rows(); ++k) values[k] = machine_.kernel.call(row, row_span(points_, k));
   }
@@ -139,9 +164,9 @@ class KernelModel final : public ModelBody {
   }
 
   // The largest squared norm of a new point for which float32 will do, or -1.
-  [[nodiscard]] double find_float32_reach() const {
-    const Rounding rounding(plan_, points_);
-    const std::vector norms = point_norms(*backend::open_cpu({1, 1}), plan_, points_, {});
+  [[nodiscard]] double find_float32_reach(const backend::KernelPlan& plan) const {
+    const Rounding rounding(plan, points_);
+    const std::vector norms = point_norms(*backend::open_cpu({1, 1}), plan, points_, {});
     if (norms.empty() || !rounding.suits_float32(std::ranges::max(norms))) return -1;
     for (const double growth : {1e6, 16.0, 4.0, 1.0}) {
       const double reach = growth * std::ranges::max(norms);
@@ -163,6 +188,9 @@ class KernelModel final : public ModelBody {
   backend::Matrix points_;
   backend::Expansion expansion_;
   double float32_reach_ = -1;
+  // Empty unless the kernel is narrow. Its batches take the kernel in another form, with another reach.
+  std::optional<Skipping> skipping_;
+  double local_float32_reach_ = -1;
 
   // Made for the first RowPredictor, and shared by the rest.
   mutable std::once_flag row_kernels_made_;

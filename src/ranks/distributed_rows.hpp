@@ -6,6 +6,7 @@
 #include <span>
 
 #include "ranks/row_split.hpp"
+#include "ranks/work_share.hpp"
 
 namespace gramian::detail {
 
@@ -34,6 +35,10 @@ class DistributedRows {
                                                             const backend::Watch& watch, Index memory) const;
   // Copies these ascending rows to the host memory of every rank.
   [[nodiscard]] Numbers gather(std::span<const Index> rows) const { return split.gather(runtime, x, rows); }
+  // Whether x has all the rows, dense and in host memory.
+  [[nodiscard]] bool is_at_hand() const { return split.group.is_alone() && !x.on_device && x.sparse == nullptr; }
+  // For work on rows that have been gathered.
+  [[nodiscard]] WorkShare work_share() const;
 
   // Gives every rank all the rows. From then on the ranks work apart, each on the whole problems that it is dealt.
   void replicate();

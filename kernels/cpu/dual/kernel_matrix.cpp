@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/coordinate_descent.hpp"
 #include "common/rows.hpp"
 
 namespace gramian::backend::cpu {
@@ -53,6 +54,14 @@ void KernelMatrix<T>::with_table(std::span<const Index> points, const Use& use) 
   std::vector<Index> rows(points.size());
   std::ranges::transform(points, rows.begin(), [&](Index point) { return rows_[point]; });
   use(PointTable<T>(plan_, x_, rows, layout_, 1, {}), first_numbers(std::ssize(points)));
+}
+
+// A cluster works on one thread, so it takes no more points than a neighbourhood has.
+template <class T>
+bool KernelMatrix<T>::take_as_cluster(std::span<const Index> points, Scratch& scratch) const {
+  const bool has_dense_table = table_ && layout_ == Layout::dense && !sources_;
+  return has_dense_table && by_distance(plan_.function.kind) && !points.empty() &&
+         std::ssize(points) <= max_neighbourhood && scratch.cluster.take(plan_.function, table_->side(), points);
 }
 
 // A distance needs the same layout on both sides.
@@ -124,6 +133,10 @@ void KernelMatrix<T>::add_sum(const KernelSum& job, Scratch& scratch, const Watc
     for (Index i = 0; i < std::ssize(job.sums); ++i) job.sums[i] += sums[targets.place(i)];
     return;
   }
+  if (take_as_cluster(job.targets, scratch)) {
+    watch.check();
+    return scratch.cluster.add_sum(job.sources, job.weights, job.sums.data());
+  }
   for (Index first = 0; first < std::ssize(job.sources); first += slab_) {
     const Index columns = std::min(slab_, std::ssize(job.sources) - first);
     pack(job.sources.subspan(first, columns), scratch);
@@ -140,6 +153,7 @@ template <class T>
 void KernelMatrix<T>::square(std::span<const Index> points, T* out, Scratch& scratch) const {
   const Index count = std::ssize(points);
   if (count == 0) return;
+  if (take_as_cluster(points, scratch)) return scratch.cluster.square(out, padded(count));
   pack(points, scratch);
   parallel_runs(threads_, count, task_rows(count), [&](Index row, Index some) {
     T* values = out + (row * padded(count));

@@ -7,6 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "common/parallel.hpp"
+#include "cpu/dual/cluster.hpp"
 #include "cpu/dual/point_table.hpp"
 
 namespace gramian::backend::cpu {
@@ -30,6 +31,7 @@ class KernelMatrix {
     // The points in the panels.
     std::span<const Index> sources;
     PanelSide<T> side;
+    Cluster<T> cluster;
   };
 
   void add_sum(const KernelSum& job, Scratch& scratch, const Watch& watch) const;
@@ -60,6 +62,8 @@ class KernelMatrix {
 
  private:
   [[nodiscard]] Index task_rows(Index columns) const;
+  // Gives the points to the scratch's cluster, and returns whether it can serve them faster than the table.
+  bool take_as_cluster(std::span<const Index> points, Scratch& scratch) const;
   // Calls use(table, places) with a table that has these points.
   template <class Use>
   void with_table(std::span<const Index> points, const Use& use) const;

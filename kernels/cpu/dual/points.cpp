@@ -1,9 +1,11 @@
 // The dual engine's operations on the CPU, and the choices that tune them.
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <vector>
 
+#include "cpu/dual/coordinate_descent.hpp"
 #include "cpu/dual/dual_batch.hpp"
 #include "cpu/dual/kernel_matrix.hpp"
 #include "cpu/operations.hpp"
@@ -42,9 +44,29 @@ class CpuPoints final : public Points {
         shared_->add_sum(jobs[k]);
       });
     }
+    // A job with few targets could not keep several threads busy.
+    const bool are_small =
+        std::ranges::all_of(jobs, [](auto& job) { return std::ssize(job.targets) <= max_neighbourhood; });
     std::vector<typename KernelMatrix<T>::Scratch> scratches(matrix_.threads());
-    for_each_job(std::ssize(jobs), scratches, jobs_for_a_thread * matrix_.threads(),
+    for_each_job(std::ssize(jobs), scratches, (are_small ? 1 : jobs_for_a_thread) * matrix_.threads(),
                  [&](Index k, auto& scratch) { matrix_.add_sum(jobs[k], scratch, watch); });
+  }
+
+  Index descend(Neighbourhoods& all, const Watch& watch) override {
+    std::vector<Index> steps(all.count());
+    descent_scratches_.resize(matrix_.threads());
+    if constexpr (std::is_same_v<T, float>) {
+      for_each_job(all.count(), descent_scratches_, 2, [&](Index n, DescentScratch& scratch) {
+        watch.check();
+        float* square = scratch.square.reserve(max_neighbourhood * max_neighbourhood);
+        matrix_.square(all.points_of(n), square, scratch.tiles);
+        const Index stride = matrix_.padded(std::ssize(all.points_of(n)));
+        steps[n] = descend_coordinates(square, stride, all.variables_of(n), all.goals[n]);
+      });
+    } else {
+      throw Error("coordinate descent runs in float32 only");
+    }
+    return std::reduce(steps.begin(), steps.end());
   }
 
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
@@ -103,7 +125,13 @@ class CpuPoints final : public Points {
     return overlap && matrix_.dot_cost() >= cost_worth_sharing && SharedCache<T>::most_bytes(matrix_) <= memory_ / 2;
   }
 
+  struct DescentScratch {
+    typename KernelMatrix<T>::Scratch tiles;
+    Buffer<T> square;
+  };
+
   KernelMatrix<T> matrix_;
+  std::vector<DescentScratch> descent_scratches_;
   // The memory that the matrix leaves for caches and blocks.
   Index memory_;
   std::optional<SharedCache<T>> shared_;

@@ -143,6 +143,21 @@ void build_squares(KernelFunction function, PointRows<T> points, const BatchView
 template <class T>
 void solve_squares(const BatchView& batch, Index live_count, const T* squares, cudaStream_t stream);
 
+// ---- coordinate_descent.cu ----
+
+// backend::Neighbourhoods, on the device, with room for the number of steps that each takes.
+struct NeighbourhoodsView {
+  const Index* starts;
+  const Index* points;
+  Variable* variables;
+  const double* goals;
+  Index* steps;
+};
+
+// `packed` has room for the coordinates of all their points.
+void descend_coordinates(KernelFunction function, PointRows<float> points, NeighbourhoodsView all, Index count,
+                         float* packed, cudaStream_t stream);
+
 // ---- irregular.cu: the same for points that are not regular, a kernel value at a time ----
 
 template <class T>

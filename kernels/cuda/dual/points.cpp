@@ -1,5 +1,6 @@
 // The dual engine's operations on a GPU, and the choices that tune them.
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "cuda/dual/dual_batch.hpp"
@@ -46,6 +47,27 @@ class CudaPoints final : public Points {
     sums = stream.download(device_sums.data(), targets);
     for (auto next = sums.begin(); const KernelSum& job : jobs) {
       next = std::ranges::copy_n(next, std::ssize(job.sums), job.sums.begin()).in;
+    }
+  }
+
+  Index descend(Neighbourhoods& all, const Watch& watch) override {
+    if constexpr (std::is_same_v<T, float>) {
+      const DeviceScope scope(matrix_.device().ordinal());
+      const Stream& stream = matrix_.device().stream();
+      watch.check();
+      const auto starts = stream.upload(all.starts);
+      const auto points = stream.upload(all.points);
+      const auto variables = stream.upload(all.variables);
+      const auto goals = stream.upload(all.goals);
+      const DeviceArray<Index> steps(all.count());
+      descend_coordinates(matrix_.function(), matrix_.points(),
+                          {starts.data(), points.data(), variables.data(), goals.data(), steps.data()}, all.count(),
+                          packed_.reserve(std::ssize(all.points) * matrix_.points().dimensions), stream);
+      all.variables = stream.download(variables.data(), std::ssize(all.variables));
+      const std::vector taken = stream.download(steps.data(), all.count());
+      return std::reduce(taken.begin(), taken.end());
+    } else {
+      throw Error("coordinate descent runs in float32 only");
     }
   }
 
@@ -105,6 +127,8 @@ class CudaPoints final : public Points {
   }
 
   KernelMatrix<T> matrix_;
+  // The coordinates of the neighbourhoods in a round.
+  DeviceArray<float> packed_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "backend/sum_list.hpp"
 #include "engines/dual/descent.hpp"
 #include "engines/dual/kkt_check.hpp"
+#include "engines/dual/locality/local_solver.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -20,8 +21,12 @@ using States = std::vector<DualState*>;
 // A descent aims at these shares of the allowed violation: the first at first, and the next after each failed check.
 // That leaves more and more room for the rounding errors that the check finds. The shares are judgements.
 constexpr std::array goal_shares{0.9, 0.5, 0.25};
-// Errors above this share of the allowed violation would defeat even the last goal, so the precision is given up.
+// Errors above this share of the allowed violation would defeat even the last goal, if they came again.
 constexpr double tolerable_error_share = goal_shares.back();
+// They seldom do. The check has corrected the gradients that matter, and the few short steps that are left add little
+// error, as in iterative refinement. So float32 gets a second descent, unless the first check found errors above this
+// multiple of the allowed violation. It is a judgement.
+constexpr double refinable_error = 16;
 
 // Asks for Kβ at some rows.
 void request_sums(backend::SumList& sums, const std::vector<Index>& targets, const DualState& state) {
@@ -39,6 +44,7 @@ void find_gradients(const SolverControl& control, TrainingKernel& kernel, Precis
     backend::SumList::Sum& sum = sums[k];
     std::ranges::transform(sum.sums, states[k]->problem.linear, sum.sums.begin(), std::plus{});
     states[k]->gradient = std::move(sum.sums);
+    states[k]->outcome.gradient_error = 0;
     states[k]->descent.squared_steps =
         std::inner_product(sum.weights.begin(), sum.weights.end(), sum.weights.begin(), 0.0);
   }
@@ -79,7 +85,10 @@ States solve_in(Precision precision, const SolverControl& control, TrainingKerne
       // early, and its check does not count as failed.
       const bool aimed_low_enough = allowed > state.descent.goal;
       if (aimed_low_enough) ++failed_checks[&state];
-      const bool noisy = errors[k].observed > tolerable_error_share * allowed || errors[k].of_check > allowed;
+      const bool may_refine = precision == Precision::float32 && aimed_low_enough && failed_checks[&state] == 1;
+      const double tolerable = (may_refine ? refinable_error : tolerable_error_share) * allowed;
+      const bool noisy = errors[k].observed > tolerable || errors[k].of_check > allowed;
+      if (may_refine) state.descent.squared_steps = 0;
       const bool gives_up = aimed_low_enough ? noisy || failed_checks[&state] == goal_shares.size()
                                              : noisy && precision == Precision::float32;
       if (outcome.stop == StopReason::stalled || (!outcome.stop && gives_up)) {
@@ -112,13 +121,17 @@ Index batch_size(const SolverControl& control, TrainingKernel& kernel, std::span
 }
 
 void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel, std::span<DualState* const> states) {
+  States plain;
   States in_float32;
   States in_float64;
   for (DualState* state : states) {
     const double box = std::max(std::ranges::max(state->problem.upper), -std::ranges::min(state->problem.lower));
+    if (Rounding::in_float32_range(box) && solve_locally(control, kernel, *state)) continue;
+    plain.push_back(state);
     state->descent.needs_float64 |= kernel.first_precision() == Precision::float64 || !Rounding::in_float32_range(box);
     (state->descent.needs_float64 ? in_float64 : in_float32).push_back(state);
   }
+  if (plain.empty()) return;
   for (DualState* state : solve_in(Precision::float32, control, kernel, in_float32)) {
     state->gradient.clear();
     state->descent.needs_float64 = true;
@@ -130,9 +143,9 @@ void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel
   }
 
   backend::SumList sums;
-  for (const DualState* state : states) request_sums(sums, state->problem.held_out, *state);
+  for (const DualState* state : plain) request_sums(sums, state->problem.held_out, *state);
   sums.run(kernel.all_points(kernel.held_precision(), control.in_round()), control.cancellable());
-  for (Index k = 0; k < std::ssize(states); ++k) states[k]->held_out_sums = std::move(sums[k].sums);
+  for (Index k = 0; k < std::ssize(plain); ++k) plain[k]->held_out_sums = std::move(sums[k].sums);
 }
 
 }  // namespace gramian::detail

@@ -63,9 +63,7 @@ class Descent {
     // The typical rounding error of one kernel value.
     double value_error;
     bool was_unshrunk = false;
-    // These two serve only the report of progress.
-    double worst_violation = 0;
-    double progress = 0;
+    ViolationProgress progress = {};
 
     [[nodiscard]] double goal() const {
       return active.state().descent.goal * (active.is_shrunk() && !was_unshrunk ? unshrink_factor : 1);
@@ -109,7 +107,7 @@ class Descent {
         Entry& entry = *entries[live[k]];
         violation = std::max(violation, reports[k].violation);
         objective_ -= reports[k].decrease;
-        if (!record(entry, reports[k], interruption.out_of_time)) continue;
+        if (!record(entry, reports[k], interruption)) continue;
         still_live.push_back(live[k]);
         variables += static_cast<double>(entry.active.size());
         shrinkable += static_cast<double>(reports[k].shrinkable);
@@ -125,23 +123,18 @@ class Descent {
   }
 
   // Takes note of a round, and returns whether the problem needs another.
-  bool record(Entry& entry, const backend::RoundReport& report, bool out_of_time) {
+  bool record(Entry& entry, const backend::RoundReport& report, Interruption interruption) {
     DualState& state = entry.active.state();
     Outcome& outcome = state.outcome;
     outcome.iterations += report.iterations;
     state.descent.squared_steps += report.squared_steps;
-    // The violation falls about geometrically, so its logarithm measures the progress.
-    const double goal = state.descent.goal;
-    const double worst = entry.worst_violation = std::max(entry.worst_violation, report.violation);
-    const double progress = std::log(worst / std::max(report.violation, goal)) / std::log(worst / goal);
-    if (progress > entry.progress && progress <= 1)
-      progress_ += (progress - std::exchange(entry.progress, progress)) * static_cast<double>(state.size());
+    const double before = entry.progress.value();
+    const double after = entry.progress.advance(report.violation, state.descent.goal);
+    progress_ += (after - before) * static_cast<double>(state.size());
 
     if (entry.is_done(report.violation)) return false;
     if (report.moved == 0) outcome.stop = StopReason::stalled;
-    if (outcome.iterations >= control_.rule.max_iterations.value_or(iteration_limit(state)))
-      outcome.stop = StopReason::max_iterations;
-    if (out_of_time) outcome.stop = StopReason::max_seconds;
+    if (const auto limit = limit_reached(control_.rule, state, interruption)) outcome.stop = limit;
     return !outcome.stop;
   }
 
@@ -154,6 +147,19 @@ class Descent {
 };
 
 }  // namespace
+
+std::optional<StopReason> limit_reached(const StoppingRule& rule, const DualState& state, Interruption interruption) {
+  if (interruption.out_of_time) return StopReason::max_seconds;
+  if (state.outcome.iterations < rule.max_iterations.value_or(iteration_limit(state))) return std::nullopt;
+  return StopReason::max_iterations;
+}
+
+double ViolationProgress::advance(double violation, double goal) {
+  worst_ = std::max(worst_, violation);
+  const double reached = std::log(worst_ / std::max(violation, goal)) / std::log(worst_ / goal);
+  if (reached > progress_ && reached <= 1) progress_ = reached;
+  return progress_;
+}
 
 void descend(const SolverControl& control, TrainingKernel& kernel, backend::Precision precision,
              std::span<DualState* const> states) {

@@ -17,10 +17,10 @@ constexpr double observed_error_margin = 2;
 // rule. Both factors are judgements.
 constexpr double band_surplus = 1.25;
 
-// Recomputes the gradient of problem k at positions[k], and returns the largest change in each problem.
-// After a descent in float32 it makes float64 points of only the rows involved.
-std::vector<double> recompute(const SolverControl& control, TrainingKernel& kernel, Precision precision,
-                              std::span<DualState* const> states, std::span<const std::vector<Index>> positions) {
+// A Recompute that skips nothing. After a descent in float32 it makes float64 points of only the rows involved.
+std::vector<double> recompute_in_full(const SolverControl& control, TrainingKernel& kernel, Precision precision,
+                                      std::span<DualState* const> states,
+                                      std::span<const std::vector<Index>> positions) {
   const bool has_points = precision == Precision::float64;
   std::vector<Index> rows;
   std::vector<Index> point_of(kernel.norms.size(), -1);
@@ -51,12 +51,7 @@ std::vector<double> recompute(const SolverControl& control, TrainingKernel& kern
   }
 
   std::vector<double> changes(states.size());
-  for (Index k = 0; k < std::ssize(states); ++k) {
-    for (auto sum = sums[k].sums.begin(); const Index i : positions[k]) {
-      const double exact = *sum++ + states[k]->problem.linear[i];
-      changes[k] = std::max(changes[k], std::abs(exact - std::exchange(states[k]->gradient[i], exact)));
-    }
-  }
+  for (Index k = 0; k < std::ssize(states); ++k) changes[k] = replace_gradients(*states[k], positions[k], sums[k].sums);
   return changes;
 }
 
@@ -81,7 +76,6 @@ std::vector<GradientError> check_violations(const SolverControl& control, Traini
   const Index count = std::ssize(states);
   std::vector<GradientError> errors(count);
   std::vector<double> estimates(count);
-  std::vector<std::vector<bool>> checked;
   for (Index k = 0; k < count; ++k) {
     const DualState& state = *states[k];
     double largest_norm = 0;
@@ -89,25 +83,46 @@ std::vector<GradientError> check_violations(const SolverControl& control, Traini
     const double error = kernel.rounding.sum_error(state.problem.rows, state.beta, kernel.norms, largest_norm);
     estimates[k] = Rounding::roundoff(precision) * error;
     errors[k].of_check = Rounding::roundoff(Precision::float64) * error;
-    checked.emplace_back(state.size());
   }
+  const std::vector observed = recheck_suspects(states, estimates, [&](std::span<const std::vector<Index>> positions) {
+    return recompute_in_full(control, kernel, precision, states, positions);
+  });
+  for (Index k = 0; k < count; ++k) errors[k].observed = observed[k];
+  return errors;
+}
 
-  // The estimate is not trusted blindly: if the errors found come near it, the band widens, and another pass follows.
+// The estimate is not trusted blindly: if the errors found come near it, the band widens, and another pass follows.
+std::vector<double> recheck_suspects(std::span<DualState* const> states, std::span<const double> estimates,
+                                     const Recompute& recompute) {
+  const Index count = std::ssize(states);
+  std::vector<double> observed(count);
+  std::vector<std::vector<bool>> checked(count);
+  for (Index k = 0; k < count; ++k) checked[k].resize(states[k]->size());
   while (true) {
     std::vector<std::vector<Index>> suspects(count);
     for (Index k = 0; k < count; ++k) {
-      const double band = std::max(estimates[k], observed_error_margin * errors[k].observed);
-      states[k]->outcome.gradient_error = band;
+      // What an earlier check found still holds for the gradients that it did not recompute.
+      double& band = states[k]->outcome.gradient_error;
+      band = std::max({band, estimates[k], observed_error_margin * observed[k]});
       if (find_suspects(*states[k], band, checked[k]).empty()) continue;
       suspects[k] = find_suspects(*states[k], band_surplus * band, checked[k]);
       for (const Index i : suspects[k]) checked[k][i] = true;
     }
     if (std::ranges::all_of(suspects, &std::vector<Index>::empty)) break;
-    const std::vector<double> changes = recompute(control, kernel, precision, states, suspects);
-    for (Index k = 0; k < count; ++k) errors[k].observed = std::max(errors[k].observed, changes[k]);
+    const std::vector<double> changes = recompute(suspects);
+    for (Index k = 0; k < count; ++k) observed[k] = std::max(observed[k], changes[k]);
   }
   for (DualState* state : states) state->outcome.violation = state->sides().violation();
-  return errors;
+  return observed;
+}
+
+double replace_gradients(DualState& state, std::span<const Index> positions, std::span<const double> sums) {
+  double change = 0;
+  for (auto sum = sums.begin(); const Index i : positions) {
+    const double exact = *sum++ + state.problem.linear[i];
+    change = std::max(change, std::abs(exact - std::exchange(state.gradient[i], exact)));
+  }
+  return change;
 }
 
 }  // namespace gramian::detail
