@@ -135,6 +135,16 @@ TEST_P(Locality, RegressionsAndOneClassDoToo) {
   expect_optimal(OneClass{.kernel = Rbf{100.0}, .nu = 0.1}, landscape(local_rows, 0, 7, 0));
 }
 
+TEST_P(Locality, NumbersBeyondFloat32GoToThePlainRounds) {
+  Sample sample = landscape(local_rows, 0, 14, 0.1);
+  const Svr options{.kernel = Rbf{100.0}, .epsilon = 0.9};
+  sample.y[0] = 1e39;
+  EXPECT_FALSE(has_phase(fit(context(), options, sample.x(), sample.y).summary, "locality"));
+  sample.y[0] = 0;
+  sample.values[0] = 1e20;
+  EXPECT_FALSE(has_phase(fit(context(), options, sample.x(), sample.y).summary, "locality"));
+}
+
 TEST_P(Locality, PredictionsAreWithinTolOfTheWholeSum) {
   const Sample sample = landscape(local_rows, 0, 8, 1);
   const Svr options{.kernel = Rbf{400.0}, .cost = 5};

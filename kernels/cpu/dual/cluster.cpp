@@ -16,8 +16,10 @@ T agreed_distance(const T* a, const T* b, const std::vector<T>& agreed) {
   const Index dimensions = std::ssize(agreed);
   T sum = 0;
 #pragma omp simd reduction(+ : sum)
-  for (Index k = 0; k < dimensions; ++k)
-    sum += mask[k] * (metric == Metric::squares ? (a[k] - b[k]) * (a[k] - b[k]) : std::abs(a[k] - b[k]));
+  for (Index k = 0; k < dimensions; ++k) {
+    const T apart = mask[k] != 0 ? a[k] - b[k] : 0;
+    sum += metric == Metric::squares ? apart * apart : std::abs(apart);
+  }
   return sum;
 }
 

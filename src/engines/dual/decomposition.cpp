@@ -124,9 +124,19 @@ void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel
   States plain;
   States in_float32;
   States in_float64;
+  // Problems that are solved locally take turns, so each makes only its part of the batch's progress.
+  double solved = 0;
+  SolverControl in_turn = control;
+  in_turn.on_round = [&](Progress round) {
+    round.fraction = (solved + round.fraction) / static_cast<double>(states.size());
+    if (control.on_round) control.on_round(round);
+  };
   for (DualState* state : states) {
     const double box = std::max(std::ranges::max(state->problem.upper), -std::ranges::min(state->problem.lower));
-    if (Rounding::in_float32_range(box) && solve_locally(control, kernel, *state)) continue;
+    if (Rounding::in_float32_range(box) && solve_locally(in_turn, kernel, *state)) {
+      ++solved;
+      continue;
+    }
     plain.push_back(state);
     state->descent.needs_float64 |= kernel.first_precision() == Precision::float64 || !Rounding::in_float32_range(box);
     (state->descent.needs_float64 ? in_float64 : in_float32).push_back(state);

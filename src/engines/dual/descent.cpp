@@ -19,9 +19,6 @@ constexpr double least_shrinkable_share = 0.25;
 // safe side, and the KKT check afterwards decides whether stopping was right.
 constexpr double noise_share = 1.0 / 16;
 
-// This is ten times LIBSVM's limit, and far more steps than a well-scaled problem takes. It makes every fit end.
-Index iteration_limit(const DualState& state) { return std::max<Index>(100'000'000, 1000 * state.size()); }
-
 class Descent {
  public:
   Descent(const SolverControl& control, TrainingKernel& kernel, backend::Precision precision,
@@ -147,6 +144,9 @@ class Descent {
 };
 
 }  // namespace
+
+// This is ten times LIBSVM's limit, and far more steps than a well-scaled problem takes. It makes every fit end.
+Index iteration_limit(const DualState& state) { return std::max<Index>(100'000'000, 1000 * state.size()); }
 
 std::optional<StopReason> limit_reached(const StoppingRule& rule, const DualState& state, Interruption interruption) {
   if (interruption.out_of_time) return StopReason::max_seconds;

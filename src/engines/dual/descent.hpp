@@ -9,6 +9,9 @@
 
 namespace gramian::detail {
 
+// The most steps that a problem may take, unless the caller sets a limit.
+Index iteration_limit(const DualState& state);
+
 // The limit of the caller's, if any, that a problem has reached by the end of a round.
 std::optional<StopReason> limit_reached(const StoppingRule& rule, const DualState& state, Interruption interruption);
 

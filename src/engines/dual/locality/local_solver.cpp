@@ -74,8 +74,7 @@ class LocalSolver {
     Multipliers multipliers(state_, kernel_.independent_points(control_.in_round()));
     for (int stage = 0; stage < most_stages; ++stage) {
       if (judge()) return true;
-      // The allowed violation falls towards 0 only between hulls that meet, which the plain rounds will find.
-      if (kernel_.work() > work_limit_ || allowed_ < std::pow(least_separation, 2) * state_.tol) break;
+      if (gives_up()) break;
       const double aim = run_stage(multipliers);
       if (is_feasible_) {
         multipliers.restore_sums(state_.problem, state_.beta);
@@ -97,6 +96,16 @@ class LocalSolver {
   }
 
  private:
+  // A round with nothing to solve computes no kernel value, so each round also counts a pass over the variables.
+  [[nodiscard]] double work() const { return kernel_.work() + passes_; }
+
+  [[nodiscard]] bool gives_up() const {
+    // Equal rows with opposite labels make flat directions, which SMO crosses in one step and this descent in many.
+    const bool is_slow = !control_.rule.max_iterations && state_.outcome.iterations > iteration_limit(state_) / 2;
+    // The allowed violation falls towards 0 only between hulls that meet, which the plain rounds will find.
+    return is_slow || work() > work_limit_ || allowed_ < std::pow(least_separation, 2) * state_.tol;
+  }
+
   // Sorts a list of rows by their points.
   [[nodiscard]] PlacedVariables place(std::span<const Index> rows, std::span<const Index> listed) const {
     std::vector<Index> starts(rows.size() + 1);
@@ -191,16 +200,17 @@ class LocalSolver {
     const bool shrinks = steepest <= 2 * shrinking_share * spread;
     const double margin = shrinks ? (2 * steepest) + (margin_share * spread) : HUGE_VAL;
     const double aim = shrinks ? goal : std::max(goal, shrinking_share * spread);
-    const double work_limit = shrinks ? kernel_.work() + (stage_work * recomputation_work_) : work_limit_;
+    const double began = work();
 
     LocalDescent descent(kernel_, multipliers, state_,
                          those_where([&](Index i) { return steepness_of(i) >= -margin; }));
     double objective = state_.objective();
-    // A round with nothing to solve computes no kernel value, so each also counts a pass over the variables.
-    for (double passes = 0;; passes += static_cast<double>(state_.size())) {
+    for (bool is_first = true;; is_first = false) {
       is_feasible_ = descent.steepness() <= goal && multipliers.pull() <= pull_share * goal;
       const bool reached_aim = aim > goal && descent.steepness() <= aim;
-      if (is_feasible_ || reached_aim || (passes > 0 && kernel_.work() + passes > work_limit)) break;
+      const bool is_due_to_unshrink = shrinks && !is_first && work() - began > stage_work * recomputation_work_;
+      if (is_feasible_ || reached_aim || is_due_to_unshrink || gives_up()) break;
+      passes_ += static_cast<double>(state_.size());
       const LocalDescent::Round round = descent.run_round(goal, negligible_share * aim, control_.in_round());
       state_.outcome.iterations += round.steps;
       objective -= round.decrease;
@@ -238,6 +248,7 @@ class LocalSolver {
   // The squared norm of each point.
   std::vector<double> norms_;
   double work_limit_;
+  double passes_ = 0;
   ViolationProgress progress_;
 
   // Whether Σβ is as it must be, or is about to be restored.
@@ -255,6 +266,11 @@ bool solve_locally(const SolverControl& control, const TrainingKernel& kernel, D
   const DualProblem& problem = state.problem;
   const std::optional distances = distance_plan(kernel.plan);
   if (!distances || problem.size() < least_rows || state.descent.needs_float64) return false;
+  // The steps are taken in float32, which must have the range for the points and the gradient.
+  const auto is_in_range = [](double size) { return size < 1 || Rounding::in_float32_range(size); };
+  const auto [least_linear, most_linear] = std::ranges::minmax(problem.linear);
+  if (!is_in_range(std::max(-least_linear, most_linear)) || !is_in_range(std::ranges::max(kernel.norms))) return false;
+
   std::vector<Index> rows;
   std::ranges::merge(problem.rows, problem.held_out, std::back_inserter(rows));
   rows.erase(std::ranges::unique(rows).begin(), rows.end());

@@ -77,9 +77,9 @@ void Multipliers::advance(PerSide change, double sweep) {
   for (const int side : {0, 1}) {
     const double earlier = earlier_.largest_excess[side];
     if (earlier == 0 || stretch_.largest_excess[side] <= earlier / 2) continue;
-    // An excess that changes sign means that ρ overshoots. No penalty needs to pass K(x, x), which is 1.
+    // An excess that changes sign means that ρ overshoots.
     const bool swings = stretch_.changed_sign[side] || earlier_.changed_sign[side];
-    penalty_[side] = swings ? penalty_[side] / penalty_factor : std::min(penalty_[side] * penalty_factor, 1.0);
+    penalty_[side] *= swings ? 1 / penalty_factor : penalty_factor;
   }
   earlier_ = std::exchange(stretch_, {});
 }
