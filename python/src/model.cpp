@@ -5,6 +5,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "arrays.hpp"
 #include "bindings.hpp"
 #include "interruptible.hpp"
@@ -83,7 +85,7 @@ nb::object kernel_facts(const Model& model) {
     };
     std::visit(put, option.get(options));
   }
-  return std::move(facts);
+  return facts;
 }
 
 nb::dict all_scores(const Model& model, Context& context, const Borrowing<Features>& x, const Borrowing<Targets>& y) {
