@@ -1,5 +1,7 @@
 #include "support/files.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,11 +27,11 @@ using File = std::unique_ptr<std::FILE, Close>;
   fail("{}: cannot {}: {}", file_name(path), action, std::generic_category().message(code));
 }
 
-bool write_all(const File& file, std::span<const std::string_view> parts) {
+bool write_all(std::FILE* file, std::span<const std::string_view> parts) {
   const auto write = [&](std::string_view part) {
-    return part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
+    return part.empty() || std::fwrite(part.data(), 1, part.size(), file) == part.size();
   };
-  return file && std::ranges::all_of(parts, write) && std::fflush(file.get()) == 0;
+  return file != nullptr && std::ranges::all_of(parts, write) && std::fflush(file) == 0;
 }
 
 // A link is followed, so that it goes on pointing at the new contents.
@@ -38,6 +40,46 @@ fs::path final_place(const fs::path& path) {
   fs::path place = fs::weakly_canonical(fs::absolute(path, error), error);
   if (error) fail_on(path, "write", error.value());
   return place;
+}
+
+// Renaming over these would not reach whoever reads them.
+bool cannot_be_replaced(const fs::path& path) {
+  std::error_code absent;
+  const std::string& name = path.native();
+  return fs::is_other(path, absent) || name.starts_with("/dev/std") || name.starts_with("/dev/fd/") ||
+         name.starts_with("/proc/");
+}
+
+void write_in_place(const fs::path& path, std::span<const std::string_view> parts) {
+  // Opened again, standard output would have a position of its own, and later lines would be written over these.
+  struct stat named{};
+  struct stat output{};
+  const bool is_output = stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+                         named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+  File file(is_output ? nullptr : std::fopen(path.c_str(), "wbe"));
+  if (!write_all(is_output ? stdout : file.get(), parts) || (file && std::fclose(file.release()) != 0))
+    fail_on(path, "write");
+}
+
+// The file gets the name `draft` only when it is whole, so a process that is killed while it writes leaves nothing
+// behind. Where the file system has no unnamed files, as on NFS, it has the name from the start.
+bool write_draft(const fs::path& draft, std::span<const std::string_view> parts, fs::file_status old) {
+  const int unnamed = access("/proc/self/fd", X_OK) == 0
+                          ? open(draft.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                          : -1;
+  const File file(unnamed >= 0 ? fdopen(unnamed, "wb") : std::fopen(draft.c_str(), "wbxe"));
+  if (file && fs::exists(old)) fchmod(fileno(file.get()), static_cast<mode_t>(old.permissions()));
+  if (!write_all(file.get(), parts) || fsync(fileno(file.get())) != 0) return false;
+  return unnamed < 0 || linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed).c_str(), AT_FDCWD, draft.c_str(),
+                               AT_SYMLINK_FOLLOW) == 0;
+}
+
+// This makes a rename outlast a power cut. The file has been replaced by then, so a failure here is not reported.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
 }
 
 }  // namespace
@@ -70,32 +112,33 @@ std::string read_file(const fs::path& path) {
   return contents;
 }
 
-void check_replaceable(const fs::path& path) {
+void check_overwritable(const fs::path& path) {
   std::error_code absent;
-  const fs::file_status status = fs::status(path, absent);
-  if (fs::is_directory(status)) fail_on(path, "write", EISDIR);
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0) fail_on(path, "write");
-  if (!fs::is_other(status) && access(final_place(path).parent_path().c_str(), W_OK) != 0) fail_on(path, "write");
+  if (fs::is_directory(path, absent)) fail_on(path, "write", EISDIR);
+  if (access((fs::exists(path, absent) ? path : final_place(path).parent_path()).c_str(), W_OK) != 0)
+    fail_on(path, "write");
 }
 
-void replace_file(const fs::path& path, std::span<const std::string_view> contents) {
+void overwrite_file(const fs::path& path, std::string_view contents) { write_in_place(path, {&contents, 1}); }
+
+void check_replaceable(const fs::path& path) {
+  check_overwritable(path);
+  if (!cannot_be_replaced(path) && access(final_place(path).parent_path().c_str(), W_OK) != 0) fail_on(path, "write");
+}
+
+void replace_file(const fs::path& path, std::span<const std::string_view> parts) {
   check_replaceable(path);
-  std::error_code ignored;
-  const fs::file_status before = fs::status(path, ignored);
-  if (fs::is_other(before)) {
-    if (!write_all(File(std::fopen(path.c_str(), "wbe")), contents)) fail_on(path, "write");
-    return;
-  }
+  if (cannot_be_replaced(path)) return write_in_place(path, parts);
   const fs::path place = final_place(path);
-  const fs::path draft = place.parent_path() / fmt::format(".gramian-{:08x}.partial", std::random_device{}());
-  const File file(std::fopen(draft.c_str(), "wbxe"));
-  if (!file) fail_on(path, "write");
-  if (fs::exists(before)) fs::permissions(draft, before.permissions(), ignored);
-  if (!write_all(file, contents) || fsync(fileno(file.get())) != 0 || std::rename(draft.c_str(), place.c_str()) != 0) {
+  const fs::path folder = place.parent_path();
+  const fs::path draft = folder / fmt::format(".gramian-{:08x}.partial", std::random_device{}());
+  std::error_code ignored;
+  if (!write_draft(draft, parts, fs::status(path, ignored)) || std::rename(draft.c_str(), place.c_str()) != 0) {
     const int code = errno;
     fs::remove(draft, ignored);
     fail_on(path, "write", code);
   }
+  sync_folder(folder);
 }
 
 }  // namespace gramian

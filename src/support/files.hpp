@@ -40,8 +40,9 @@ std::filesystem::path file_of_rank(const std::filesystem::path& pattern, int ran
 // What a message calls the file.
 std::string file_name(const std::filesystem::path& path);
 
-// Writes beside `path` and renames, so that a reader finds the old contents or the new, whole.
-// A device or a pipe is written to directly.
+// Writes beside `path` and renames, so that a reader, or the next start after a crash, finds the old contents or the
+// new, whole. After an Error the file is as it was. A device, a pipe or a name such as /dev/fd/3 is written to
+// directly.
 void replace_file(const std::filesystem::path& path, std::span<const std::string_view> parts);
 inline void replace_file(const std::filesystem::path& path, std::string_view contents) {
   replace_file(path, {&contents, 1});
@@ -49,5 +50,10 @@ inline void replace_file(const std::filesystem::path& path, std::string_view con
 
 // Throws now what replace_file would throw about the place, to save the work in between.
 void check_replaceable(const std::filesystem::path& path);
+
+// Writes into the file itself, so that whoever has it open sees the new contents. A failure can leave a part of them.
+void overwrite_file(const std::filesystem::path& path, std::string_view contents);
+// Throws now what overwrite_file would throw about the place.
+void check_overwritable(const std::filesystem::path& path);
 
 }  // namespace gramian
