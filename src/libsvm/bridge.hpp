@@ -40,6 +40,10 @@ struct Trained {
 Trained train(Rows x, std::span<const double> y, const svm_parameter& parameter);
 std::vector<double> cross_validate(Rows x, std::span<const double> y, const svm_parameter& parameter, Index folds);
 
+// The class or the value that these decision values give. With room for `probabilities`, a calibrated model writes them
+// there, and a classifier gives its likeliest class. It reads neither the model's vectors nor their coefficients.
+double answer(const LibsvmModel& model, std::span<const double> values, double* probabilities);
+
 class Predictor {
  public:
   explicit Predictor(LibsvmModel model);
@@ -48,15 +52,15 @@ class Predictor {
   void decision_values(svm_node* row, std::span<double> values) const;
   // Row after row.
   [[nodiscard]] std::vector<double> decision_values(Rows rows) const;
-  // With room for `probabilities`, a calibrated model writes them there, and a classifier gives its likeliest class.
-  [[nodiscard]] double answer(std::span<const double> values, double* probabilities = nullptr) const;
+  [[nodiscard]] double answer(std::span<const double> values, double* probabilities = nullptr) const {
+    return libsvm::answer(head_, values, probabilities);
+  }
 
  private:
   void to_libsvm_signs(std::span<double> values) const;
 
   // All but the vectors and their coefficients.
   LibsvmModel head_;
-  std::vector<double> sigmoids_;
   // Its classes are in LIBSVM's order. A single class has none.
   std::optional<Model> model_;
   detail::IndexMap columns_;

@@ -27,13 +27,17 @@ Result attempt(Result on_failure, const Work& work) noexcept {
 Rows rows_of(const svm_problem* problem) { return {problem->x, problem->x + problem->l}; }
 std::span<const double> targets_of(const svm_problem* problem) { return {problem->y, problem->y + problem->l}; }
 
+LibsvmModel head_for(const svm_model* model, const double* probabilities) {
+  return read_head(*model, probabilities != nullptr ? Use::probabilities : Use::predicting);
+}
+
 double predict_row(const svm_model* model, const svm_node* row, double* values, double* probabilities) {
   return attempt<double>(NAN, [&] {
     const auto predictor = predictor_of(*model);
     std::vector<double> own(predictor->outputs());
     predictor->decision_values(const_cast<svm_node*>(row), own);
     if (values != nullptr) std::ranges::copy(own, values);
-    return predictor->answer(own, probabilities);
+    return answer(head_for(model, probabilities), own, probabilities);
   });
 }
 
@@ -99,13 +103,13 @@ void svm_cross_validation(const svm_problem* problem, const svm_parameter* param
 
 int svm_save_model(const char* path, const svm_model* model) {
   return attempt(-1, [&] {
-    replace_file(path, read_c_model(*model).text());
+    overwrite_file(path, read_c_model(*model, Use::saving).text());
     return 0;
   });
 }
 
 svm_model* svm_load_model(const char* path) {
-  return attempt<svm_model*>(nullptr, [&] { return make_c_model(LibsvmModel::parse(map_file(path).contents)); });
+  return attempt<svm_model*>(nullptr, [&] { return make_c_model(LibsvmModel::parse(read_file(path))); });
 }
 
 int svm_get_svm_type(const svm_model* model) { return model->param.svm_type; }
@@ -148,9 +152,10 @@ int gramian_svm_predict_rows(const svm_model* model, svm_node* const* rows, int 
   return attempt(-1, [&] {
     const auto predictor = predictor_of(*model);
     const std::vector values = predictor->decision_values({rows, rows + count});
+    const LibsvmModel head = head_for(model, probabilities);
     for (Index i = 0, width = predictor->outputs(); i < count; ++i) {
-      predictions[i] = predictor->answer(std::span(values).subspan(i * width, width),
-                                         probabilities != nullptr ? probabilities + (i * model->nr_class) : nullptr);
+      predictions[i] = answer(head, std::span(values).subspan(i * width, width),
+                              probabilities != nullptr ? probabilities + (i * head.classes) : nullptr);
     }
     return 0;
   });

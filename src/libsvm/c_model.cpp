@@ -1,9 +1,12 @@
 #include "libsvm/c_model.hpp"
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <shared_mutex>
+
+#include "common/portable.hpp"
 
 namespace gramian::libsvm {
 namespace {
@@ -25,25 +28,64 @@ std::vector<T> copy_in(const T* values, Index count) {
   return values == nullptr ? std::vector<T>{} : std::vector<T>(values, values + count);
 }
 
-// The structure has no room for a predictor, and callers may build or change one themselves.
-struct Known {
-  // What a caller who changed the model is likely to have changed.
-  std::tuple<svm_node**, double**, int, double, std::vector<double>> marks;
+// The kernel, the intercepts, the counts and a sample of the vectors. Comparing every vector would cost several times
+// what a prediction does.
+std::vector<double> marks_of(const svm_model& m, const LibsvmModel& head) {
+  constexpr Index sampled_vectors = 16;
+  std::vector<double> marks = head.rho;
+  marks.insert(marks.end(), {head.gamma, head.coef0});
+  for (const int number : {head.type, head.kernel, head.degree, m.l}) marks.push_back(number);
+  marks.insert(marks.end(), head.counts.begin(), head.counts.end());
+  for (Index k = 0, count = std::min<Index>(sampled_vectors, m.l); k < count; ++k) {
+    const svm_node* node = m.SV[k * m.l / count];
+    if (head.is_precomputed()) marks.push_back(node->value);
+    for (; !head.is_precomputed() && node->index != -1; ++node)
+      marks.insert(marks.end(), {static_cast<double>(node->index), node->value});
+  }
+  return marks;
+}
+
+// A predictor, with what shows that its model has since been changed, or that another has taken its place in memory.
+struct Kept {
   std::shared_ptr<const Predictor> predictor;
+  std::vector<double> marks;
+  std::vector<svm_node*> vectors;
+  std::vector<std::vector<double>> coefficients;
+
+  [[nodiscard]] bool serves(const svm_model& m, const std::vector<double>& marks_now) const {
+    const auto same = [](const auto& kept, const void* now) {
+      return kept.empty() || std::memcmp(static_cast<const void*>(kept.data()), now, std::span(kept).size_bytes()) == 0;
+    };
+    return predictor && marks == marks_now && same(vectors, static_cast<const void*>(m.SV)) &&
+           std::equal(coefficients.begin(), coefficients.end(), m.sv_coef, same);
+  }
 };
 
+using Arrays = std::pair<svm_node**, double**>;
+
+// The C structure has no room for a predictor, so they are kept here.
 struct Registry {
+  // A caller may free its own model without telling us. So those predictors are all dropped once they hold this much,
+  // which is a judgement: room for hundreds of ordinary models, and little beside a machine's memory.
+  static constexpr Index most_bytes = Index{256} << 20;
+
   std::shared_mutex mutex;
-  std::map<const svm_model*, Known> models;
+  // Of the models that make_c_model made.
+  std::map<const svm_model*, Kept> made;
+  // Of the callers' own, by their arrays, since the structure itself is often a copy on the stack.
+  std::map<Arrays, Kept> foreign;
+  Index foreign_bytes = 0;
+
+  Kept* find(const svm_model& m) {
+    if (const auto found = made.find(&m); found != made.end()) return &found->second;
+    const auto found = foreign.find({m.SV, m.sv_coef});
+    return found != foreign.end() ? &found->second : nullptr;
+  }
 };
 
 Registry& registry() {
   static auto* const instance = new Registry;  // never destroyed: models can be freed as a process exits
   return *instance;
-}
-
-auto marks_of(const svm_model& m) {
-  return std::tuple{m.SV, m.sv_coef, m.l, m.param.gamma, copy_in(m.rho, m.nr_class * (m.nr_class - 1) / 2)};
 }
 
 void copy_vectors(const detail::IndexedRows& vectors, svm_model& out) {
@@ -88,30 +130,39 @@ svm_model* make_c_model(const LibsvmModel& model, Rows x, std::span<const Index>
   out.label = copy_out(model.labels);
   out.nSV = copy_out(model.counts);
   const std::unique_lock lock(registry().mutex);
-  registry().models[&out] = {};
+  registry().made[&out] = {};
   return made.release();
 }
 
-LibsvmModel read_c_model(const svm_model& m) {
-  const Index pairs = Index{m.nr_class} * (m.nr_class - 1) / 2;
+LibsvmModel read_head(const svm_model& m, Use use) {
   const svm_parameter& p = m.param;
-  LibsvmModel model{p.svm_type,
-                    p.kernel_type,
-                    p.degree,
-                    p.gamma,
-                    p.coef0,
-                    m.nr_class,
-                    copy_in(m.rho, pairs),
-                    copy_in(m.label, m.nr_class),
-                    copy_in(m.probA, pairs),
-                    copy_in(m.probB, pairs),
-                    copy_in(m.prob_density_marks, 10),
-                    copy_in(m.nSV, m.nr_class),
-                    {},
-                    {}};
+  LibsvmModel model;
+  model.type = p.svm_type;
+  model.kernel = p.kernel_type;
+  if (model.kernel == POLY) model.degree = p.degree;
+  if (model.kernel == POLY || model.kernel == SIGMOID) model.coef0 = p.coef0;
+  if (model.kernel != LINEAR && model.kernel != PRECOMPUTED) model.gamma = p.gamma;
+  if (model.classifies() || use == Use::saving) {
+    model.classes = m.nr_class;
+    model.labels = copy_in(m.label, m.nr_class);
+    model.counts = copy_in(m.nSV, m.nr_class);
+  }
+  const Index pairs = model.classes * (model.classes - 1) / 2;
+  model.rho = copy_in(m.rho, pairs);
+  if (use == Use::saving || (use == Use::probabilities && model.classifies())) {
+    model.prob_a = copy_in(m.probA, pairs);
+    model.prob_b = copy_in(m.probB, pairs);
+  }
+  if (use == Use::saving || (use == Use::probabilities && model.type == ONE_CLASS))
+    model.density_marks = copy_in(m.prob_density_marks, 10);
+  return model;
+}
+
+LibsvmModel read_c_model(const svm_model& m, Use use) {
+  LibsvmModel model = read_head(m, use);
   if (!model.is_precomputed()) model.vectors = copy_nodes({m.SV, m.SV + m.l});
   for (Index i = 0; i < m.l; ++i) {
-    for (Index j = 0; j + 1 < m.nr_class; ++j) model.coefficients.push_back(m.sv_coef[j][i]);
+    for (Index j = 0; j + 1 < model.classes; ++j) model.coefficients.push_back(m.sv_coef[j][i]);
     if (!model.is_precomputed()) continue;
     model.vectors.entries.push_back({0, m.SV[i]->value});
     model.vectors.starts.push_back(i + 1);
@@ -122,7 +173,8 @@ LibsvmModel read_c_model(const svm_model& m) {
 void free_c_model(svm_model& m) {
   {
     const std::unique_lock lock(registry().mutex);
-    registry().models.erase(&m);
+    registry().made.erase(&m);
+    registry().foreign.erase({m.SV, m.sv_coef});
   }
   if (m.free_sv != 0 && m.l > 0 && m.SV != nullptr) std::free(m.SV[0]);
   for (int j = 0; m.sv_coef != nullptr && j + 1 < m.nr_class; ++j) std::free(m.sv_coef[j]);
@@ -131,18 +183,30 @@ void free_c_model(svm_model& m) {
 }
 
 std::shared_ptr<const Predictor> predictor_of(const svm_model& model) {
-  auto& [mutex, models] = registry();
-  const auto marks = marks_of(model);
+  Registry& all = registry();
+  std::vector<double> marks = marks_of(model, read_head(model, Use::predicting));
   {
-    const std::shared_lock lock(mutex);
-    const auto found = models.find(&model);
-    if (found != models.end() && found->second.predictor && found->second.marks == marks)
-      return found->second.predictor;
+    const std::shared_lock lock(all.mutex);
+    const Kept* kept = all.find(model);
+    if (kept != nullptr && kept->serves(model, marks)) return kept->predictor;
   }
-  auto predictor = std::make_shared<const Predictor>(read_c_model(model));
-  const std::unique_lock lock(mutex);
-  if (const auto found = models.find(&model); found != models.end()) found->second = {marks, predictor};
-  return predictor;
+  LibsvmModel copy = read_c_model(model, Use::predicting);
+  Kept fresh{nullptr, std::move(marks), copy_in(model.SV, model.l), {}};
+  for (Index j = 0; j + 1 < copy.classes; ++j) fresh.coefficients.push_back(copy_in(model.sv_coef[j], model.l));
+  // A predictor holds each number about twice, and a few small tables.
+  const Index bytes =
+      (2 * bytes_of<double> * (std::ssize(copy.vectors.entries) + std::ssize(copy.coefficients))) + 4096;
+  fresh.predictor = std::make_shared<const Predictor>(std::move(copy));
+
+  const std::unique_lock lock(all.mutex);
+  if (const auto found = all.made.find(&model); found != all.made.end())
+    return (found->second = std::move(fresh)).predictor;
+  if (all.foreign_bytes + bytes > Registry::most_bytes) {
+    all.foreign.clear();
+    all.foreign_bytes = 0;
+  }
+  all.foreign_bytes += bytes;
+  return (all.foreign[{model.SV, model.sv_coef}] = std::move(fresh)).predictor;
 }
 
 }  // namespace gramian::libsvm

@@ -9,10 +9,17 @@ namespace gramian::libsvm {
 
 // Every array comes from malloc, since callers free them. With no `rows`, it copies the model's own vectors.
 svm_model* make_c_model(const LibsvmModel& model, Rows x = {}, std::span<const Index> rows = {});
-LibsvmModel read_c_model(const svm_model& model);
+
+// A caller who builds a model sets only the fields that LIBSVM reads for the calls that it makes. The others may hold
+// anything, so each use reads no more than LIBSVM would.
+enum class Use { predicting, probabilities, saving };
+// All but the vectors and their coefficients.
+LibsvmModel read_head(const svm_model& model, Use use);
+LibsvmModel read_c_model(const svm_model& model, Use use);
+
 void free_c_model(svm_model& model);
 
-// That of a model which make_c_model made is kept until the model is freed. Any other's is made for each call.
+// It is kept for the next call, unless the model is seen to have changed by then.
 std::shared_ptr<const Predictor> predictor_of(const svm_model& model);
 
 }  // namespace gramian::libsvm

@@ -35,7 +35,7 @@ void predict(Arguments& arguments) {
     (flag == "b" ? probability : quiet) = flag == "q" || arguments.number<int>() != 0;
   }
   const std::vector files = arguments.files(3, 3);
-  check_replaceable(files[2]);
+  check_output(files[2], {files[0], files[1]});
   svm_set_print_string_function([](const char* /*text*/) {});
   const auto destroy = [](svm_model* model) { svm_free_and_destroy_model(&model); };
   const std::unique_ptr<svm_model, decltype(destroy)> model(svm_load_model(files[1].c_str()), destroy);
@@ -51,7 +51,7 @@ void predict(Arguments& arguments) {
                                shares.empty() ? nullptr : shares.data()) != 0) {
     fail("ERROR: {}", gramian_svm_error());
   }
-  replace_file(files[2], lines_of(*model, predictions, shares));
+  overwrite_file(files[2], lines_of(*model, predictions, shares));
 
   if (quiet) return;
   if (probability && regresses)

@@ -34,8 +34,6 @@ Predictor::Predictor(LibsvmModel model) {
   auto vectors = std::exchange(model.vectors, {});
   auto coefficients = std::exchange(model.coefficients, {});
   head_ = model;
-  for (Index pair = 0; pair < std::ssize(head_.prob_b); ++pair)
-    sigmoids_.insert(sigmoids_.end(), {head_.prob_a[pair], head_.prob_b[pair]});
   if (model.classes < 2) return;
   std::iota(model.labels.begin(), model.labels.end(), 0);
   model.prob_a.clear();
@@ -67,28 +65,31 @@ std::vector<double> Predictor::decision_values(Rows rows) const {
   return values;
 }
 
-double Predictor::answer(std::span<const double> values, double* probabilities) const {
-  if (head_.type == ONE_CLASS) {
-    if (const std::vector<double>& marks = head_.density_marks; probabilities != nullptr && !marks.empty()) {
+double answer(const LibsvmModel& model, std::span<const double> values, double* probabilities) {
+  if (model.type == ONE_CLASS) {
+    if (const std::vector<double>& marks = model.density_marks; probabilities != nullptr && !marks.empty()) {
       const auto tenths = static_cast<double>(std::ranges::upper_bound(marks, values[0]) - marks.begin());
       probabilities[0] = std::clamp(tenths / 10, 0.001, 0.999);
       probabilities[1] = 1 - probabilities[0];
     }
     return values[0] > 0 ? 1 : -1;
   }
-  if (!head_.classifies()) return values[0];
-  std::vector<double> shares(head_.classes);
-  if (probabilities != nullptr && !sigmoids_.empty()) {
-    std::vector<double> scratch(head_.classes * head_.classes);
-    detail::couple(values, sigmoids_, scratch, shares);
+  if (!model.classifies()) return values[0];
+  std::vector<double> shares(model.classes);
+  if (probabilities != nullptr && !model.prob_a.empty() && !model.prob_b.empty()) {
+    std::vector<double> sigmoids;
+    for (Index pair = 0; pair < std::ssize(model.prob_b); ++pair)
+      sigmoids.insert(sigmoids.end(), {model.prob_a[pair], model.prob_b[pair]});
+    std::vector<double> scratch(model.classes * model.classes);
+    detail::couple(values, sigmoids, scratch, shares);
     std::ranges::copy(shares, probabilities);
   } else {
     auto value = values.begin();
-    for (Index a = 0; a < head_.classes; ++a) {
-      for (Index b = a + 1; b < head_.classes; ++b) ++shares[*value++ > 0 ? a : b];
+    for (Index a = 0; a < model.classes; ++a) {
+      for (Index b = a + 1; b < model.classes; ++b) ++shares[*value++ > 0 ? a : b];
     }
   }
-  return head_.labels[std::ranges::max_element(shares) - shares.begin()];
+  return model.labels[std::ranges::max_element(shares) - shares.begin()];
 }
 
 }  // namespace gramian::libsvm

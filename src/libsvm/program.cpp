@@ -70,6 +70,17 @@ Agreement::Agreement(std::span<const double> predictions, std::span<const double
   squared_correlation = both * both / (predicted_squares * squares);
 }
 
+void check_output(const std::string& output, std::initializer_list<std::string> inputs) {
+  std::error_code absent;
+  for (const std::string& input : inputs) {
+    if (std::filesystem::is_regular_file(output, absent) &&
+        std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
+      fail("the output {} would overwrite the input {}; give it another name", output, file_name(input));
+    }
+  }
+  check_overwritable(output);
+}
+
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     fail("cannot write to standard output");

@@ -4,6 +4,7 @@
 #include <gramian/libsvm.h>
 
 #include <functional>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <vector>
@@ -56,6 +57,9 @@ struct Agreement {
   double squared_error = 0;
   double squared_correlation = 0;
 };
+
+// Refuses, before any work is done, an output that cannot be written or that is one of the inputs.
+void check_output(const std::string& output, std::initializer_list<std::string> inputs);
 
 void print(std::string_view text);
 

@@ -128,10 +128,12 @@ void scale(Arguments& arguments) {
     if (!(range.least < range.greatest)) fail("the lower limit must be below the upper");
   }
   if (!save.empty() && !restore.empty()) fail("give -s or -r, not both");
-  const Problem data(arguments.files(1, 1)[0]);
+  const std::string input = arguments.files(1, 1)[0];
+  if (!save.empty()) check_output(save, {input});
+  const Problem data(input);
   scaling.learn(data);
   if (!restore.empty()) scaling.restore(restore);
-  if (!save.empty()) replace_file(save, scaling.text());
+  if (!save.empty()) overwrite_file(save, scaling.text());
   write_rows(data, scaling);
 }
 

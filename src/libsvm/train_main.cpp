@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "libsvm/program.hpp"
-#include "support/files.hpp"
 
 namespace gramian::libsvm {
 namespace {
@@ -96,7 +95,7 @@ void train(Arguments& arguments) {
   if (options.folds && *options.folds < 2) fail<OptionError>("-v needs 2 folds or more");
   const std::string output =
       files.size() > 1 ? files[1] : std::filesystem::path(files[0]).filename().string() + ".model";
-  if (!options.folds) check_replaceable(output);
+  if (!options.folds) check_output(output, {files[0]});
 
   Problem data(files[0]);
   if (data.size() == 0) fail("{}: there are no rows", files[0]);

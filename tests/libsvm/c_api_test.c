@@ -148,6 +148,58 @@ static void test_regression_and_one_class(void) {
   svm_free_and_destroy_model(&model);
 }
 
+/* As scikit-learn and other wrappers do, it sets only the fields that LIBSVM reads, and reuses the same memory. */
+static void test_a_model_that_the_caller_built(void) {
+  struct svm_node vector[] = {{1, 2}, {-1, 0}};
+  struct svm_node* vectors[] = {vector};
+  double coefficient = 3;
+  double* coefficients[] = {&coefficient};
+  double rho = 1;
+  struct svm_model model;
+  memset(&model, 0xFF, sizeof model);
+  model.param.svm_type = EPSILON_SVR;
+  model.param.kernel_type = LINEAR;
+  model.l = 1;
+  model.SV = vectors;
+  model.sv_coef = coefficients;
+  model.rho = &rho;
+  const struct svm_node row[] = {{1, 10}, {-1, 0}};
+  double probabilities[2];
+  EXPECT_NEAR(svm_predict(&model, row), 59);
+  EXPECT_NEAR(svm_predict_probability(&model, row, probabilities), 59);
+  coefficient = 4;
+  EXPECT_NEAR(svm_predict(&model, row), 79);
+  vector[0].value = -1;
+  EXPECT_NEAR(svm_predict(&model, row), -41);
+
+  int labels[] = {6, 9};
+  int counts[] = {1, 0};
+  model.param.svm_type = C_SVC;
+  model.nr_class = 2;
+  model.label = labels;
+  model.nSV = counts;
+  EXPECT(svm_predict(&model, row) == 9);
+  labels[1] = 2;
+  EXPECT(svm_predict(&model, row) == 2);
+}
+
+/* It is laid out once, like a loaded one: a later call reads only a sample of its vectors, and misses this bad one. */
+static void test_the_callers_model_is_not_read_again(void) {
+  struct Line line;
+  make_line(&line);
+  double* coefficients[] = {line.y};
+  double rho = 0;
+  const struct svm_model model = {
+      .param = options_for(EPSILON_SVR, RBF), .l = ROWS, .SV = line.rows, .sv_coef = coefficients, .rho = &rho};
+  const double first = svm_predict(&model, line.rows[0]);
+  line.nodes[ROWS - 1][0].value = NAN;
+  EXPECT(first > 0 && svm_predict(&model, line.rows[0]) == first);
+
+  /* Every coefficient is compared, so it is laid out again when any of them changes. */
+  line.y[ROWS - 1] = 1;
+  EXPECT(isnan(svm_predict(&model, line.rows[0])));
+}
+
 static void test_failures_return_and_name_their_cause(void) {
   struct Line line;
   make_line(&line);
@@ -172,6 +224,8 @@ int main(void) {
   test_a_saved_model_predicts_the_same();
   test_cross_validation_and_class_weights();
   test_regression_and_one_class();
+  test_a_model_that_the_caller_built();
+  test_the_callers_model_is_not_read_again();
   test_failures_return_and_name_their_cause();
   EXPECT(messages > 0);
   return failures > 0;

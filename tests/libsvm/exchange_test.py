@@ -53,6 +53,30 @@ class Exchange(unittest.TestCase):
             native = self.output_of(BIN / "gramian", "predict", "model", "test", "--probability").split()[0]
             self.assert_close([float(word) for word in native.split(",")], [expected[k] for k in (5, 6, 4)], 0.005)
 
+    def test_an_open_temporary_file_gets_the_output(self):
+        with tempfile.NamedTemporaryFile("r") as model, tempfile.NamedTemporaryFile("r") as answers:
+            self.output_of(BIN / "gramian-svm-train", "train", model.name)
+            self.output_of(BIN / "gramian-svm-predict", "test", model.name, answers.name)
+            self.assertEqual(model.readline(), "svm_type c_svc\n")
+            self.assertEqual(len(answers.readlines()), 20)
+
+    def test_standard_output_keeps_both_the_predictions_and_the_score(self):
+        self.output_of(BIN / "gramian-svm-train", "train", "model")
+        with (self.folder / "log").open("w") as log:
+            command = [BIN / "gramian-svm-predict", "test", "model", "/dev/stdout"]
+            subprocess.run(command, cwd=self.folder, check=True, stdout=log)
+        *answers, score = (self.folder / "log").read_text().splitlines()
+        self.assertEqual([float(line) for line in answers], self.predictions("svm-predict", "model"))
+        self.assertIn("Accuracy", score)
+
+    def test_a_failure_leaves_the_output_as_it_was(self):
+        (self.folder / "model").write_text("old")
+        (self.folder / "link").symlink_to("train")
+        data = (self.folder / "train").read_text()
+        for arguments in ["-c", "0", "train", "model"], ["train", "link"]:
+            self.assertRaises(subprocess.CalledProcessError, self.output_of, BIN / "gramian-svm-train", *arguments)
+        self.assertEqual([(self.folder / name).read_text() for name in ("model", "train")], ["old", data])
+
     def test_svm_grid_drives_our_trainer(self):
         ranges = ["-log2c", "0,2,2", "-log2g", "-2,0,2", "-gnuplot", "null", "-out", "null"]
         ours = BIN / "gramian-svm-train"
