@@ -47,7 +47,6 @@ if(GRAMIAN_PROGRAMS)
 endif()
 # The OpenMP build shares our threads, where the pthread build would fight them for the cores.
 gramian_import(blas cblas.h openblas PACKAGE libopenblas-openmp-dev FOLDERS openblas-openmp openblas)
-gramian_import(lapacke lapacke.h lapacke PACKAGE liblapacke-dev)
 gramian_import(archive archive.h archive PACKAGE libarchive-dev)
 gramian_import(utf8proc utf8proc.h utf8proc PACKAGE libutf8proc-dev)
 

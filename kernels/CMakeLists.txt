@@ -5,7 +5,10 @@ target_link_libraries(gramian_backend INTERFACE OpenMP::OpenMP_CXX)
 
 file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(gramian_cpu STATIC ${cpu_sources})
-target_link_libraries(gramian_cpu PUBLIC gramian_backend PRIVATE hwy::hwy gramian::blas gramian::lapacke)
+target_link_libraries(gramian_cpu PUBLIC gramian_backend PRIVATE hwy::hwy gramian::blas ${CMAKE_DL_LIBS})
+# cpu/blas.cpp opens OpenBLAS at its first use. Naming it above puts its folder on the run path, and this keeps it from
+# being loaded at the start.
+target_link_options(gramian_cpu INTERFACE LINKER:--as-needed)
 # A fused multiply-add would break double-double.
 set_source_files_properties(cpu/gram/design_chunk.cpp cpu/gram/gram.cpp cpu/gram/residuals.cpp cpu/gram/row_basis.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -67,6 +67,9 @@ add_test(NAME docs COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs
 add_test(NAME cli COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/cli_test.py)
 set_tests_properties(cli PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_cli>;${test_environment}")
 
+add_test(NAME neighbour COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/neighbour_test.py)
+set_tests_properties(neighbour PROPERTIES ENVIRONMENT "GRAMIAN=$<TARGET_FILE:gramian_cli>;${test_environment}")
+
 add_test(NAME libsvm/exchange COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/libsvm/exchange_test.py)
 set_tests_properties(libsvm/exchange PROPERTIES ENVIRONMENT "BIN=${PROJECT_BINARY_DIR}/bin;${test_environment}")
 

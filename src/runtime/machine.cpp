@@ -1,9 +1,11 @@
 #include "runtime/machine.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 #include <fstream>
 #include <optional>
 #include <sstream>
@@ -61,6 +63,10 @@ Index free_memory(const std::string& root) {
       used -= read_number(group + "/memory.stat", modern ? key : "total_" + key).value_or(0);
     free = std::min(free, std::max(*limit - used, Index{2} << 20));
   }
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < rlim_t{1} << 60) {
+    const Index used = read_number(root + "/proc/self/status", "VmSize:").value_or(0) << 10;
+    free = std::min(free, std::max(static_cast<Index>(space.rlim_cur) - used, Index{2} << 20));
+  }
   return free;
 }
 
@@ -75,6 +81,22 @@ int core_quota(const std::string& root) {
     if (period > 0) cores = std::min(cores, ceil_div(quota, period));
   }
   return static_cast<int>(cores);
+}
+
+Placement own_placement() {
+  Placement own;
+  gethostname(own.host.data(), own.host.size() - 1);
+  // It fails on a machine with more cores than the set holds.
+  if (sched_getaffinity(0, sizeof own.cores, &own.cores) != 0) std::memset(&own.cores, -1, sizeof own.cores);
+  return own;
+}
+
+int count_sharers(const Placement& own, std::span<const Placement> all) {
+  return static_cast<int>(std::ranges::count_if(all, [&](const Placement& other) {
+    cpu_set_t common;
+    CPU_AND(&common, &own.cores, &other.cores);
+    return other.host == own.host && CPU_COUNT(&common) > 0;
+  }));
 }
 
 }  // namespace gramian::detail

@@ -3,13 +3,12 @@
 #include <omp.h>
 #include <unistd.h>
 
-#include <pthread.h>
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "backend/host.hpp"
 #include "backend/module.hpp"
+#include "common/parallel.hpp"
 #include "runtime/cuda_module.hpp"
 #include "runtime/machine.hpp"
 #include "support/text.hpp"
@@ -22,16 +21,21 @@ constexpr int most_threads = 1024;
 // About what one core does in the half second that CUDA, cuBLAS and cuSOLVER are expected to take to start.
 constexpr double operations_to_repay_gpu = 2e10;
 
+// By the same measure, half a millisecond. More threads could save little of that, and on a busy machine they would
+// cost far more.
+constexpr double operations_to_repay_threads = 2e7;
+
 std::optional<int> cuda_ordinal(std::string_view device) {
   if (device == "cuda") return 0;
   const auto ordinal = device.starts_with("cuda:") ? parse<int>(device.substr(5)) : std::nullopt;
   return ordinal >= 0 ? ordinal : std::nullopt;
 }
 
-// A launcher may have bound this rank to its own cores, or left it all the machine's.
-int share_of_threads(int local_ranks) {
-  const int cores = std::min(static_cast<int>(std::thread::hardware_concurrency()), core_quota());
-  return std::clamp(cores / local_ranks, 1, threads_for(0));
+// Every rank makes this call.
+int share_of_threads(const Group& group, int local_ranks) {
+  const std::vector<Placement> placements = group.gather(own_placement());
+  const int sharers = std::min(count_sharers(placements[group.rank()], placements), local_ranks);
+  return std::clamp(std::min(omp_get_num_procs() / sharers, core_quota() / local_ranks), 1, threads_for(0));
 }
 
 }  // namespace
@@ -45,12 +49,16 @@ Runtime::Runtime(std::string_view device, Resources resources, std::shared_ptr<C
     fail<OptionError>("device {} is not one of auto, cpu, cuda and cuda:N", quote(device));
   }
   if (resources.memory < 0) fail<OptionError>("memory cannot be negative; got {}", resources.memory);
-  resources_.threads = resources.threads == 0 && rank_.local_count > 1 ? share_of_threads(rank_.local_count)
-                                                                       : threads_for(resources.threads);
+  resources_.threads = threads_for(resources.threads);
+  if (rank_.count > 1) {
+    const int share = share_of_threads(group(), rank_.local_count);
+    if (resources.threads == 0 && rank_.local_count > 1) resources_.threads = share;
+  }
 
   const Index memory =
       resources.memory > 0 ? resources.memory : backend::default_memory(available_memory() / rank_.local_count);
   cpu_ = backend::open_cpu({resources_.threads, memory});
+  if (resources.threads == 0) one_thread_ = backend::open_cpu({1, memory});
   if (ordinal) open_gpu(name == "cuda" ? std::nullopt : ordinal, name);
   latest_ = gpu_ ? gpu_.get() : cpu_.get();
 }
@@ -59,7 +67,10 @@ void Runtime::open_gpu(std::optional<int> ordinal, std::string_view name) {
   try {
     const backend::Module& module = cuda_module();
     const int gpus = ordinal || rank_.local_count == 1 ? 1 : static_cast<int>(module.devices().size());
-    gpu_ = module.open(ordinal.value_or(rank_.local_index % gpus), resources_, (rank_.local_count + gpus - 1) / gpus);
+    // A module that is loaded after a fork has not heard of it, and would wait for the parent's threads.
+    Resources resources = resources_;
+    if (threading::was_forked) resources.threads = 1;
+    gpu_ = module.open(ordinal.value_or(rank_.local_index % gpus), resources, (rank_.local_count + gpus - 1) / gpus);
   } catch (const Error& error) {
     fail("{}cannot use {}: {}", rank_.count > 1 ? fmt::format("rank {} ", rank_.index) : "", name, error.what());
   }
@@ -86,16 +97,16 @@ backend::Backend& Runtime::holder(bool data_on_device) {
 
 backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
   if (data_on_device) return *(latest_ = &holder(true));
-  if (!automatic_) return *latest_;
-  const bool large = operations >= operations_to_repay_gpu * resources_.threads;
-  if (large && !std::exchange(tried_gpu_, true)) {
+  const bool wants_gpu = !automatic_ || operations >= operations_to_repay_gpu * resources_.threads;
+  if (automatic_ && wants_gpu && !std::exchange(tried_gpu_, true)) {
     try {
       open_gpu(std::nullopt);
     } catch (const Error&) {
       gpu_ = nullptr;  // devices() gives the reason to whoever asks
     }
   }
-  latest_ = large && gpu_ ? gpu_.get() : cpu_.get();
+  const bool is_small = one_thread_ && operations < operations_to_repay_threads;
+  latest_ = wants_gpu && gpu_ ? gpu_.get() : is_small ? one_thread_.get() : cpu_.get();
   return *latest_;
 }
 
@@ -103,12 +114,8 @@ int threads_for(int requested) {
   if (requested < 0 || requested > most_threads) {
     fail<OptionError>("threads must be from 1 to {}, or 0 for all; got {}", most_threads, requested);
   }
-  // A child would wait for ever on the OpenMP threads that it believes it has. Ended now, they are made again on
-  // demand.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   static const int quota = core_quota();
-  return requested > 0 ? requested : std::min(omp_get_max_threads(), quota);
+  return requested > 0 ? requested : std::min({omp_get_max_threads(), omp_get_thread_limit(), quota});
 }
 
 Index available_memory() { return free_memory(); }

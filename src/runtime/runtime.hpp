@@ -42,6 +42,8 @@ class Runtime {
   bool automatic_ = false;
   bool tried_gpu_ = false;
   std::unique_ptr<backend::Backend> cpu_;
+  // The CPU again, for small work. It is null if the caller named a number of threads.
+  std::unique_ptr<backend::Backend> one_thread_;
   std::unique_ptr<backend::Backend> gpu_;
   backend::Backend* latest_ = nullptr;
 };

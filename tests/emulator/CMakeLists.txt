@@ -1,4 +1,5 @@
 find_package(Boost REQUIRED COMPONENTS context)
+gramian_import(lapacke lapacke.h lapacke)
 
 add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp cusparse.cpp fibers.cpp memory.cpp streams.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)

@@ -19,6 +19,8 @@ std::filesystem::path module_of(const std::string& name) {
 std::filesystem::path root() { return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 Context open_context(const std::string& name, Resources resources) {
+  // Left to itself, a context would keep the tests' small problems on one thread.
+  if (resources.threads == 0) resources.threads = detail::threads_for(0);
   if (name == "cpu") return Context("cpu", resources);
   setenv("GRAMIAN_CUDA_MODULE", module_of(name).c_str(), 1);  // NOLINT(concurrency-mt-unsafe): one test at a time
   return Context("cuda", resources);

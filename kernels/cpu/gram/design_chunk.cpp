@@ -157,8 +157,8 @@ void DesignChunk::write_layers() {
     HWY_DYNAMIC_DISPATCH(activate_layer)(layer, rows_, stride_, out);
     if (!layer.whitening) continue;
     const int order = blas_size(layer.terms());
-    cblas_dtrmm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, rows(), order, 1,
-                layer.whitening->values.data(), order, out, blas_size(stride_));
+    blas()->dtrmm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, rows(), order, 1,
+                  layer.whitening->values.data(), order, out, blas_size(stride_));
   }
 }
 

@@ -1,6 +1,4 @@
 // The Gram engine's passes over the data: each thread expands chunks that stay in its cache, and BLAS multiplies them.
-#include <lapacke.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -13,12 +11,15 @@
 namespace gramian::backend::cpu {
 namespace {
 
+// A pass that takes some 10 ms on one core uses every thread even on a busy machine, as it outlasts their wait for a
+// core. This is a judgement.
+constexpr double operations_in_long_pass = 4e8;
+
 // One pass. Each part takes a fixed run of the chunks and sums on its own, so the order of the additions never varies.
 class Pass {
  public:
   // A part holds `sum_size` numbers of its own, and `work_columns` beside its chunk.
-  Pass(const Design& design, Resources resources, Index sum_size, Index work_columns = 0)
-      : design_(design), threads_(resources.threads) {
+  Pass(const Design& design, Resources resources, Index sum_size, Index work_columns = 0) : design_(design) {
     // Few enough rows to stay in L2, but no fewer than BLAS needs to run at full speed.
     const Index row_bytes = bytes_of<double> * (design.width() + design.plan.factor_count() + work_columns + 1 +
                                                 (design.x.sparse != nullptr ? design.x.columns() : 0));
@@ -28,6 +29,9 @@ class Pass {
     // With a single part, BLAS has the threads instead.
     const bool room = ((bytes_of<double> * sum_size) + (size_ * row_bytes)) * resources.threads <= resources.memory;
     parts_ = room ? static_cast<int>(std::clamp<Index>(ceil_div(design.x.rows(), size_), 1, resources.threads)) : 1;
+    const auto rows = static_cast<double>(design.x.rows());
+    team_ = team_for(rows * static_cast<double>(design.width() * design.width()), resources.threads);
+    is_long_ = rows * static_cast<double>(std::max(design.width(), sum_size)) >= operations_in_long_pass;
   }
 
   // Calls use(part, chunk).
@@ -48,7 +52,8 @@ class Pass {
         if (on_calling_thread()) watch.reached(done, rows);
       }
     };
-    parallel_for(parts_, parts_, run_part, failed);
+    const BlasThreads scope(parts_, team_);
+    is_long_ ? parallel_for(parts_, parts_, run_part, failed) : parallel_for(parts_, parts_, run_part);
   }
 
   // Calls add(chunk, sum) on a copy of `zero` for each part, and then merge(first, other) in order.
@@ -57,15 +62,17 @@ class Pass {
     std::vector<Sum> sums(parts_ - 1, zero);
     sums.push_back(std::move(zero));
     run(watch, [&](Index part, DesignChunk& chunk) { add(chunk, sums[part]); });
+    const BlasThreads scope(1, team_);
     for (Sum& other : std::span(sums).subspan(1)) merge(sums[0], other);
     return std::move(sums[0]);
   }
 
  private:
   const Design& design_;
-  BlasThreads threads_;
   Index size_;
   int parts_;
+  int team_;
+  bool is_long_;
 };
 
 template <class T>
@@ -80,8 +87,9 @@ void absorb(Dense& r, double* more, int rows, int stride, int triangular) {
   const int order = blas_size(r.rows);
   const int block = std::min(order, order > 512 ? 64 : 16);
   std::vector<double> space(2 * r.rows * block);
-  LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, rows, order, triangular, block, r.values.data(), order, more, stride,
-                      space.data(), block, &space[r.rows * block]);
+  int fault = 0;
+  blas()->dtpqrt(&rows, &order, &triangular, &block, r.values.data(), &order, more, &stride, space.data(), &block,
+                 &space[r.rows * block], &fault);
 }
 
 class HostPasses final : public GramOperations {
@@ -103,8 +111,8 @@ class HostPasses final : public GramOperations {
     const int order = blas_size(design.width());
     const auto add = [&](DesignChunk& chunk, Dense& sum) {
       chunk.weigh();
-      cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, order, chunk.rows(), 1, chunk.terms(),
-                  blas_size(chunk.stride()), 1, sum.values.data(), order);
+      blas()->dsyrk(CblasColMajor, CblasLower, CblasTrans, order, chunk.rows(), 1, chunk.terms(),
+                    blas_size(chunk.stride()), 1, sum.values.data(), order);
     };
     if (const std::optional moments = Moments::of(design)) {
       const Design ordered{moments->plan(), design.x, design.y, design.targets, design.weights};
@@ -129,8 +137,8 @@ class HostPasses final : public GramOperations {
     const auto add = [&](DesignChunk& chunk, Dense& sum) {
       const int stride = blas_size(chunk.stride());
       for (Index k = 0; k < targets; ++k) {
-        cblas_dgemv(CblasColMajor, CblasTrans, chunk.rows(), terms, 1, chunk.terms(), stride,
-                    chunk.targets() + (k * stride), 1, 1, sum.column(k).data(), 1);
+        blas()->dgemv(CblasColMajor, CblasTrans, chunk.rows(), terms, 1, chunk.terms(), stride,
+                      chunk.targets() + (k * stride), 1, 1, sum.column(k).data(), 1);
       }
     };
     return Pass(design, resources_, Index{terms} * targets).sum(Dense{terms, targets}, watch, add, add_dense);
@@ -178,15 +186,16 @@ class HostPasses final : public GramOperations {
       const int stride = blas_size(chunk.stride());
       double* out = whole ? &values[chunk.first() * outputs] : chunk.work_space(outputs);
       if (outputs == 1) {
-        cblas_dgemv(CblasColMajor, CblasNoTrans, chunk.rows(), terms, 1, chunk.terms(), stride, w.values.data(), 1, 0,
-                    out, 1);
+        blas()->dgemv(CblasColMajor, CblasNoTrans, chunk.rows(), terms, 1, chunk.terms(), stride, w.values.data(), 1, 0,
+                      out, 1);
       } else {
-        cblas_dgemm(CblasColMajor, CblasTrans, CblasTrans, outputs, chunk.rows(), terms, 1, w.values.data(), terms,
-                    chunk.terms(), stride, 0, out, outputs);
+        blas()->dgemm(CblasColMajor, CblasTrans, CblasTrans, outputs, chunk.rows(), terms, 1, w.values.data(), terms,
+                      chunk.terms(), stride, 0, out, outputs);
       }
-      for (Index i = 0; i < chunk.rows() && !whole; ++i, out += outputs) {
-        values[chunk.first() + i] = cblas_ddot(outputs, out, 1, out, 1);
-      }
+      if (whole) return;
+      const BlasTurn turn;
+      for (Index i = 0; i < chunk.rows(); ++i, out += outputs)
+        values[chunk.first() + i] = turn->ddot(outputs, out, 1, out, 1);
     });
   }
 

@@ -62,11 +62,11 @@ std::optional<Moments> Moments::of(const Design& design) {
 void Moments::add(const DesignChunk& chunk, Dense& sums) const {
   const int stride = blas_size(chunk.stride());
   const auto multiply = [&](const double* left, Index rows, const double* right, Index columns, double* out) {
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, blas_size(rows), blas_size(columns), chunk.rows(), 1, left,
-                stride, right, stride, 1, out, blas_size(sums.rows));
+    blas()->dgemm(CblasColMajor, CblasTrans, CblasNoTrans, blas_size(rows), blas_size(columns), chunk.rows(), 1, left,
+                  stride, right, stride, 1, out, blas_size(sums.rows));
   };
   const auto project = [&](const double* left, Index rows, const double* right, double* out) {
-    cblas_dgemv(CblasColMajor, CblasTrans, chunk.rows(), blas_size(rows), 1, left, stride, right, 1, 1, out, 1);
+    blas()->dgemv(CblasColMajor, CblasTrans, chunk.rows(), blas_size(rows), 1, left, stride, right, 1, 1, out, 1);
   };
   for (const auto [first_head, heads, tails] : blocks_) {
     multiply(chunk.terms(), tails, chunk.terms() + ((terms_ + first_head) * stride), heads, &sums(0, first_head));
