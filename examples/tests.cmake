@@ -6,7 +6,7 @@ endforeach()
 set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "svc on cpu: converged.*\nrose\n")
 set_tests_properties(example.arrays PROPERTIES PASS_REGULAR_EXPRESSION "x1.2 has the coefficient 1\nf.3. = 10\n")
 
-# The tutorial's programs, each with what the tutorial says that it shows.
+# The programs that read examples/data, each with what the manual says that it shows.
 function(gramian_lesson name expected)
   add_executable(example_${name} ${PROJECT_SOURCE_DIR}/examples/${name}.cpp)
   target_link_libraries(example_${name} PRIVATE gramian::gramian)
@@ -18,6 +18,7 @@ gramian_lesson(hulls "segment 1.457, margin 1.457\n.* middle 0.000\n.* w 1.000\n
 gramian_lesson(outlier "hard margin moves by 0.8\n.* by 0.8\nLDA moves by 0.1\nthe soft margin moves by 0.1\n")
 gramian_lesson(choose_cost "the best cost is 10?\n")
 gramian_lesson(rings "line: [4-7].%\nfeature: 100%\npolynomial: 100%\nRBF: 100%\n")
+gramian_lesson(scores "^moon: accuracy 0.9375, F1 0.9375\n")
 
 if(GRAMIAN_HAS_MPI)
   add_executable(example_ranks ${PROJECT_SOURCE_DIR}/examples/ranks.cpp)
