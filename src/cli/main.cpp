@@ -3,6 +3,7 @@
 
 #include "cli/arguments/model_arguments.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/mpi/launcher.hpp"
 #include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
 
@@ -28,10 +29,23 @@ Status run_on(const Ranks& ranks, const auto& command) {
   }
 }
 
+// The version or a help page, if that is what was asked for. A wrong call is told later, once, by the first rank.
+std::optional<PrintCommand> text_asked_for(std::span<const char* const> arguments) {
+  try {
+    const auto command = parse_arguments(static_cast<int>(arguments.size()), arguments.data());
+    if (const auto* text = std::get_if<PrintCommand>(&command)) return *text;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 Status run_program(std::span<const char* const> arguments) {
   Ranks ranks;
   try {
     end_on_interrupt();
+    // The other ranks may never call this program, so these do not wait for them.
+    if (const std::optional text = launched_ranks() > 1 ? text_asked_for(arguments) : std::nullopt) return run(*text);
     ranks.join();
     return ranks.group().together([&] {
       ranks.require_same(arguments);

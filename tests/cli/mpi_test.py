@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 import unittest
 from pathlib import Path
@@ -116,6 +117,28 @@ class OnRanks(InFolder):
         self.assertEqual(job.communicate()[1], "gramian: interrupted; the same command goes on from state\n")
         self.assertEqual(job.returncode, -signal.SIGTERM)
         self.assertIn("another cost", self.finish(2, LONG_FIT.replace("100", "99"), 1))
+
+    def launch(self, *arguments):
+        options = {"cwd": self.folder, "capture_output": True, "text": True, "timeout": 120, "check": True}
+        return subprocess.run([MPIRUN, *arguments], **options)
+
+    def test_neither_the_version_nor_the_child_of_a_rank_waits_for_the_others(self):
+        # The second rank never starts MPI, and stays until the first is done.
+        idle = [":", "-n", "1", "sh", "-c", "until [ -e done ]; do sleep 0.05; done"]
+        self.assertIn("gramian", self.launch("-n", "1", "sh", "-c", f"{GRAMIAN} --version; touch done", *idle).stdout)
+        (self.folder / "done").unlink()
+        fit = f"{GRAMIAN} fit svc moons.csv --json -o m; touch done"
+        module = Path(GRAMIAN).parents[1] / "lib/libgramian_mpi.so"
+        program = f"import ctypes, os; ctypes.CDLL('{module}'); os.system('{fit}')"
+        self.assertEqual(json.loads(self.launch("-n", "1", sys.executable, "-c", program, *idle).stdout)["ranks"], 1)
+        self.assertEqual(json.loads(self.launch("-n", "2", "sh", "-c", fit).stdout)["ranks"], 2)
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two cores")
+    def test_a_binding_that_leaves_cores_idle_is_told(self):
+        fit = [GRAMIAN, "fit", "svc", "moons.csv", "-o", "m"]
+        self.assertIn("--bind-to none", self.launch("-n", "1", "--bind-to", "hwthread", *fit).stderr)
+        self.assertEqual(self.launch("-n", "1", "--bind-to", "hwthread", *fit, "--threads", "1").stderr, "")
+        self.assertEqual(self.launch("-n", "1", "--bind-to", "none", *fit).stderr, "")
 
     def test_a_lone_process_never_loads_mpi(self):
         result = self.run_gramian("fit", "svc", "moons.csv", "-o", "m", env={**os.environ, "LD_DEBUG": "files"})

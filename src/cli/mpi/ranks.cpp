@@ -2,26 +2,14 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <fstream>
 
+#include "cli/mpi/launcher.hpp"
 #include "cli/terminal.hpp"
 #include "support/text.hpp"
 
 namespace gramian::cli {
 namespace {
-
-std::optional<int> number_in(const char* variable) {
-  const char* text = secure_getenv(variable);
-  return text != nullptr ? parse<int>(text) : std::nullopt;
-}
-
-// As Open MPI's mpirun tells it, or MPICH's, or srun with PMI-2 or PMIx.
-int launched_ranks() {
-  if (number_in("GRAMIAN_MPI") == 0) return 1;
-  const int by_slurm = number_in("PMIX_RANK") ? number_in("SLURM_STEP_NUM_TASKS").value_or(1) : 1;
-  return number_in("OMPI_COMM_WORLD_SIZE").value_or(number_in("PMI_SIZE").value_or(by_slurm));
-}
 
 const MpiModule& open_module(int ranks) {
   Dl_info library{};
@@ -82,6 +70,12 @@ void Ranks::join() {
          group().size());
   }
   if (!group().is_first()) keep_quiet();
+}
+
+Context Ranks::context(const Job& job) const {
+  const int local_ranks = communicator_ ? communicator_->rank().local_count : 1;
+  if (const std::optional warning = binding_warning(job.resources.threads, local_ranks)) tell(*warning);
+  return {job.device, job.resources, communicator_};
 }
 
 void Ranks::require_same(std::span<const char* const> arguments) const {

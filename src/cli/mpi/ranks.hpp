@@ -42,7 +42,8 @@ class Ranks {
   void require_same(std::span<const char* const> arguments) const;
 
   [[nodiscard]] Group group() const { return Group(communicator_.get()); }
-  [[nodiscard]] Context context(const Job& job) const { return {job.device, job.resources, communicator_}; }
+  // It warns if the launcher has left the job too few cores.
+  [[nodiscard]] Context context(const Job& job) const;
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
   [[nodiscard]] RankFacts facts(const Data& data) const;
 
