@@ -21,9 +21,9 @@ constexpr int most_threads = 1024;
 // About what one core does in the half second that CUDA, cuBLAS and cuSOLVER are expected to take to start.
 constexpr double operations_to_repay_gpu = 2e10;
 
-// By the same measure, half a millisecond. More threads could save little of that, and on a busy machine they would
-// cost far more.
-constexpr double operations_to_repay_threads = 2e7;
+// Work below this starts no thread. It is a judgement, and is low because a search gives the estimate of one of its
+// fits: a few hundred such fits still take only milliseconds. Larger work is left to parallel_for, which backs off.
+constexpr double operations_to_repay_threads = 2e6;
 
 std::optional<int> cuda_ordinal(std::string_view device) {
   if (device == "cuda") return 0;
