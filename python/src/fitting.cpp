@@ -16,6 +16,7 @@ namespace {
 
 std::vector<std::string> warnings_of(const Summary& summary) {
   std::vector<std::string> warnings;
+  warnings.reserve(summary.warnings.size());
   for (const std::string& warning : summary.warnings)
     warnings.push_back(with_parameters(warning, detail::kind_named(summary.kind)));
   return warnings;

@@ -17,7 +17,7 @@ auto interruptible(const Work& work) {
   static constexpr std::chrono::milliseconds between_checks{100};
   auto checked = Clock::now();
   // Throwing from the report would stop only this thread, and wait for the others to finish their shares.
-  std::stop_source source;
+  std::stop_source source;  // NOLINT(misc-const-correctness): request_stop() is const only in libstdc++
   std::exception_ptr raised;
   const auto check_signals = [&](const Progress& /*progress*/) {
     if (raised || Clock::now() - checked < between_checks) return;
