@@ -149,6 +149,10 @@ double share_of_numbers(const TableSample& sample) {
 
 bool has_numbers(const TableSample& sample) { return std::ranges::any_of(sample.records, &Record::numbers); }
 
+bool has_space(const Record& record) {
+  return std::ranges::any_of(record.cells, [](const std::string& cell) { return cell.find(' ') != std::string::npos; });
+}
+
 // Spaces also stand inside cells, so they are taken for the separator only on good evidence.
 bool spaces_are_better(const TableSample& spaces, const TableSample& other, const ShapeHints& hints) {
   if (spaces.width < 2 || 2 * spaces.votes <= std::ssize(spaces.records)) return false;
@@ -184,7 +188,10 @@ TableSample sample_table(const TextFile& file, const ShapeHints& hints) {
   }
   TableSample best = try_sample(file, ',', hints);
   if (words && (best.width < 2 || !has_numbers(best))) best = *std::move(words);
-  if (TableSample spaces = try_sample(file, ' ', hints); spaces_are_better(spaces, best, hints)) return spaces;
+  if (best.width < 2 || 2 * std::ranges::count_if(best.records, has_space) > std::ssize(best.records)) {
+    TableSample spaces = try_sample(file, ' ', hints);
+    if (spaces_are_better(spaces, best, hints)) return spaces;
+  }
   // If the commas left a quote open, this reports it.
   return best.records.empty() ? take_sample(file, ',', hints) : best;
 }
