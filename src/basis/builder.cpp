@@ -21,7 +21,7 @@ Builder::Builder(const Basis& requested, const BasisUse& purpose, Training& data
       training(data),
       columns(data.feature_statistics(use.scale == Scale::standard ? Variance::find : Variance::skip)),
       result{.plan = {}, .constant = use.constant} {
-  if (training.group.any(holds_floats(training.x.values)))
+  if (training.split.any(holds_floats(training.x.values)))
     result.column_roundoff = std::numeric_limits<float>::epsilon();
   if (use.constant) add_term("1", {});
 }

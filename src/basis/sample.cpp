@@ -19,7 +19,7 @@ std::vector<Index> choose_rows(const Training& training, Index count) {
   }
   if (training.rows == training.split.total()) return training.split.own_rows(rows);
   const std::vector weights = training.host_weights();
-  Index present = training.group.before(std::ranges::count_if(weights, [](double weight) { return weight > 0; }));
+  Index present = training.split.before(std::ranges::count_if(weights, [](double weight) { return weight > 0; }));
   std::vector<Index> own;
   auto next = std::ranges::lower_bound(rows, present);
   for (Index row = 0; row < std::ssize(weights) && next != rows.end(); ++row) {
@@ -39,7 +39,7 @@ Sample take_sample(const Training& training, Index wanted) {
   require_memory(3 * sizeof(double) * static_cast<double>(count * columns), "the rows from which the basis is learnt");
   const std::vector<Index> rows = choose_rows(training, count);
   const auto gather = [&](const backend::Matrix& from) {
-    return training.group.join(rows.empty() ? std::vector<double>{}
+    return training.split.join(rows.empty() ? std::vector<double>{}
                                             : training.runtime.holder(from.on_device).data().gather(from, rows));
   };
   const std::vector values = gather(x);

@@ -100,14 +100,6 @@ struct TargetStore {
   Numbers weights = {};
 };
 
-// A reader's result, which can still be changed.
-struct Stores {
-  FeatureStore x;
-  TargetStore y;
-  // The same as x.values, by rows, where the reader made them itself. Otherwise null.
-  double* cells = nullptr;
-};
-
 // All pairs of 1,000 classes are half a million problems. More is nearly always a continuous target.
 inline constexpr Index max_classes = 1000;
 

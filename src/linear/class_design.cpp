@@ -43,7 +43,7 @@ std::vector<double> ClassDesign::sizes() const {
   const std::vector weights = training_.host_weights();
   std::vector<double> sums(indicators_.size() + 1);
   for (Index row = 0; row < std::ssize(codes_); ++row) sums[static_cast<Index>(codes_[row])] += weights[row];
-  training_.group.add_up(sums);
+  training_.split.add_up(sums);
   return sums;
 }
 

@@ -147,7 +147,7 @@ StopReason minimise(Newton& newton, const Logistic& options, const detail::Train
   const double unit = training.total_weight() / static_cast<double>(training.rows);
   bool quick = false;
   for (double before = HUGE_VAL; steps < most_steps;) {
-    if (options.max_seconds && training.group.any(training.clock.seconds() > *options.max_seconds))
+    if (options.max_seconds && training.split.any(training.clock.seconds() > *options.max_seconds))
       return StopReason::max_seconds;
     const Step step = newton.find_step();
     const bool moved = newton.take(step);

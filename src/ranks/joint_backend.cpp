@@ -146,8 +146,8 @@ class JointBackend final : public backend::Backend {
 
 }  // namespace
 
-std::unique_ptr<backend::Backend> join_backends(backend::Backend& own, Group group) {
-  return std::make_unique<JointBackend>(own, group);
+std::unique_ptr<backend::Backend> join_backends(backend::Backend& own, const RowSplit& split) {
+  return std::make_unique<JointBackend>(own, split.group);
 }
 
 }  // namespace gramian::detail

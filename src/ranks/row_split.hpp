@@ -81,9 +81,4 @@ class RowSplit {
   std::vector<Index> starts_{0};
 };
 
-inline ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, const RowWeights& weights,
-                                          Variance variance, const backend::Watch& watch, const Group& group) {
-  return RowSplit(group, x.rows()).statistics(runtime, x, weights, variance, watch);
-}
-
 }  // namespace gramian::detail

@@ -97,10 +97,6 @@ void require_positive(std::string_view name, double value) {
   if (!(value > 0 && std::isfinite(value))) fail<OptionError>("{} must be a positive number; got {}", name, value);
 }
 
-void require_not_negative(std::string_view name, double value) {
-  if (!(value >= 0 && std::isfinite(value))) fail<OptionError>("{} must be a number from 0 up; got {}", name, value);
-}
-
 std::string in_bytes(double bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;

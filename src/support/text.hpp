@@ -54,9 +54,8 @@ std::string counted(Index count, std::string_view noun);
 // "a", "b" and 3 more
 std::string listed(std::span<const std::string> texts);
 
-// Each throws an OptionError for an option that is not so, or not finite.
+// Throws an OptionError for an option that is not positive and finite.
 void require_positive(std::string_view name, double value);
-void require_not_negative(std::string_view name, double value);
 
 // "1.5 GiB"
 std::string in_bytes(double bytes);

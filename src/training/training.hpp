@@ -31,7 +31,6 @@ struct Training {
   Runtime& runtime;
   std::string_view kind;
   const RowSplit split;
-  const Group& group = split.group;
   const Data share;
   const FeatureStore& x = DataAccess::store(share.x);
   const TargetStore& y = DataAccess::store(share.y);

@@ -34,6 +34,7 @@ class Folds {
   // Those of this rank.
   [[nodiscard]] Features held_out_features(Index fold) const;
   [[nodiscard]] double score(Index fold, const Answers& answers) const;
+  [[nodiscard]] const RowSplit& split() const { return training_.split; }
 
  private:
   void choose_metric(Task task, Index classes);

@@ -54,7 +54,7 @@ void score_fold(const Scoring& scoring, Candidates candidates, Index fold) {
   Dense values{weights.columns, held_out.rows()};
   problem.device.passes().evaluate({basis.plan, DataAccess::store(held_out).values}, weights, backend::Reduction::none,
                                    values.values, training.quiet());
-  values = {values.rows, std::ssize(scoring.folds.held_out(fold)), training.group.join(std::move(values.values))};
+  values = {values.rows, std::ssize(scoring.folds.held_out(fold)), training.split.join(std::move(values.values))};
   for (Index k = 0; k < weights.columns; ++k) {
     Answers answers{std::vector<double>(values.columns)};
     for (Index i = 0; i < values.columns; ++i)

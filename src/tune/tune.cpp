@@ -123,7 +123,7 @@ void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
   const auto [model, summary] =
       fit(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
   std::vector values = decision_values(scoring.context, model, scoring.folds.held_out_features(fold), scoring.control);
-  values = Runtime::of(scoring.context).group().join(std::move(values));
+  values = scoring.folds.split().join(std::move(values));
   const Answers answers{decide(model, values), std::move(values)};
   scoring.record(candidate, fold, answers, summary.converged ? "" : "did not converge: " + summary.warnings.back());
 }

@@ -102,7 +102,7 @@ class Ladder {
   [[nodiscard]] Dense whole_design() const {
     Dense turned{problem_.design.width(), problem_.design.x.rows()};
     problem_.device.passes().write(problem_.design, {turned.values.data()}, problem_.stage("design matrix"));
-    turned = {turned.rows, problem_.design_rows, problem_.group.join(std::move(turned.values))};
+    turned = {turned.rows, problem_.design_rows, problem_.split.join(std::move(turned.values))};
     return all_finite(turned) ? Dense::copy_of(turned.transposed()) : finite_triangle(problem_);
   }
 

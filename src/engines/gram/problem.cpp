@@ -62,7 +62,7 @@ LinearProblem make_problem(const Training& training, const ResolvedBasis& basis,
   backend::Backend& device =
       training.joint_device_for(2 * passes * (static_cast<double>(training.rows) + terms) * terms * terms);
   const auto require_finite = [&] {
-    training.group.together([&] {
+    training.split.together([&] {
       require_finite_terms(device, basis.plan, basis.names, training.x, training.weights.column, training.quiet());
     });
   };
@@ -74,8 +74,7 @@ LinearProblem make_problem(const Training& training, const ResolvedBasis& basis,
           training.total_weight(),
           training.control,
           require_finite,
-          training.group,
-          training.split.total()};
+          training.split};
 }
 
 }  // namespace gramian::detail

@@ -41,9 +41,9 @@ struct LinearProblem {
   const Control& control;
   // Throws an Error that names the row, if a term is not finite.
   std::function<void()> require_finite = [] {};
-  // The ranks that hold the design's rows, and how many they hold.
-  Group group = {};
-  Index design_rows = design.x.rows();
+  // How the design's rows lie on the ranks, and how many there are in all.
+  RowSplit split{{}, design.x.rows()};
+  Index design_rows = split.total();
 
   [[nodiscard]] Index terms() const { return design.plan.terms(); }
   [[nodiscard]] Index targets() const { return std::ssize(design.targets); }

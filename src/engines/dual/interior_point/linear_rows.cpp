@@ -8,7 +8,7 @@ namespace gramian::detail {
 LinearRows::LinearRows(const SolverControl& control, const FeatureSpace& space, std::span<const Index> rows,
                        bool may_centre)
     : control_(control),
-      device_(join_backends(space.rows.device, space.rows.split.group)),
+      device_(join_backends(space.rows.device, space.rows.split)),
       all_rows_(std::ssize(rows)),
       x_(space.rows.split.own_run(rows).size == space.rows.x.rows()
              ? space.rows.x
