@@ -49,6 +49,7 @@ Problem::Problem(const std::string& path) {
     nodes.push_back({-1, 0});
     highest_index = std::max(highest_index, last);
   }
+  require_unchanged(file.contents.data());
   for (const std::size_t start : starts) rows.push_back(&nodes[start]);
 }
 

@@ -114,10 +114,12 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
   if (targets != std::ssize(learnt.targets))
     fail("the first chunk had {}, and this has {}", counted(std::ssize(learnt.targets), "target"), targets);
   const detail::LinearProblem problem = make_problem(training, learnt.basis, 0, training.y.values, learnt.targets);
-  state_ =
+  auto after =
       before->with(problem.device, finite_triangle(problem), training.rows, training.total_weight(),
                    learnt.columns && is_beyond(training.feature_statistics(detail::Variance::skip), *learnt.columns),
                    training.quiet());
+  require_intact(training.x, training.y);
+  state_ = std::move(after);
 }
 
 void Accumulator::merge(Context& context, const Accumulator& other) {

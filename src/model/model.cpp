@@ -92,11 +92,14 @@ void Model::save(const std::filesystem::path& path) const {
 
 Model Model::load(const std::filesystem::path& path, const BasisFunction& callable, const KernelCallable& kernel) {
   const MappedFile file = map_file(path);
+  Model model;
   try {
-    return from_bytes(std::as_bytes(std::span(file.contents)), callable, kernel);
+    model = from_bytes(std::as_bytes(std::span(file.contents)), callable, kernel);
   } catch (const Error& error) {
     fail("{}: {}", file_name(path), error.what());
   }
+  require_unchanged(file.contents.data());
+  return model;
 }
 
 }  // namespace gramian
