@@ -50,7 +50,7 @@ ResolvedKernel ResolvedKernel::of(const Kernel& kernel, const ColumnStatistics& 
   ResolvedKernel resolved{function, resolve_gamma(gamma.value_or(1), columns), gain,
                           std::vector(columns.mean.size(), 0.0)};
   resolved.precomputed = std::holds_alternative<Precomputed>(kernel);
-  if (columns.thin || detail::is_opaque(kernel)) return resolved;
+  if (columns.very_sparse || detail::is_opaque(kernel)) return resolved;
   const bool distance = function.kind == KernelKind::rbf || by_distance(function.kind);
   if (distance || (resolved.is_linear() && weights == Weights::sum_to_zero)) {
     // Centring would fill in the zeros that the back ends skip. So in data that are mostly zeros, a column that has

@@ -15,7 +15,7 @@ ColumnStatistics column_statistics(Runtime& runtime, const backend::Matrix& x, c
     return data.column_sums(x, weights.column, centre, watch);
   };
   ColumnStatistics columns = column_statistics(sums_about, x.columns(), weights.mean, variance);
-  columns.thin = x.is_very_sparse();
+  columns.very_sparse = x.is_very_sparse();
   return columns;
 }
 

@@ -19,7 +19,8 @@ struct ColumnStatistics {
   std::vector<double> variance;
   // Whether every number is finite. If not, the other members mean nothing.
   bool finite = true;
-  bool thin = false;
+  // Whether so few of the numbers are listed that the rows are best kept sparse.
+  bool very_sparse = false;
   // The number of features that were left out because they are 0 in every row.
   Index zero_columns = 0;
 };

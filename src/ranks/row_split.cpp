@@ -64,7 +64,7 @@ ColumnStatistics RowSplit::statistics(Runtime& runtime, const backend::Matrix& x
     return sums;
   };
   ColumnStatistics columns = column_statistics(sums_about, x.columns(), weights.mean, variance);
-  columns.thin = group.all(x.is_very_sparse());
+  columns.very_sparse = group.all(x.is_very_sparse());
   return columns;
 }
 
