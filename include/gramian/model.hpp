@@ -57,7 +57,8 @@ class GRAMIAN_API Model {
 
   /// The kernel of an SVM or of kernel ridge, with γ as a number. It is Linear after a basis that approximates another.
   [[nodiscard]] std::optional<Kernel> kernel() const;
-  /// The `tol` that an SVM was fitted with. It is empty for the other kinds, and for a file that does not record it.
+  /// The tolerance that an SVM was fitted to: its `tol`, or less for a regression or one-class of small scale.
+  /// It is empty for the other kinds, and for a file that does not record it.
   [[nodiscard]] std::optional<double> tol() const;
 
   /// The terms that coefficients() multiply: the basis functions, unless a kernel other than Linear follows them.

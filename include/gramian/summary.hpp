@@ -14,7 +14,7 @@ namespace gramian {
 enum class StopReason {
   /// A direct method ran to its end.
   solved,
-  /// An iterative method came within `tol`.
+  /// An iterative method came within `tol`, or within `gap` where that was given.
   tolerance,
   /// The time limit was reached.
   max_seconds,

@@ -55,6 +55,9 @@ struct GRAMIAN_API Svc {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -85,6 +88,9 @@ struct GRAMIAN_API NuSvc {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -108,6 +114,9 @@ struct GRAMIAN_API HardMargin {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -135,6 +144,9 @@ struct GRAMIAN_API Svr {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -162,6 +174,9 @@ struct GRAMIAN_API NuSvr {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -187,6 +202,9 @@ struct GRAMIAN_API OneClass {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same rows and classes, from which decomposition goes on.
   std::optional<Model> start = {};
+  /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
+  /// known to be positive semidefinite.
+  std::optional<double> gap = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

@@ -22,6 +22,7 @@ class _Svm(KernelEstimator):
     gamma: Gamma = "scale"
     coef0: float = 0.0
     tol: float = 1e-3
+    gap: float | None = None
     max_iter: int = -1
     verbose: bool | int = False
     # The library decides these two for itself.

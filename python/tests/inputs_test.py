@@ -136,7 +136,7 @@ def test_a_wrong_parameter_is_named(estimator, words):
 
 
 def test_a_fit_that_stops_short_warns():
-    with pytest.warns(ConvergenceWarning, match="max-iterations"):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert gramian.SVC(max_iter=2).fit(X, SIDES).fit_status_ == 1
 
 

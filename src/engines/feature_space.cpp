@@ -49,7 +49,7 @@ DistributedRows place_rows(Training& training, const std::optional<ResolvedBasis
   if (!basis || use.streams) return {training.runtime, device, x, training.split, 0};
   const Index bytes = x.rows() * width * bytes_of<double>;
   if (bytes > device.memory()) {
-    fail("{}: the {} of every row take {} bytes ({}), and {} may use {}; raise --memory, or use the linear kernel",
+    fail("{}: the {} of every row take {} bytes ({}), and {} may use {}; raise `memory`, or use the linear kernel",
          training.kind, counted(width, "term"), bytes, in_bytes(static_cast<double>(bytes)), device.name(),
          in_bytes(static_cast<double>(device.memory())));
   }

@@ -21,6 +21,7 @@ detail::SvmOptions options_of(const svm_parameter& p, const LibsvmModel& model) 
   options.kind = std::array{Kind::svc, Kind::nu_svc, Kind::one_class, Kind::svr, Kind::nu_svr}.at(p.svm_type);
   options.kernel = model.is_precomputed() ? Precomputed{} : model.our_kernel();
   options.tol = p.eps;
+  options.as_libsvm = true;
   options.probability = p.probability != 0 && model.classifies();
   if (p.svm_type == C_SVC || regresses(options.kind)) options.cost = p.C;
   if (p.svm_type == EPSILON_SVR) options.epsilon = p.p;

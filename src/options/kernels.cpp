@@ -39,6 +39,10 @@ KernelParameters parameters_of(const Kernel& kernel) {
   return found;
 }
 
+bool is_semidefinite(const Kernel& kernel) {
+  return !is_opaque(kernel) && !std::holds_alternative<Sigmoid>(kernel) && parameters_of(kernel).coef0 >= 0;
+}
+
 Kernel with_parameters(Kernel kernel, const KernelParameters& parameters) {
   const auto write = [&](auto& own) {
     if constexpr (requires { own.gamma; }) own.gamma = parameters.gamma.value_or(own.gamma);

@@ -41,6 +41,9 @@ KernelParameters parameters_of(const Kernel& kernel);
 // The same kernel, with those of the parameters that it has.
 Kernel with_parameters(Kernel kernel, const KernelParameters& parameters);
 
+// Whether every matrix of the kernel is known to be positive semidefinite.
+bool is_semidefinite(const Kernel& kernel);
+
 // γ, if the kernel has one and it was given as a number.
 std::optional<double> given_gamma(const Kernel& kernel);
 

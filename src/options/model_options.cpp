@@ -147,6 +147,12 @@ void check_values(const ModelOptions& options) {
     if constexpr (requires { own.solver == SvmSolver::interior_point; }) {
       if (own.solver == SvmSolver::interior_point && !std::holds_alternative<Linear>(own.kernel))
         fail<OptionError>("the interior point needs the linear kernel; `basis` nystrom:M makes any other linear");
+      if (own.gap && !is_semidefinite(own.kernel)) {
+        fail<OptionError>(
+            "`gap` proves nothing unless the kernel is known to be positive semidefinite, and this {} "
+            "kernel is not; use `tol`",
+            entry_of(own.kernel).name);
+      }
     }
   };
   std::visit(check_own_kernel, options);

@@ -12,6 +12,8 @@ struct SvmOptions : Svc {
   Kind kind = Kind::svc;
   double nu = 0.5;
   double epsilon = 0;
+  // For LIBSVM's programs: stop by LIBSVM's own rule, choose its intercept, and give no advice about the model.
+  bool as_libsvm = false;
 
   // Throws an OptionError if an option is wrong whatever the data.
   void check() const;

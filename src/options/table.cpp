@@ -130,6 +130,8 @@ std::vector<Option> define_options() {
        .help = "The factorisation that least-squares tries first, or an SVM's method"},
       {.name = "tol", .section = fitting, .access = of_model(MEMBER(tol)),
        .help = "When a fit has converged; for an SVM, the largest KKT violation allowed", .range = positive},
+      {.name = "gap", .section = fitting, .access = of_model(MEMBER(gap)),
+       .help = "Stop once the objective is shown to be within this share of the optimum", .range = a_share},
       {.name = "max-seconds", .section = fitting, .access = of_model(MEMBER(max_seconds)),
        .help = "Stop after this long, with a model that has not converged", .range = positive},
       {.name = "max-iterations", .section = fitting, .access = of_model(MEMBER(max_iterations)),

@@ -68,6 +68,7 @@ Fingerprint fingerprint_of(const Training& training, const SvmOptions& options) 
           {"other class weights", digest(options.class_weights.balanced, options.class_weights.by_label)},
           {"another choice of probability", digest(options.probability)},
           {"another tol", digest(options.tol)},
+          {"another gap", digest(options.gap.value_or(0))},
           {"another basis", digest(basis.parts, basis.features, basis.callable.names, kernel_text(basis.kernel))},
           {"another scaling", digest(options.scale)},
           {"another solver", digest(options.solver)},

@@ -9,6 +9,7 @@
 #include "kernel_model/machine.hpp"
 #include "support/text.hpp"
 #include "svm/calibration.hpp"
+#include "svm/diagnosis.hpp"
 #include "svm/fingerprint.hpp"
 #include "svm/hulls.hpp"
 #include "svm/task.hpp"
@@ -43,7 +44,7 @@ class Fitter {
     const Training& training = task_.training;
     if (options_.kind == Kind::hard_margin && outputs_.count() == 1 && std::holds_alternative<Linear>(options_.kernel))
       summary_.closest_points = closest_points(training, task_.space, is_plain(options_.basis), learnt_.dual);
-    Model model = make_kernel_model(training, task_.space, std::move(learnt_), options_.tol);
+    Model model = make_kernel_model(training, task_.space, std::move(learnt_), accuracy_);
     finish_summary(model);
     return {std::move(model), std::move(summary_)};
   }
@@ -114,11 +115,12 @@ class Fitter {
     if (options_.probability) add_calibration(job.output, fit);
     summary_.problems.push_back(fit.summary);
     gap_ += fit.gap;
+    diagnosis_.add(fit, outputs_.rows_of(job.output));
+    if (!classifies(options_.kind)) accuracy_ = std::min(accuracy_, fit.tol);
   }
 
   void add_calibration(Index output, const OutputFit& fit) {
-    Examples examples = outputs_.examples(output);
-    std::ranges::transform(examples.rows, examples.weights.begin(), [&](Index row) { return outputs_.weight(row); });
+    const Examples examples = outputs_.examples(output);
     Calibration found = calibrate(has_folds(output) ? gather(cross_validated_, examples.rows) : fit.fitted, examples.y,
                                   examples.weights);
     // On little data the slope can come out negative, since leaving a row out tips its fold against its class. The
@@ -129,26 +131,25 @@ class Fitter {
 
   void finish_summary(const Model& model) {
     Training& training = task_.training;
-    if (summary_.problems.size() == 1) static_cast<DualSummary&>(summary_) = summary_.problems[0];
-    double most_cost = 0;
-    for (const DualSummary& problem : summary_.problems) {
-      most_cost = std::max(most_cost, problem.cost.value_or(0));
-      if (summary_.problems.size() == 1) break;
-      summary_.objective += problem.objective;
-      summary_.bounded_vectors += problem.bounded_vectors;
-      summary_.iterations += problem.iterations;
-      summary_.kkt_violation = std::max(summary_.kkt_violation, problem.kkt_violation);
+    if (summary_.problems.size() == 1) {
+      static_cast<DualSummary&>(summary_) = summary_.problems[0];
+    } else {
+      for (const DualSummary& problem : summary_.problems) {
+        summary_.objective += problem.objective;
+        summary_.bounded_vectors += problem.bounded_vectors;
+        summary_.iterations += problem.iterations;
+        summary_.kkt_violation = std::max(summary_.kkt_violation, problem.kkt_violation);
+      }
     }
     if (task_.space.has_gamma()) summary_.gamma = task_.space.kernel.gamma;
     summary_.support_vectors = std::ssize(model.support_rows());
-    summary_.duality_gap = std::isinf(gap_) ? 1 : gap_ > 0 ? gap_ / std::abs(gap_ - summary_.objective) : 0;
+    summary_.duality_gap = relative_gap(gap_, summary_.objective);
     summary_.converged = !worst_;
     summary_.stop_reason = worst_ ? worst_->outcome.stop.value_or(StopReason::stalled) : StopReason::tolerance;
-    if (worst_) training.warnings.push_back(describe_stop(*worst_, options_));
-    // The equivalent cost of nu-svc is 1 over half the width of its margin, before rescaling.
-    if (most_cost * options_.tol > 0.5) {
-      training.warnings.push_back(fmt::format(
-          "at nu {:g} the margin is within tol of 0, so the answer means little; raise nu, or lower tol", options_.nu));
+    if (worst_) {
+      training.warnings.push_back(describe_stop(*worst_, options_));
+    } else {
+      diagnosis_.warn(task_, options_);
     }
     training.describe(summary_, task_.space.rows.device, task_.space.streams ? "interior-point" : "decomposition");
   }
@@ -163,7 +164,10 @@ class Fitter {
 
   Learnt learnt_;
   SvmSummary summary_;
+  Diagnosis diagnosis_;
   double gap_ = 0;
+  // How accurately the model is to predict. A classifier's f has its margins at ±1, whatever the problem's scale.
+  double accuracy_ = options_.tol;
   // Of the problems that did not converge, the one with the largest violation.
   std::optional<OutputFit> worst_;
 };

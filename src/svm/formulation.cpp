@@ -20,10 +20,11 @@ namespace {
 
 using PerSide = std::array<double, 2>;
 
-// Moves variables, in order, until each side has the wanted sum. Free variables go first, so that a warm start keeps
+// Moves variables, in order, until each side has its sum. Free variables go first, so that a warm start keeps
 // those that are at their bounds.
-void meet_sums(DualState& state, PerSide wanted) {
+void meet_sums(DualState& state) {
   const DualProblem& problem = state.problem;
+  const PerSide wanted = problem.sums;
   const PerSide sums = state.sums();
   PerSide short_by{wanted[0] - sums[0], wanted[1] - sums[1]};
   for (const bool only_free : {true, false}) {
@@ -77,20 +78,21 @@ DualState Formulation::pose(const Examples& examples) const {
   state.beta.resize(problem.size());
   const double total = options.nu * cost * std::accumulate(examples.weights.begin(), examples.weights.end(), 0.0);
   if (kind == Kind::one_class) {
-    meet_sums(state, {total, 0});
+    problem.sums = {total, 0};
   } else if (kind == Kind::hard_margin) {
     problem.constraint = Constraint::hulls;
-    meet_sums(state, {-1, 1});
+    problem.sums = {-1, 1};
   } else if (kind == Kind::nu_svc || kind == Kind::nu_svr) {
     problem.constraint = Constraint::sides;
-    meet_sums(state, {-total / 2, total / 2});
+    problem.sums = {-total / 2, total / 2};
   }
+  meet_sums(state);
   return state;
 }
 
 void Formulation::start_from(const RowCoefficients& earlier, DualState& state) const {
   const DualProblem& problem = state.problem;
-  const PerSide wanted = state.sums();
+  const PerSide wanted = problem.sums;
   for (Index i = 0, k = 0; i < problem.size(); ++i) {
     while (k < std::ssize(earlier.rows) && earlier.rows[k] < problem.rows[i]) ++k;
     const double value =
@@ -104,18 +106,23 @@ void Formulation::start_from(const RowCoefficients& earlier, DualState& state) c
     const double beta = (wanted[side] != 0 && sums[side] != 0 ? wanted[side] / sums[side] : 1) * state.beta[i];
     state.beta[i] = std::abs(beta) > at_bound_share * std::abs(problem.bound(i)) ? problem.bound(i) : beta;
   }
-  meet_sums(state, wanted);
+  meet_sums(state);
 }
 
 OutputFit Formulation::read(const DualSolution& solution) const {
   const Kind kind = options.kind;
   const auto [below, above] = solution.rho;
-  const double rho = (below + above) / 2;
+  double rho = (below + above) / 2;
+  // The free support vectors of one-class lie on its boundary, where rounding would pick their side, and with repeated
+  // rows they can be most of the data. Lowering ρ, within the tolerance, puts them inside. Then only rows at their
+  // bound can be outliers, and those are at most a share ν.
+  if (keeps_boundary_inside(options) && solution.outcome.converged())
+    rho = std::min(rho, solution.at_rows.least_rising_sum - (solution.tol / 2));
   // The solutions of nu-svc and the hard margin have their margins at f = ±half_width, which is LIBSVM's r. They are
   // rescaled to ±1, like those of svc. The floor keeps the model finite where ν is too small to leave any margin.
   const double half_width = (above - below) / 2;
   const bool rescaled = kind == Kind::nu_svc || kind == Kind::hard_margin;
-  const double scale = rescaled ? 1 / std::max(half_width, kind == Kind::nu_svc ? options.tol / 1000 : 1e-300) : 1;
+  const double scale = rescaled ? 1 / std::max(half_width, kind == Kind::nu_svc ? solution.tol / 1000 : 1e-300) : 1;
   const double squared_norm = scale * scale * solution.quadratic_term / gain;
 
   OutputFit fit{solution.coefficients, scale * (solution.plane_offset - rho), solution.plane, solution.outcome};
@@ -123,6 +130,11 @@ OutputFit Formulation::read(const DualSolution& solution) const {
   for (double& value : fit.plane) value *= scale;
   for (const double sum : solution.held_out_sums) fit.held_out.push_back(scale * (sum - rho));
   for (const double sum : solution.own_sums) fit.fitted.push_back(scale * (sum - rho));
+  fit.least_f = scale * (solution.at_rows.least_sum - rho);
+  fit.greatest_f = scale * (solution.at_rows.greatest_sum - rho);
+  fit.isolated = solution.at_rows.isolated;
+  fit.tol = solution.tol;
+  fit.scale = solution.scale;
   fit.gap = scale * scale * solution.duality_gap / gain;
 
   DualSummary& summary = fit.summary;

@@ -32,7 +32,19 @@ struct OutputFit {
   // f at the problem's held-out rows, and at its own variables if it asked for that.
   std::vector<double> held_out = {};
   std::vector<double> fitted = {};
+  // The range of f over the problem's own rows.
+  double least_f = 0;
+  double greatest_f = 0;
+  // As in RowSummary and DualState.
+  Index isolated = 0;
+  double tol = 0;
+  double scale = 1;
 };
+
+// Whether the intercept is chosen so that no row on the boundary is an outlier. That takes half of the tolerance.
+inline bool keeps_boundary_inside(const SvmOptions& options) {
+  return options.kind == Kind::one_class && !options.as_libsvm && !options.gap;
+}
 
 // Below this share of its bound, a scaled β is taken to be short of it by more than rounding.
 inline constexpr double at_bound_share = 1 - 1e-12;

@@ -2,32 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
+
+#include "training/equal_rows.hpp"
 
 namespace gramian::detail {
 
-// Sorting by the distance from a random point brings equal rows together, and almost no others.
 std::optional<std::pair<Index, Index>> find_conflicting_rows(const Training& training,
                                                              const std::vector<std::vector<Index>>& members) {
-  const backend::Matrix& x = training.x.values;
-  backend::DataOperations& data = training.runtime.holder(x.on_device).data();
-  std::vector<double> point(x.columns());
-  std::ranges::generate(point, [generator = std::minstd_rand()]() mutable { return std::ldexp(generator(), -31); });
-  const std::vector distances =
-      training.split.join(x.rows() > 0 ? data.squared_distances(x, point, training.quiet()) : std::vector<double>{});
-  std::vector<std::tuple<double, Index, Index>> order;
+  const std::vector first_equal = first_equal_rows(training);
+  // For each set of equal rows, the class and the number of the first one met.
+  std::vector<std::pair<Index, Index>> met(first_equal.size(), {-1, -1});
   for (Index c = 0; c < std::ssize(members); ++c) {
-    for (const Index row : members[c]) order.emplace_back(distances[row], c, row);
-  }
-  std::ranges::sort(order);
-  const auto numbers_of = [&](Index row) {
-    return host_copy(training.runtime, training.split.gather(training.runtime, x, {&row, 1}));
-  };
-  for (Index k = 1; k < std::ssize(order); ++k) {
-    const auto [distance, c, row] = order[k];
-    const auto [other_distance, other_c, other] = order[k - 1];
-    if (distance != other_distance || c == other_c) continue;
-    if (numbers_of(row) == numbers_of(other)) return std::pair{std::min(row, other), std::max(row, other)};
+    for (const Index row : members[c]) {
+      auto& [other_class, other] = met[first_equal[row]];
+      if (other < 0) std::tie(other_class, other) = std::pair{c, row};
+      if (other_class != c) return std::pair{std::min(row, other), std::max(row, other)};
+    }
   }
   return std::nullopt;
 }

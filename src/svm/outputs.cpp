@@ -96,8 +96,8 @@ void Outputs::require_feasible(double nu) const {
     return fmt::format("{} ({})", quote(training_.schema.classes[c]),
                        plain ? counted(std::ssize(members_[c]), "row") : fmt::format("weight {:g}", *total));
   };
-  fail("nu-svc: nu {:g} is infeasible for classes {} and {}; the most is {:.6g}, or 1 with --class-weight balanced", nu,
-       describe(light), describe(heavy), most);
+  fail("nu-svc: `nu` {:g} is infeasible for classes {} and {}; the most is {:.6g}, or 1 with `class_weights` balanced",
+       nu, describe(light), describe(heavy), most);
 }
 
 Index Outputs::rows_of(Index output) const {

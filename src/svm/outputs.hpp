@@ -20,8 +20,6 @@ class Outputs {
   // Names an output for a message: classes "a" and "b".
   [[nodiscard]] std::string name(Index output) const;
 
-  // The row's own weight, without its class's. It is 0 for a row that takes no part.
-  [[nodiscard]] double weight(Index row) const { return weights_[row]; }
   // The rows of each class. A regression, or one-class, has all its rows in one list.
   [[nodiscard]] const std::vector<std::vector<Index>>& members() const { return members_; }
   [[nodiscard]] std::pair<Index, Index> classes_of(Index output) const { return pairs_[output]; }

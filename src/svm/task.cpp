@@ -34,8 +34,8 @@ FeatureSpace::Use choose_use(const Training& training, const SvmOptions& options
           fits * (streams ? interior_point_steps * rows * terms : squares), streams};
 }
 
-[[noreturn]] void refuse_margin(const std::string& cause) {
-  fail("hard-margin: {}, so no margin separates them; fit svc, which allows errors", cause);
+[[noreturn]] void refuse_margin(const std::string& cause, std::string_view more_advice = "") {
+  fail("hard-margin: {}, so no margin separates them; fit svc, which allows errors{}", cause, more_advice);
 }
 
 }  // namespace
@@ -59,24 +59,39 @@ void SvmTask::expect_problems(Index for_an_output) {
 // A hard margin whose KKT violation is below 1 has every row on its own side of the plane.
 void SvmTask::require_separation(Index output, const OutputFit& fit) const {
   if (kind_ != Kind::hard_margin) return;
-  if (!fit.outcome.hulls_meet && (fit.outcome.is_cut_short() || fit.summary.kkt_violation < 1)) return;
+  if (!fit.outcome.hulls_meet &&
+      (fit.outcome.is_cut_short() || fit.outcome.converged() || fit.summary.kkt_violation < 1))
+    return;
   refuse_margin(fmt::format("the convex hulls of {} overlap or touch, to within {:g} of the data's radius",
-                            outputs.name(output), least_separation));
+                            outputs.name(output), least_separation),
+                ", or use `scale` if the columns differ widely in their units");
 }
 
 StoppingRule stopping_rule(const SvmOptions& options) {
-  return {options.tol, options.max_seconds, options.max_iterations};
+  return {keeps_boundary_inside(options) ? options.tol / 2 : options.tol, !options.as_libsvm, options.gap,
+          options.max_seconds, options.max_iterations};
 }
 
 std::string describe_stop(const OutputFit& fit, const SvmOptions& options) {
   const double violation = fit.summary.kkt_violation;
-  const std::string figures =
-      fmt::format("KKT violation {:.3g} {} tol {:g}", violation, violation > options.tol ? ">" : "<=", options.tol);
-  if (fit.outcome.stop == StopReason::max_seconds) return "stopped by max-seconds: " + figures;
+  const std::string_view goal = options.gap ? "`gap`" : "`tol`";
+  std::string figures = fmt::format("KKT violation {:.3g} {} ", violation, violation > fit.tol ? ">" : "<=");
+  figures += fit.tol == options.tol ? fmt::format("tol {:g}", fit.tol)
+                                    : fmt::format("{:.3g}, which is what tol {:g} allows here", fit.tol, options.tol);
+  if (options.gap) {
+    figures = fmt::format("duality gap {:.3g}, for a goal of {:g}", relative_gap(fit.gap, fit.summary.objective),
+                          *options.gap);
+  }
+  if (fit.outcome.stop == StopReason::max_seconds) return "stopped by `max_seconds`: " + figures;
   if (fit.outcome.stop == StopReason::max_iterations)
-    return "stopped by max-iterations: " + figures + "; raise it, scale the features, or lower the cost";
+    return "stopped by `max_iterations`: " + figures + "; raise it, scale the features, or lower the cost";
   if (fit.outcome.stop == StopReason::stalled) return "stalled, with no step left that float64 can take: " + figures;
-  return "stopped, as float64's rounding is as large as tol: " + figures + "; raise tol, or scale the features";
+  return fmt::format("stopped, as float64's rounding is as large as {0}: {1}; raise {0}, or scale the features", goal,
+                     figures);
+}
+
+double relative_gap(double gap, double objective) {
+  return std::isinf(gap) ? 1 : gap > 0 ? gap / std::abs(gap - objective) : 0;
 }
 
 }  // namespace gramian::detail

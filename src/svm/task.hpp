@@ -30,7 +30,10 @@ class SvmTask {
 
 StoppingRule stopping_rule(const SvmOptions& options);
 
-// Says why a problem did not converge: "stopped by max-seconds: KKT violation 0.02 > tol 0.001".
+// Says why a problem did not converge: "stopped by `max_seconds`: KKT violation 0.02 > tol 0.001".
 std::string describe_stop(const OutputFit& fit, const SvmOptions& options);
+
+// (primal − dual) / primal, from their difference and the minimised dual objective.
+double relative_gap(double gap, double objective);
 
 }  // namespace gramian::detail

@@ -108,9 +108,7 @@ TEST_P(Machines, CalibrationFindsTheTrueOddsAndPredictsTheLikeliestClass) {
     sample.y[i] = draw < p[0] ? 0 : draw < p[0] + p[1] ? 1 : 2;
   }
   const Model model = Model::from_bytes(
-      fit(context(), Svc{.kernel = Linear{}, .class_weights = {.balanced = true}, .probability = true}, sample.x(),
-          sample.y)
-          .model.to_bytes());
+      fit(context(), Svc{.kernel = Linear{}, .probability = true}, sample.x(), sample.y).model.to_bytes());
   const std::vector<double> shares = probabilities(context(), model, sample.x());
   const std::vector<double> labels = predict(context(), model, sample.x());
   RowPredictor predictor(model);
@@ -128,7 +126,7 @@ TEST_P(Machines, AStoppedFitGoesOnFromItsModel) {
     const auto whole = fit(context(), options, sample.x(), sample.y);
     options.max_iterations = 1;
     const auto stopped = fit(context(), options, sample.x(), sample.y);
-    EXPECT_THAT(stopped.summary.warnings, testing::Contains(HasSubstr("max-iterations")));
+    EXPECT_THAT(stopped.summary.warnings, testing::Contains(HasSubstr("max_iterations")));
     options.max_iterations.reset();
     options.start = stopped.model;
     EXPECT_NEAR(fit(context(), options, sample.x(), sample.y).summary.objective / whole.summary.objective, 1, 1e-3);
@@ -146,7 +144,7 @@ TEST_P(Machines, TooLittleMemoryIsRefusedWithTheBytesNeeded) {
   const Sample sample = blobs(1000, 40, 2, 0.2);
   const Svc options{Rbf{0.05}};
   Context tiny = open({.memory = 100'000});
-  EXPECT_THAT([&] { fit(tiny, options, sample.x(), sample.y); }, fails_with("200000 bytes", "--memory"));
+  EXPECT_THAT([&] { fit(tiny, options, sample.x(), sample.y); }, fails_with("200000 bytes", "`memory`"));
   Context enough = open({.memory = 200'000});  // with no room for a copy of the rows
   EXPECT_LE(optimality(fit(enough, options, sample.x(), sample.y).model, options, sample).violation, options.tol);
 }

@@ -114,7 +114,7 @@ TEST_P(Classifier, AnEarlyStopGivesAUsableModelAndTheReason) {
   const Svc options{.kernel = Rbf{5.0}, .cost = 1e4, .max_seconds = 1e-9};
   const auto [model, summary] = fit(context(), options, sample.x(), sample.y);
   EXPECT_FALSE(summary.converged);
-  EXPECT_THAT(summary.warnings, testing::ElementsAre(testing::HasSubstr("max-seconds")));
+  EXPECT_THAT(summary.warnings, testing::ElementsAre(testing::HasSubstr("max_seconds")));
   EXPECT_NEAR(summary.kkt_violation, optimality(model, options, sample).violation, 1e-8);
   EXPECT_EQ(predict(context(), model, sample.x()).size(), 300);
 }

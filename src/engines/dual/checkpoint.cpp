@@ -7,7 +7,6 @@
 
 #include "data/archive.hpp"
 #include "support/files.hpp"
-#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -32,6 +31,12 @@ void visit_solution(auto& field, auto& solution) {
   field("solution.plane_offset", solution.plane_offset);
   field("solution.held_out_sums", solution.held_out_sums);
   field("solution.own_sums", solution.own_sums);
+  field("solution.tol", solution.tol);
+  field("solution.scale", solution.scale);
+  field("solution.least_sum", solution.at_rows.least_sum);
+  field("solution.greatest_sum", solution.at_rows.greatest_sum);
+  field("solution.least_rising_sum", solution.at_rows.least_rising_sum);
+  field("solution.isolated", solution.at_rows.isolated);
 }
 
 // The interior point goes on from its own iterate and the posed β, so it needs nothing more.
@@ -121,14 +126,6 @@ class FieldReader {
   std::map<std::string, Index> used_;
 };
 
-// It covers the archive as it would be written with an empty checksum.
-std::string checksum_of(Archive& archive) {
-  archive.put_text("checkpoint.checksum", "");
-  std::uint64_t digest = 0;
-  for (const std::string_view part : archive.parts()) digest = mix(digest + digest_of(std::as_bytes(std::span(part))));
-  return fmt::to_string(digest);
-}
-
 }  // namespace
 
 SolverCheckpoint::SolverCheckpoint(Checkpoint options, Fingerprint fingerprint, const RowSplit& split)
@@ -157,8 +154,6 @@ void SolverCheckpoint::load(const std::string& file) {
   std::vector<std::string_view> differences;
   try {
     Archive archive = Archive::from_bytes(std::as_bytes(std::span(file)));
-    if (const std::string saved = archive.text("checkpoint.checksum"); saved != checksum_of(archive))
-      damaged("checksum");
     for (const auto& [phrase, value] : fingerprint_) {
       if (archive.text("fit." + phrase) != value) differences.push_back(phrase);
     }
@@ -224,7 +219,6 @@ void SolverCheckpoint::save() {
     field.move_into(archive);
     archive.put_text("checkpoint.version", std::string(checkpoint_version));
     for (const auto& [phrase, value] : fingerprint_) archive.put_text("fit." + phrase, value);
-    archive.put_text("checkpoint.checksum", checksum_of(archive));
     replace_file(options_.path, archive.parts());
   }
   saved_at_ = clock_.seconds();

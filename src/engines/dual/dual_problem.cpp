@@ -70,18 +70,18 @@ std::array<double, 2> DualState::rho() const {
 
 // Each variable adds its slope times the distance that it could still move downhill. Between hulls there are no upper
 // bounds, so the primal point is instead the plane, scaled until its nearest rows lie on the margins.
-double DualState::duality_gap() const {
+double DualState::duality_gap(double error) const {
   if (problem.constraint == Constraint::hulls) {
     const backend::Sides found = sides();
     const double square = quadratic_term();
-    const double width = found.above.rising - found.below.falling;
+    const double width = found.above.rising - found.below.falling - (2 * error);
     return width > 0 ? std::max((std::pow(square / width, 2) - 1) * square / 2, 0.0) : HUGE_VAL;
   }
   const std::array level = rho();
   double gap = 0;
   for (Index i = 0; i < size(); ++i) {
     const double slope = gradient[i] - level[problem.side(i)];
-    gap += slope * (beta[i] - (slope < 0 ? problem.upper[i] : problem.lower[i]));
+    gap += std::max((slope + error) * (beta[i] - problem.lower[i]), (slope - error) * (beta[i] - problem.upper[i]));
   }
   return gap;
 }
@@ -95,10 +95,19 @@ DualSolution DualSolution::of(const DualState& state) {
                         .outcome = state.outcome,
                         .plane = state.interior.plane,
                         .plane_offset = state.interior.plane_offset,
-                        .held_out_sums = state.held_out_sums};
+                        .held_out_sums = state.held_out_sums,
+                        .tol = state.tol,
+                        .scale = state.scale};
+  RowSummary& at_rows = solution.at_rows;
   for (Index i = 0; i < state.size(); ++i) {
     if (state.beta[i] == state.problem.bound(i)) ++solution.bounded;
-    if (state.problem.wants_own_sums) solution.own_sums.push_back(state.gradient[i] - state.problem.linear[i]);
+    const double sum = state.gradient[i] - state.problem.linear[i];
+    if (state.problem.wants_own_sums) solution.own_sums.push_back(sum);
+    at_rows.least_sum = std::min(at_rows.least_sum, sum);
+    at_rows.greatest_sum = std::max(at_rows.greatest_sum, sum);
+    if (state[i].can_rise()) at_rows.least_rising_sum = std::min(at_rows.least_rising_sum, sum);
+    constexpr double negligible_share = 0.01;
+    if (std::abs(sum - state.beta[i]) < negligible_share * std::abs(state.beta[i])) ++at_rows.isolated;
   }
   return solution;
 }

@@ -1,6 +1,6 @@
 // The one problem that every formulation becomes:
 //
-//   minimise ½βᵀKβ + pᵀβ,  subject to  lower ≤ β ≤ upper,  with Σβ held at its starting value.
+//   minimise ½βᵀKβ + pᵀβ,  subject to  lower ≤ β ≤ upper,  with Σβ held.
 //
 // In LIBSVM's terms βᵢ = yᵢαᵢ, so the signs are in the bounds, and K takes the place of Q.
 #pragma once
@@ -38,6 +38,8 @@ struct DualProblem {
   std::vector<double> lower = {};
   std::vector<double> upper = {};
   Constraint constraint = Constraint::sum;
+  // The value at which each side's Σβ is held.
+  std::array<double, 2> sums = {};
   // The solution is to include Kβ at these other rows and, if `wants_own_sums`, at each variable.
   std::vector<Index> held_out = {};
   bool wants_own_sums = false;
@@ -81,6 +83,8 @@ struct InteriorState {
   std::vector<double> plane = {};
   // What centring the terms subtracts from the function: −w · mean.
   double plane_offset = 0;
+  // ‖w − Σβφ(x)‖
+  double mismatch = 0;
 };
 
 // How a solver's work on a problem has gone.
@@ -111,6 +115,8 @@ struct DualState {
   std::vector<double> gradient = {};
   // The KKT violation that this problem is to reach. DualSolver sets it, from the caller's rule.
   double tol = 0;
+  // As problem_scale gives it.
+  double scale = 1;
   Outcome outcome = {};
   DescentState descent = {};
   InteriorState interior = {};
@@ -133,8 +139,19 @@ struct DualState {
   // LIBSVM's ρ for each side: the mean gradient of its free variables or, if there are none, the middle of the interval
   // that the others allow. A problem that is not split has the same value twice.
   [[nodiscard]] std::array<double, 2> rho() const;
-  // The primal objective at that ρ, less the dual.
-  [[nodiscard]] double duality_gap() const;
+  // The primal objective at that ρ, less the dual: the most that it can be if each gradient is off by up to `error`.
+  [[nodiscard]] double duality_gap(double error = 0) const;
+};
+
+// What a solution does at the rows that it was fitted to.
+struct RowSummary {
+  // The range of Kβ.
+  double least_sum = HUGE_VAL;
+  double greatest_sum = -HUGE_VAL;
+  // The least Kβ among the variables that are short of their upper bound.
+  double least_rising_sum = HUGE_VAL;
+  // The support vectors whose Kβ is just their own coefficient, as it would be if K were the identity.
+  Index isolated = 0;
 };
 
 // What is kept of a solved problem: enough to build a model, and small enough to save or to send to other ranks.
@@ -152,12 +169,15 @@ struct DualSolution {
   double plane_offset = 0;
   std::vector<double> held_out_sums = {};
   std::vector<double> own_sums = {};
+  double tol = 0;
+  double scale = 1;
+  RowSummary at_rows = {};
 
   static DualSolution of(const DualState& state);
   static auto fields(auto& self) {
     return std::tie(self.coefficients.rows, self.coefficients.values, self.rho, self.bounded, self.objective,
                     self.quadratic_term, self.duality_gap, self.outcome, self.plane, self.plane_offset,
-                    self.held_out_sums, self.own_sums);
+                    self.held_out_sums, self.own_sums, self.tol, self.scale, self.at_rows);
   }
 };
 

@@ -1,15 +1,63 @@
 #include "engines/dual/dual_solver.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "engines/dual/checkpoint.hpp"
 #include "engines/dual/decomposition.hpp"
 #include "engines/dual/interior_point/interior_point.hpp"
+#include "engines/dual/merged_problem.hpp"
 #include "ranks/dealing.hpp"
 #include "support/text.hpp"
+#include "training/equal_rows.hpp"
 
 namespace gramian::detail {
+namespace {
+
+// Under a rule for the gap, the first descent aims at a violation of this many times the gap, as a share of the
+// problem's scale. Each further one lowers that by what the gap still lacks, and by a factor within these limits. They
+// are judgements, which cost time and not accuracy if they are wrong.
+constexpr double first_violation_for_a_gap = 10;
+constexpr double largest_first_violation = 0.25;
+constexpr double least_lowering = 0.5;
+constexpr double most_lowering = 0.01;
+
+// About how much the kernel's values differ among a problem's rows, judged from their mean squared norm.
+double kernel_variation(const TrainingKernel& kernel, const DualProblem& problem) {
+  using backend::KernelKind;
+  double norm = 0;
+  for (const Index row : problem.rows) norm += kernel.norms[row] / static_cast<double>(problem.size());
+  const KernelKind kind = kernel.plan.function.kind;
+  if (kind == KernelKind::linear || kind == KernelKind::poly)
+    return kernel.rounding.largest_value(norm, norm) - kernel.rounding.largest_value(0, 0);
+  return std::min(kind == KernelKind::laplacian ? std::sqrt(norm) : norm, 1.0);
+}
+
+// The rounds know only the KKT violation, so this solves to lower and lower violations until the gap is within `share`.
+void descend_to_gap(const SolverControl& control, TrainingKernel& kernel, double share, std::vector<DualState*> open) {
+  for (DualState* state : open)
+    state->tol = std::min(first_violation_for_a_gap * share, largest_first_violation) * state->scale;
+  while (!open.empty()) {
+    solve_by_decomposition(control, kernel, open);
+    std::erase_if(open, [&](DualState* state) {
+      Outcome& outcome = state->outcome;
+      const double gap = proven_gap(*state);
+      const double usual_tol = control.rule.tol_for(state->problem, state->scale);
+      if (!outcome.hulls_meet && (gap <= share || optimum_is_zero(*state, usual_tol))) {
+        outcome.stop = StopReason::tolerance;
+      } else if (outcome.converged()) {
+        state->tol *= std::clamp(least_lowering * share / gap, most_lowering, least_lowering);
+        outcome.stop.reset();
+        return false;
+      }
+      state->tol = usual_tol;
+      return true;
+    });
+  }
+}
+
+}  // namespace
 
 void DualSolver::expect(std::span<const Index> sizes) {
   replicate_if_faster(space_.rows, work_of(sizes), std::ranges::max(sizes));
@@ -18,7 +66,14 @@ void DualSolver::expect(std::span<const Index> sizes) {
 void DualSolver::solve(const ProblemList& problems, const StoppingRule& rule, SolverCheckpoint* checkpoint) {
   const Index largest = std::ranges::max(problems.sizes);
   require_room(largest);
-  if (!space_.streams && !kernel_) kernel_.emplace(training_, space_, largest);
+  if (!space_.streams && !kernel_) {
+    kernel_.emplace(training_, space_, largest);
+    // A precomputed kernel's rows are as long as they are many, so looking for equal ones could outlast the solve.
+    if (!space_.plan.entry) first_equal_ = first_equal_rows(training_);
+    Index repeats = 0;
+    for (Index row = 0; row < std::ssize(first_equal_); ++row) repeats += first_equal_[row] != row ? 1 : 0;
+    if (!merging_pays(repeats, training_.rows)) first_equal_ = std::vector<Index>();
+  }
   const SolverControl control{rule,        training_.clock, training_.control.stop, training_.control.on_progress,
                               space_.rows, checkpoint};
   // Ranks that work apart have no common moment at which to save, so with a checkpoint they are not dealt problems.
@@ -44,9 +99,22 @@ void DualSolver::require_room(Index variables) const {
       (backend::bytes_for_a_variable * rows.own_part(variables)) + (4 * terms * terms * bytes_of<double>);
   if (bytes <= rows.free_memory()) return;
   const Index needed = bytes + rows.device.memory() - rows.free_memory();
-  fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise --memory",
+  fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise `memory`",
        counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)), rows.device.name(),
        in_bytes(static_cast<double>(rows.device.memory())));
+}
+
+void DualSolver::solve_batch(const SolverControl& control, std::span<DualState> states) {
+  std::vector<DualState*> open(states.size());
+  std::ranges::transform(states, open.begin(), [](DualState& state) { return &state; });
+  if (!kernel_) {
+    solve_by_interior_point(control, space_, states[0]);
+  } else if (control.rule.gap) {
+    descend_to_gap(control, *kernel_, *control.rule.gap, open);
+  } else {
+    solve_by_decomposition(control, *kernel_, open);
+  }
+  for (DualState& state : states) verify(state, control.rule);
 }
 
 void DualSolver::solve_in_batches(SolverControl control, const ProblemList& problems, const std::vector<Index>& numbers,
@@ -65,28 +133,30 @@ void DualSolver::solve_in_batches(SolverControl control, const ProblemList& prob
   for (; batch.first < count; batch.first += batch.size) {
     batch.size = kernel_ ? batch_size(control, *kernel_, std::span(sizes).subspan(batch.first)) : 1;
     std::vector<DualState> states;
+    std::vector<std::optional<Merging>> mergings;
     for (const Index k : batch.of(numbers)) {
       control.in_round().check();
-      states.emplace_back(problems.pose(k)).tol = control.rule.tol;
+      DualState& state = states.emplace_back(problems.pose(k));
+      if (kernel_) state.scale = problem_scale(state.problem, kernel_variation(*kernel_, state.problem));
+      state.tol = control.rule.tol_for(state.problem, state.scale);
+      mergings.push_back(first_equal_.empty() ? std::nullopt : merge_equal_variables(state, first_equal_));
     }
-    std::vector<DualState*> open(states.size());
-    std::ranges::transform(states, open.begin(), [](DualState& state) { return &state; });
     if (checkpoint != nullptr) checkpoint->open(batch.of(numbers), states);
     try {
-      space_.rows.together([&] {
-        if (kernel_) return solve_by_decomposition(control, *kernel_, open);
-        solve_by_interior_point(control, space_, states[0]);
-      });
+      space_.rows.together([&] { solve_batch(control, states); });
     } catch (const Cancelled&) {
       if (checkpoint != nullptr) space_.rows.together([&] { checkpoint->save(); });
       throw;
     }
-    for (auto state = states.begin(); const Index k : batch.of(numbers)) {
-      DualSolution solution = DualSolution::of(*state);
-      if (checkpoint != nullptr) checkpoint->close(k, *state, solution);
-      if (problems.keep) problems.keep(k, *state);
+    for (Index b = 0; b < batch.size; ++b) {
+      const Index k = numbers[batch.first + b];
+      std::optional<DualState> unmerged;
+      if (std::optional<Merging>& merging = mergings[b]) unmerged = share_out(states[b], std::move(*merging));
+      DualState& state = unmerged ? *unmerged : states[b];
+      DualSolution solution = DualSolution::of(state);
+      if (checkpoint != nullptr) checkpoint->close(k, states[b], solution);
+      if (problems.keep) problems.keep(k, state);
       done(k, std::move(solution));
-      ++state;
     }
     if (checkpoint != nullptr && (checkpoint->is_due() || batch.first + batch.size == count)) checkpoint->save();
   }

@@ -40,6 +40,7 @@ class DualSolver {
  private:
   [[nodiscard]] std::vector<double> work_of(std::span<const Index> sizes) const;
   void require_room(Index variables) const;
+  void solve_batch(const SolverControl& control, std::span<DualState> states);
   // Solves the problems with these numbers, a batch at a time, and hands on each solution.
   void solve_in_batches(SolverControl control, const ProblemList& problems, const std::vector<Index>& numbers,
                         const std::function<void(Index, DualSolution)>& done);
@@ -48,6 +49,8 @@ class DualSolver {
   FeatureSpace& space_;
   // The interior point needs none.
   std::optional<TrainingKernel> kernel_;
+  // For each row, the first that is equal to it. It is empty where no problem is to be merged.
+  std::vector<Index> first_equal_;
 };
 
 }  // namespace gramian::detail

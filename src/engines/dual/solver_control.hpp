@@ -2,20 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
+#include "engines/dual/stopping_rule.hpp"
 #include "ranks/distributed_rows.hpp"
 
 namespace gramian::detail {
 
 class SolverCheckpoint;
-
-struct StoppingRule {
-  // The largest KKT violation allowed, as LIBSVM's `-e`.
-  double tol;
-  std::optional<double> max_seconds;
-  std::optional<Index> max_iterations;
-};
 
 struct SolverControl {
   StoppingRule rule;

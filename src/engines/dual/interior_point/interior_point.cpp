@@ -20,14 +20,29 @@
 namespace gramian::detail {
 namespace {
 
+// A solve takes some 15 to 60 steps. This limit only makes sure that it ends.
 constexpr Index most_steps = 300;
-// So many steps that bring no better answer end the solve.
+// The solve ends after this many steps that have not halved the products of slacks and multipliers. Before it has any
+// usable answer it waits longer, since the first steps are short where one class is rare. Both are judgements.
 constexpr Index patience = 12;
-// The last steps gain two digits each, so the solve goes on to this share of tol while they do.
+constexpr Index first_patience = 60;
+// The last steps gain two digits each, so the solve goes on until its error is this share of the tolerance. It settles
+// for less once a step gains nothing, provided that the iterate's own gap is below this share of the objective.
 constexpr double polish = 1e-6;
+// A step goes this share of the way to the nearest bound, as is usual for Mehrotra's method.
+constexpr double step_share = 0.995;
+// The model is w, and β must give nearly the same w: to this share of its length, or so nearly that no f changes by
+// more than this share of the tolerance. The first is for terms so large that float64 cannot meet the second.
+constexpr double mismatch_of_length = 1e-5;
+constexpr double mismatch_of_tolerance = 0.01;
+// Where the terms are larger still, Σβφ(x) cancels below its own rounding, which is about this share of Σ|β|‖φ(x)‖.
+// Such a mismatch is accepted if its square, which is what it adds to the duality gap, is this share of the objective.
+constexpr double rounding_of_sum = 1e-13;
+constexpr double mismatch_of_objective = 1e-10;
 
 using PerSide = std::array<double, 2>;
 
+// One variable's slacks s and t to its two bounds, their multipliers z and y, and its entry d of the diagonal D.
 struct Variable {
   double s;
   double t;
@@ -47,14 +62,12 @@ DualState part_of(const DualState& whole, Run own) {
   const DualProblem& problem = whole.problem;
   return {{own.copy_of(problem.rows), own.copy_of(problem.linear), own.copy_of(problem.lower),
            own.copy_of(problem.upper), problem.constraint},
-          own.copy_of(whole.beta),
-          {},
-          whole.tol};
+          own.copy_of(whole.beta)};
 }
 
 class InteriorPoint {
  public:
-  // The rank's own variables are that run of the problem's, and `phi` has their rows.
+  // `own` is the run of the problem's variables that this rank works on, and `phi` has their rows.
   InteriorPoint(const SolverControl& control, DualState& whole, Run own, const LinearRows& phi)
       : control_(control),
         whole_(whole),
@@ -79,18 +92,19 @@ class InteriorPoint {
       if (++steps >= control_.rule.max_iterations.value_or(most_steps)) outcome_.stop = StopReason::max_iterations;
       if (interruption.out_of_time) outcome_.stop = StopReason::max_seconds;
       if (gap < least_gap_ / 2) std::tie(least_gap_, last_gain) = std::pair{gap, steps};
-      if (!moved || steps - last_gain > patience || gap < 1e-60 * first_gap) outcome_.stop = StopReason::rounding;
+      if (!moved || steps - last_gain > (best_ || fallback_ ? patience : first_patience) || gap < 1e-60 * first_gap)
+        outcome_.stop = StopReason::rounding;
       assess();
-      // Steps beyond the last could only lose what it won.
+      // A finished solve saves no iterate, since steps resumed from it could only lose accuracy.
       if (outcome_.stop) interruption = {};
       if (interruption.checkpoint_due || (control_.checkpoint != nullptr && outcome_.is_cut_short())) keep_iterate();
-      const double half_square = part_.quadratic_term() / 2;
-      control_.end_round(interruption, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0),
-                         half_square + group_.sum(part_.objective() - half_square), outcome_.violation);
+      control_.end_round(interruption, std::clamp(std::log10(first_gap / gap) / 14, 0.0, 1.0), objective(),
+                         outcome_.violation);
     }
     std::tie(whole_.beta, whole_.gradient) =
         std::pair{group_.join(std::move(part_.beta)), group_.join(std::move(part_.gradient))};
     whole_.interior.plane = part_.interior.plane;
+    whole_.interior.mismatch = part_.interior.mismatch;
     outcome_.iterations = whole_.outcome.iterations;
     whole_.outcome = outcome_;
   }
@@ -115,10 +129,10 @@ class InteriorPoint {
   // Σβ on each side, less what it should be.
   [[nodiscard]] PerSide excess(PerSide own_sums) const {
     const PerSide all = summed(own_sums);
-    return {all[0] - sums_[0], all[1] - sums_[1]};
+    return {all[0] - whole_.problem.sums[0], all[1] - whole_.problem.sums[1]};
   }
 
-  // s, t, z and y of every variable, and then w, λ and the damping.
+  // Packs the iterate for a checkpoint: s, t, z and y of every variable, and then w, λ and the damping.
   void keep_iterate() {
     std::vector<double> all;
     for (const Variable& v : v_) all.insert(all.end(), {v.s, v.t, v.z, v.y});
@@ -140,13 +154,13 @@ class InteriorPoint {
     assess();
   }
 
-  // Each side starts at one share of its boxes, the one that has the right sum.
+  // All the variables of a side start at the same share of the way between their bounds: the one that gives the right
+  // sum.
   void start() {
     const auto count = static_cast<double>(whole_.size());
     PerSide floors{};
     PerSide ranges{};
     for (Index i = 0; i < whole_.size(); ++i) {
-      sums_[whole_.problem.side(i)] += whole_.beta[i];
       floors[whole_.problem.side(i)] += whole_.problem.lower[i];
       ranges[whole_.problem.side(i)] += whole_.problem.upper[i] - whole_.problem.lower[i];
       lambda_[0] -= whole_.problem.linear[i] / count;
@@ -154,7 +168,8 @@ class InteriorPoint {
     lambda_[1] = lambda_[0];
     for (Index i = 0; i < problem_.size(); ++i) {
       const int side = problem_.side(i);
-      const double share = std::clamp((sums_[side] - floors[side]) / ranges[side], 0.25 / count, 1 - (0.25 / count));
+      const double share =
+          std::clamp((whole_.problem.sums[side] - floors[side]) / ranges[side], 0.25 / count, 1 - (0.25 / count));
       const double range = problem_.upper[i] - problem_.lower[i];
       v_.push_back({share * range, (1 - share) * range, 0, 0});
       spread_ += std::pow(problem_.linear[i] + lambda_[0], 2) / count;
@@ -162,17 +177,21 @@ class InteriorPoint {
     spread_ = std::sqrt(group_.sum(spread_));
 
     const Dense gram = phi_.gram({phi_.rows(), 0}, phi_.even_weights());
-    for (Index j = 0; j < gram.rows; ++j) radius_ = std::hypot(radius_, std::sqrt(gram(j, j)));
+    for (Index j = 0; j < gram.rows; ++j) radii_.push_back(std::sqrt(gram(j, j)));
+    radius_ = length(radii_);
     if (!(radius_ < 1e75)) fail("the terms are too large, and would overflow; scale the features");
-    const double pull =
+    whole_.scale = problem_scale(whole_.problem, radius_ * radius_);
+    part_.tol = whole_.tol = control_.rule.tol_for(whole_.problem, whole_.scale);
+    // The multipliers start at the size that the gradients are likely to have.
+    const double gradient_size =
         spread_ > 0 ? spread_ : radius_ * length(phi_.project(by_row([&](Index i) { return beta(i); })));
     for (Variable& v : v_) {
-      const double product = std::max(pull, control_.rule.tol) * std::min(v.s, v.t);
+      const double product = std::max(gradient_size, part_.tol) * std::min(v.s, v.t);
       std::tie(v.z, v.y) = std::pair{product / v.s, product / v.t};
     }
   }
 
-  // Of s·z and t·y, after so much of the step.
+  // The mean of s·z and t·y after this share of the step. The literature calls it μ.
   [[nodiscard]] double mean_product(double length) const {
     double sum = 0;
     for (const Variable& v : v_) {
@@ -258,7 +277,7 @@ class InteriorPoint {
       std::tie(v.for_sz, v.for_ty) =
           std::pair{v.for_sz + target - (v.change * v.z_change()), v.for_ty + target + (v.change * v.y_change())};
     }
-    const double length = std::min(0.995 * find_direction(), 1.0);
+    const double length = std::min(step_share * find_direction(), 1.0);
     if (!(length > 0)) return false;
     for (Variable& v : v_) {
       v = {v.s + (length * v.change), v.t - (length * v.change), v.z + (length * v.z_change()),
@@ -270,87 +289,154 @@ class InteriorPoint {
     return true;
   }
 
-  // Gives the problem this iterate, with each variable on a bound if the multiplier there outweighs the slack.
-  void round_off(bool snap) {
-    const double pull = std::max(spread_, problem_.is_split() || spread_ == 0 ? radius_ * length(w_) : 0) + 1e-300;
-    part_.gradient.resize(problem_.size());
+  // An iterate is strictly inside its bounds, and an answer needs most variables exactly on one. `likely` snaps each
+  // variable whose multiplier outweighs its slack. `forced` snaps only those that would otherwise violate the
+  // tolerance, which leaves more support vectors, but also works where the optimum is degenerate.
+  enum class Snap { none, forced, likely };
+
+  // Makes the part's state from the iterate.
+  void round_off(Snap snap) {
+    const double gradient_size = std::max(spread_, problem_.is_split() || spread_ == 0 ? radius_ * length(w_) : 0);
+    part_.interior.plane = w_;
+    const double tolerable = part_.allowed_violation() / 4;
+    const auto snaps = [&](double slack, double multiplier, double range) {
+      return snap == Snap::likely ? slack * (gradient_size + 1e-300) < multiplier * range
+                                  : snap == Snap::forced && multiplier > tolerable;
+    };
     for (Index i = 0; i < problem_.size(); ++i) {
       const Variable& v = v_[i];
-      const double range = snap ? problem_.upper[i] - problem_.lower[i] : 0;
-      const bool low = v.s < v.t && v.s * pull < v.z * range;
-      const bool high = v.t < v.s && v.t * pull < v.y * range;
+      const double range = problem_.upper[i] - problem_.lower[i];
+      const bool low = v.s < v.t && snaps(v.s, v.z, range);
+      const bool high = v.t < v.s && snaps(v.t, v.y, range);
       part_.beta[i] = low ? problem_.lower[i] : high ? problem_.upper[i] : beta(i);
-      part_.gradient[i] = f_[i / repeats_] + problem_.linear[i];
     }
     restore_sums();
-    part_.interior.plane = w_;
+    set_gradient(f_);
+  }
+
+  void set_gradient(const std::vector<double>& f) {
+    part_.gradient.resize(problem_.size());
+    for (Index i = 0; i < problem_.size(); ++i) part_.gradient[i] = f[i / repeats_] + problem_.linear[i];
     outcome_.violation = group_.fold(part_.sides(), std::mem_fn(&backend::Sides::with)).violation();
   }
 
-  [[nodiscard]] PerSide excess() const {
-    PerSide sums{};
-    for (Index i = 0; i < problem_.size(); ++i) sums[problem_.side(i)] += part_.beta[i];
-    return excess(sums);
-  }
-
-  // What rounding off did to each sum, the free variables take back in proportion to their room.
+  // Snapping changes the sums. The free variables make up for that, each in proportion to its room.
   void restore_sums() {
     const auto room = [&](Index i) {
       return std::min(part_.beta[i] - problem_.lower[i], problem_.upper[i] - part_.beta[i]);
     };
-    const std::array over = excess();
+    const PerSide over = excess(part_.sums());
     PerSide rooms{};
     for (Index i = 0; i < problem_.size(); ++i) rooms[problem_.side(i)] += room(i);
     rooms = summed(rooms);
     for (Index i = 0; i < problem_.size(); ++i) {
       const int side = problem_.side(i);
-      if (std::abs(over[side]) < rooms[side]) part_.beta[i] -= over[side] / rooms[side] * room(i);
+      if (rooms[side] > 0 && std::abs(over[side]) <= rooms[side]) part_.beta[i] -= over[side] / rooms[side] * room(i);
     }
-  }
-
-  // ‖w − Φᵀβ‖, where a miss in the sums counts as that much of a typical row.
-  [[nodiscard]] double mismatch() const {
-    std::vector difference = phi_.project(by_row([&](Index i) { return part_.beta[i]; }));
-    std::ranges::transform(difference, w_, difference.begin(), std::minus{});
-    return length(difference) + (radius_ * length(excess()));
-  }
-
-  // The model is w. Its β should give the same f to well within tol; where large terms put that beyond float64, it is
-  // enough that it gives nearly the same w. Late steps can lose what earlier ones won, so the best answer is kept.
-  void assess() {
-    round_off(true);
-    const double size = length(w_);
-    const bool near = problem_.constraint == Constraint::hulls && size <= least_separation * radius_;
-    if (near || outcome_.violation <= part_.allowed_violation() * std::max(1.0, 1e-3 / part_.tol)) {
-      f_ = phi_.evaluate(w_);
-      round_off(true);
-      const double allowed = part_.allowed_violation();
-      const double miss = mismatch();
-      const double error = std::max(outcome_.violation, 0.0) + (miss * radius_);
-      const bool usable = miss * radius_ <= allowed / 100 || miss <= 1e-5 * size;
-      const double rank = std::max(outcome_.violation / allowed, 1.0);
-      const bool gains = usable && (!best_ || rank < best_->rank || (rank == best_->rank && error < best_->error / 2));
-      if (gains) best_ = {w_, part_.beta, part_.gradient, outcome_.violation, rank, error};
-      outcome_.hulls_meet = near && miss <= least_separation * radius_;
-      if (outcome_.hulls_meet) outcome_.stop = StopReason::stalled;
-      if (best_ && best_->rank == 1 && (best_->error <= polish * allowed || !gains)) outcome_ = {StopReason::tolerance};
-    }
-    if (!outcome_.stop || outcome_.hulls_meet) return;
-    if (!best_) return round_off(false);
-    std::tie(part_.interior.plane, part_.beta, part_.gradient, outcome_.violation) =
-        std::tie(best_->w, best_->beta, best_->gradient, best_->violation);
-    if (best_->rank == 1) outcome_.stop = StopReason::tolerance;
   }
 
   struct Answer {
-    std::vector<double> w;
+    InteriorState interior;
     std::vector<double> beta;
     std::vector<double> gradient;
     double violation;
-    // 1 within tol, and more beyond it.
-    double rank;
+    // The violation or the gap, as a multiple of what the rule allows. It is 1 for any answer that meets the rule.
+    double shortfall;
+    // The violation, plus the most that the mismatch could change a typical f.
     double error;
   };
+
+  // Whether each term of this vector between the two hulls is negligible in that term's own units.
+  [[nodiscard]] bool hulls_meet(const std::vector<double>& between) const {
+    return problem_.constraint == Constraint::hulls && std::ranges::equal(between, radii_, [](double w, double radius) {
+             return std::abs(w) <= least_separation * radius;
+           });
+  }
+
+  [[nodiscard]] double shortfall() const {
+    const std::optional<double> gap = control_.rule.gap;
+    if (!gap) return std::max(outcome_.violation / part_.allowed_violation(), 1.0);
+    DualState joined{whole_.problem, group_.join(part_.beta), group_.join(part_.gradient)};
+    joined.outcome = outcome_;
+    joined.interior = part_.interior;
+    return optimum_is_zero(joined, part_.tol) ? 1 : std::max(proven_gap(joined) / *gap, 1.0);
+  }
+
+  // Rounds the iterate off, and returns that answer if its β is feasible and agrees with its w.
+  std::optional<Answer> try_answer(Snap snap) {
+    round_off(snap);
+    double total = 0;
+    for (const double beta : part_.beta) total += std::abs(beta);
+    total = group_.sum(total);
+    if (!sum_holds(length(excess(part_.sums())), total)) return std::nullopt;
+    const std::vector w_of_beta = phi_.project(by_row([&](Index i) { return part_.beta[i]; }));
+    if (hulls_meet(w_) && hulls_meet(w_of_beta)) {
+      outcome_.hulls_meet = true;
+      return std::nullopt;
+    }
+    std::vector difference = w_of_beta;
+    std::ranges::transform(difference, w_, difference.begin(), std::minus{});
+    const double mismatch = part_.interior.mismatch = length(difference);
+    const bool changes_f = mismatch * radius_ > mismatch_of_tolerance * part_.allowed_violation();
+    const bool is_rounding = mismatch <= rounding_of_sum * total * radius_ &&
+                             mismatch * mismatch <= mismatch_of_objective * std::abs(objective());
+    if (mismatch > mismatch_of_length * length(w_) && !(changes_f && is_rounding)) {
+      if (changes_f && !control_.rule.gap) return std::nullopt;
+      // Where the terms or the cost are tiny, so is f, and only the w that β gives has the right direction.
+      part_.interior = {.plane = w_of_beta};
+      set_gradient(phi_.evaluate(w_of_beta));
+    }
+    return Answer{part_.interior,     part_.beta,  part_.gradient,
+                  outcome_.violation, shortfall(), outcome_.violation + (mismatch * radius_)};
+  }
+
+  // Returns whether the answer is a clear gain on the one that was kept.
+  static bool keep_better(std::optional<Answer>& kept, std::optional<Answer> answer) {
+    const bool gains = answer && (!kept || answer->shortfall < kept->shortfall ||
+                                  (answer->shortfall == kept->shortfall && answer->error < kept->error / 2));
+    if (gains) kept = std::move(answer);
+    return gains;
+  }
+
+  // Whether the iterate is close enough to the optimum to be worth the passes over the rows that an answer takes.
+  [[nodiscard]] bool is_promising() const {
+    if (hulls_meet(w_) || outcome_.violation <= part_.allowed_violation() * std::max(1.0, 1e-3 / control_.rule.tol))
+      return true;
+    const std::optional<double> gap = control_.rule.gap;
+    return gap && has_gap_within(*gap);
+  }
+
+  // The sum of the products of slacks and multipliers is the iterate's duality gap, once it is feasible.
+  [[nodiscard]] bool has_gap_within(double share) const {
+    return 2 * static_cast<double>(whole_.size()) * mean_product(0) <= share * std::abs(objective());
+  }
+
+  [[nodiscard]] double objective() const {
+    const double half_square = part_.quadratic_term() / 2;
+    return half_square + group_.sum(part_.objective() - half_square);
+  }
+
+  // Decides whether the solve is over and, if so, leaves the best answer in the part's state.
+  void assess() {
+    round_off(Snap::likely);
+    if (is_promising()) {
+      f_ = phi_.evaluate(w_);
+      const bool gains = keep_better(best_, try_answer(Snap::likely));
+      const bool is_met = best_ && best_->shortfall == 1;
+      if (is_met && (control_.rule.gap || best_->error <= polish * part_.allowed_violation() ||
+                     (!gains && has_gap_within(polish))))
+        outcome_.stop = StopReason::tolerance;
+      if (!is_met && !outcome_.hulls_meet) keep_better(fallback_, try_answer(Snap::forced));
+      if (outcome_.hulls_meet) outcome_.stop = StopReason::stalled;
+    }
+    if (!outcome_.stop || outcome_.hulls_meet) return;
+    const std::optional<Answer>& answer =
+        best_ && (!fallback_ || best_->shortfall <= fallback_->shortfall) ? best_ : fallback_;
+    if (!answer) return round_off(Snap::none);
+    std::tie(part_.interior, part_.beta, part_.gradient, outcome_.violation) =
+        std::tie(answer->interior, answer->beta, answer->gradient, answer->violation);
+    if (answer->shortfall == 1) outcome_.stop = StopReason::tolerance;
+  }
 
   const SolverControl& control_;
   const Group& group_ = control_.rows.split.group;
@@ -362,10 +448,10 @@ class InteriorPoint {
   const LinearRows& phi_;
   Index repeats_;
   Index sides_;
-  PerSide sums_{};
-  // The deviation of p, and the rows' root mean square length.
+  // The standard deviation of p, and the root mean square of the rows' lengths and of each term.
   double spread_ = 0;
   double radius_ = 0;
+  std::vector<double> radii_;
 
   std::vector<Variable> v_;
   std::vector<double> w_;
@@ -378,7 +464,9 @@ class InteriorPoint {
   std::vector<double> direction_;
   std::vector<double> f_change_;
   double least_gap_ = HUGE_VAL;
+  // Late steps can lose what earlier ones won, so the best answer of each way of snapping is kept.
   std::optional<Answer> best_;
+  std::optional<Answer> fallback_;
 };
 
 }  // namespace
