@@ -9,13 +9,13 @@ namespace gramian::detail {
 namespace {
 
 std::optional<ResolvedBasis> resolve_if_any(Training& training, const Basis& basis, Scale scale, const Kernel& kernel,
-                                            bool streams) {
+                                            bool for_interior_point) {
   if (is_plain(basis) && scale == Scale::none && training.x.categories.empty()) return std::nullopt;
   if (std::holds_alternative<Precomputed>(kernel)) {
     fail("{}: a precomputed kernel takes numbers, and no basis, feature or scaling", training.kind);
   }
   const double for_a_term =
-      bytes_for_a_term + (streams ? 0 : sizeof(double) * static_cast<double>(training.x.values.rows()));
+      bytes_for_a_term + (for_interior_point ? 0 : sizeof(double) * static_cast<double>(training.x.values.rows()));
   require_memory(
       for_a_term * count_terms(basis, training.schema),
       fmt::format("{}: {}, and holding them for every row", training.kind, describe_size(basis, training.schema)));
@@ -46,7 +46,7 @@ DistributedRows place_rows(Training& training, const std::optional<ResolvedBasis
   const Index width = basis ? basis->plan.terms() : x.row_length();
   backend::Backend& device =
       training.device_for(use.operations * static_cast<double>(backend::kernel_function_cost + width));
-  if (!basis || use.streams) return {training.runtime, device, x, training.split, 0};
+  if (!basis || use.for_interior_point) return {training.runtime, device, x, training.split, 0};
   const Index bytes = x.rows() * width * bytes_of<double>;
   if (bytes > device.memory()) {
     fail("{}: the {} of every row take {} bytes ({}), and {} may use {}; raise `memory`, or use the linear kernel",
@@ -99,13 +99,13 @@ Numbers write_terms(backend::Backend& device, const backend::BasisPlan& plan, co
 }
 
 FeatureSpace::FeatureSpace(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use)
-    : streams(use.streams),
-      basis(resolve_if_any(training, requested, scale, chosen, streams)),
+    : for_interior_point(use.for_interior_point),
+      basis(resolve_if_any(training, requested, scale, chosen, for_interior_point)),
       rows(place_rows(training, basis, use)) {
   if (!basis) {
     kernel = ResolvedKernel::of(chosen, training.feature_statistics(variance_for(chosen)),
-                                streams ? ResolvedKernel::Weights::any : use.weights);
-  } else if (streams) {
+                                for_interior_point ? ResolvedKernel::Weights::any : use.weights);
+  } else if (for_interior_point) {
     kernel = {.gain = std::get<Linear>(chosen).scale, .centre = std::vector(basis->plan.terms(), 0.0)};
   } else {
     kernel = ResolvedKernel::of(chosen, term_statistics(training, *basis, rows, variance_for(chosen)), use.weights);

@@ -23,7 +23,7 @@ class FeatureSpace {
     double operations = 0;
     // Whether the solver streams the rows through the basis itself, as the interior point does. The rows then stay
     // the caller's, and the kernel is not centred.
-    bool streams = false;
+    bool for_interior_point = false;
   };
 
   FeatureSpace(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use);
@@ -32,9 +32,10 @@ class FeatureSpace {
   FeatureSpace& operator=(const FeatureSpace&) = delete;
   ~FeatureSpace() = default;
 
-  const bool streams;
+  const bool for_interior_point;
   // It is empty where the kernel compares the caller's rows as they are.
   std::optional<ResolvedBasis> basis;
+  // rows.x is what the solver reads: the caller's x, or its terms if decomposition follows a basis or scaling.
   DistributedRows rows;
   ResolvedKernel kernel;
   backend::KernelPlan plan;

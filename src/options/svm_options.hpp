@@ -7,7 +7,8 @@
 
 namespace gramian::detail {
 
-// Svc has all the options but two. An option that `kind` lacks keeps its default, and is not read.
+// Svc has all the options but two. An option that `kind` lacks keeps its default. The formulations rely on a cost of 1
+// for nu-svc and one-class, and on an epsilon of 0 for nu-svr.
 struct SvmOptions : Svc {
   Kind kind = Kind::svc;
   double nu = 0.5;

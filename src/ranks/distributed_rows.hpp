@@ -51,13 +51,13 @@ class DistributedRows {
   // The host memory that a row takes, on average.
   [[nodiscard]] Index row_bytes() const { return row_bytes_; }
   // This rank's part of so many variables or bytes.
-  [[nodiscard]] Index own_part(Index amount) const { return ceil_div(amount, split.ranks()); }
+  [[nodiscard]] Index per_rank(Index amount) const { return ceil_div(amount, split.ranks()); }
 
   // The ranks must take the same branches, though their clocks, memories and rows differ. Each of these calls turns a
   // rank's own value into one that they all share: what any asks for, the least, or that of the rank with the most
   // rows.
   [[nodiscard]] Interruption agree(Interruption own) const;
-  [[nodiscard]] Index agree_on_least(Index own) const { return split.group.least(own); }
+  [[nodiscard]] Index min_over_ranks(Index own) const { return split.group.least(own); }
   template <class T>
   [[nodiscard]] T agree_on_typical(T own) const {
     split.broadcast(split.fullest(), own);

@@ -11,7 +11,8 @@ namespace gramian::detail {
 namespace {
 
 // The digest is a sum with a term for each number that is not 0, and its place. So it does not depend on how the rows
-// are split or stored. A filled hole counts as a hole, because the last bits of a mean do depend on the split.
+// are split or stored. An imputed value is hashed as missing, because the last bits of a mean depend on the number of
+// ranks.
 std::uint64_t digest_of_numbers(const Training& training, const backend::Matrix& values,
                                 std::span<const double> fills = {}) {
   std::uint64_t digest = 0;

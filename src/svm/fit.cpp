@@ -95,7 +95,7 @@ class Fitter {
     if (job.fold != whole) examples.leave_out(fold_of_, job.fold);
     DualState state = formulation_.pose(examples);
     state.problem.held_out = std::move(held_out);
-    state.problem.wants_own_sums = options_.probability && !has_folds(job.output);
+    state.problem.wants_training_k_beta = options_.probability && !has_folds(job.output);
     if (options_.start) formulation_.start_from(coefficients_of(*options_.start, job.output), state);
     return state;
   }
@@ -151,7 +151,8 @@ class Fitter {
     } else {
       diagnosis_.warn(task_, options_);
     }
-    training.describe(summary_, task_.space.rows.device, task_.space.streams ? "interior-point" : "decomposition");
+    training.describe(summary_, task_.space.rows.device,
+                      task_.space.for_interior_point ? "interior-point" : "decomposition");
   }
 
   const SvmOptions& options_;

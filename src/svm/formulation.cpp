@@ -25,7 +25,7 @@ using PerSide = std::array<double, 2>;
 void meet_sums(DualState& state) {
   const DualProblem& problem = state.problem;
   const PerSide wanted = problem.sums;
-  const PerSide sums = state.sums();
+  const PerSide sums = state.beta_sums();
   PerSide short_by{wanted[0] - sums[0], wanted[1] - sums[1]};
   for (const bool only_free : {true, false}) {
     for (Index i = 0; i < problem.size(); ++i) {
@@ -63,11 +63,11 @@ DualState Formulation::pose(const Examples& examples) const {
     problem.lower.push_back(std::min(bound, 0.0));
     problem.upper.push_back(std::max(bound, 0.0));
   };
-  constexpr double out_of_reach = 2;  // no |β| can pass 1, where those of a class sum to 1
+  constexpr double inactive_bound = 2;  // each class's |β| sum to 1, so this bound is never reached
   for (Index k = 0; k < std::ssize(examples.rows); ++k) {
     const Index row = examples.rows[k];
     const double y = examples.y[k];
-    const double bound = kind == Kind::hard_margin ? out_of_reach : cost * examples.weights[k];
+    const double bound = kind == Kind::hard_margin ? inactive_bound : cost * examples.weights[k];
     if (regresses(kind)) {
       add(row, options.epsilon - y, bound);
       add(row, -options.epsilon - y, -bound);
@@ -83,7 +83,7 @@ DualState Formulation::pose(const Examples& examples) const {
     problem.constraint = Constraint::hulls;
     problem.sums = {-1, 1};
   } else if (kind == Kind::nu_svc || kind == Kind::nu_svr) {
-    problem.constraint = Constraint::sides;
+    problem.constraint = Constraint::two_sums;
     problem.sums = {-total / 2, total / 2};
   }
   meet_sums(state);
@@ -99,8 +99,8 @@ void Formulation::start_from(const RowCoefficients& earlier, DualState& state) c
         k < std::ssize(earlier.rows) && earlier.rows[k] == problem.rows[i] ? gain * earlier.values[k] : 0;
     state.beta[i] = (value > 0) == (problem.upper[i] > 0) ? value : 0;
   }
-  // read() rescales the coefficients of some kinds. Their sums are not 0, so matching the sums undoes that.
-  const PerSide sums = state.sums();
+  // read() rescales β for nu-svc and the hard margin. Scaling each class's β to its required sum undoes that.
+  const PerSide sums = state.beta_sums();
   for (Index i = 0; i < problem.size(); ++i) {
     const int side = problem.side(i);
     const double beta = (wanted[side] != 0 && sums[side] != 0 ? wanted[side] / sums[side] : 1) * state.beta[i];
@@ -128,8 +128,8 @@ OutputFit Formulation::read(const DualSolution& solution) const {
   OutputFit fit{solution.coefficients, scale * (solution.plane_offset - rho), solution.plane, solution.outcome};
   for (double& value : fit.dual.values) value *= scale / gain;
   for (double& value : fit.plane) value *= scale;
-  for (const double sum : solution.held_out_sums) fit.held_out.push_back(scale * (sum - rho));
-  for (const double sum : solution.own_sums) fit.fitted.push_back(scale * (sum - rho));
+  for (const double sum : solution.held_out_k_beta) fit.held_out.push_back(scale * (sum - rho));
+  for (const double sum : solution.training_k_beta) fit.fitted.push_back(scale * (sum - rho));
   fit.least_f = scale * (solution.at_rows.least_sum - rho);
   fit.greatest_f = scale * (solution.at_rows.greatest_sum - rho);
   fit.isolated = solution.at_rows.isolated;

@@ -16,7 +16,7 @@ constexpr double interior_point_steps = 30;
 constexpr double few_terms = 128;
 constexpr double most_interior_terms = 5000;
 
-FeatureSpace::Use choose_use(const Training& training, const SvmOptions& options, const Outputs& outputs) {
+FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& options, const Outputs& outputs) {
   const double terms = count_terms(options.basis, training.schema);
   double rows = 0;
   double squares = 0;
@@ -25,7 +25,7 @@ FeatureSpace::Use choose_use(const Training& training, const SvmOptions& options
     squares += std::pow(outputs.rows_of(o), 2);
   }
   const bool suits = terms <= few_terms || (terms <= most_interior_terms && 2 * terms <= squares / rows);
-  const bool streams =
+  const bool for_interior_point =
       options.solver == SvmSolver::interior_point ||
       (options.solver == SvmSolver::automatic && std::holds_alternative<Linear>(options.kernel) && suits);
   // Calibration adds five folds of four fifths of the rows, which is about three times the work again.
@@ -43,7 +43,7 @@ FeatureSpace::Use choose_use(const Training& training, const SvmOptions& options
 SvmTask::SvmTask(Training& data, const SvmOptions& options)
     : training(data),
       outputs(data, options),
-      space(data, options.basis, options.scale, options.kernel, choose_use(data, options, outputs)),
+      space(data, options.basis, options.scale, options.kernel, choose_solver(data, options, outputs)),
       kind_(options.kind) {
   if (kind_ != Kind::hard_margin) return;
   if (const auto rows = find_conflicting_rows(training, outputs.members()))
@@ -53,7 +53,7 @@ SvmTask::SvmTask(Training& data, const SvmOptions& options)
 void SvmTask::expect_problems(Index for_an_output) {
   std::vector<Index> sizes;
   for (Index o = 0; o < outputs.count(); ++o) sizes.insert(sizes.end(), for_an_output, outputs.rows_of(o));
-  solver.expect(sizes);
+  solver.choose_distribution(sizes);
 }
 
 // A hard margin whose KKT violation is below 1 has every row on its own side of the plane.

@@ -1,4 +1,5 @@
-// What a fit and a search have in common: the outputs to learn, the space to learn them in, and the solver.
+// What fit() and tune() share: the decision functions to learn (the outputs, one for each pair of classes), the feature
+// space, and the solver.
 #pragma once
 
 #include <string>

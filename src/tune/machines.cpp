@@ -32,7 +32,7 @@ struct WarmStart {
   void apply(double new_cost, DualState& state) const {
     const DualProblem& problem = state.problem;
     const double ratio = new_cost / cost;
-    const bool grows = problem.is_split() || ((ratio + 1) * quadratic / 2) + linear < 0;
+    const bool grows = problem.has_two_sums() || ((ratio + 1) * quadratic / 2) + linear < 0;
     const double scale = grows ? ratio : 1;
     state.gradient.resize(problem.size());
     for (Index i = 0; i < problem.size(); ++i) {
@@ -134,7 +134,7 @@ void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y
   // With fewer than four problems for a cost, solving all the costs at once keeps the threads busier than warm starts.
   const std::size_t for_a_cost = candidates.size() / by_cost.size();
   const bool even = std::ranges::all_of(by_cost, [&](const auto& group) { return group.second.size() == for_a_cost; });
-  const bool warm = even && !task.space.streams && for_a_cost * folds.size() * task.outputs.count() >= 4;
+  const bool warm = even && !task.space.for_interior_point && for_a_cost * folds.size() * task.outputs.count() >= 4;
   task.expect_problems(static_cast<Index>((warm ? for_a_cost : candidates.size()) * folds.size()));
   Batch batch(scoring, task, folds);
   if (!warm) return batch.solve(candidates, false);

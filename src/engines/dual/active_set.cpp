@@ -9,7 +9,7 @@ ActiveSet::ActiveSet(DualState& state) : state_(&state) {
 }
 
 backend::Variables ActiveSet::variables(double goal) {
-  return {rows_, lower_, upper_, beta_, gradient_, goal, state_->problem.is_split()};
+  return {rows_, lower_, upper_, beta_, gradient_, goal, state_->problem.has_two_sums()};
 }
 
 void ActiveSet::pack(std::vector<Index> active) {

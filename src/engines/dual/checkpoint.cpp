@@ -29,8 +29,8 @@ void visit_solution(auto& field, auto& solution) {
   field("solution.iterations", solution.outcome.iterations);
   field("solution.plane", solution.plane);
   field("solution.plane_offset", solution.plane_offset);
-  field("solution.held_out_sums", solution.held_out_sums);
-  field("solution.own_sums", solution.own_sums);
+  field("solution.held_out_k_beta", solution.held_out_k_beta);
+  field("solution.training_k_beta", solution.training_k_beta);
   field("solution.tol", solution.tol);
   field("solution.scale", solution.scale);
   field("solution.least_sum", solution.at_rows.least_sum);

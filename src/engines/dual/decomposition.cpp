@@ -63,7 +63,7 @@ bool hulls_meet(const TrainingKernel& kernel, const DualState& state) {
 States solve_in(Precision precision, const SolverControl& control, TrainingKernel& kernel, States open) {
   if (!open.empty()) find_gradients(control, kernel, precision, open);
   std::map<const DualState*, std::size_t> failed_checks;
-  States unsettled;
+  States need_more_precision;
   while (!open.empty()) {
     for (DualState* state : open) state->descent.goal = goal_shares[failed_checks[state]] * state->allowed_violation();
     control.clock.lap("set-up");
@@ -92,14 +92,14 @@ States solve_in(Precision precision, const SolverControl& control, TrainingKerne
       const bool gives_up = aimed_low_enough ? noisy || failed_checks[&state] == goal_shares.size()
                                              : noisy && precision == Precision::float32;
       if (outcome.stop == StopReason::stalled || (!outcome.stop && gives_up)) {
-        unsettled.push_back(&state);
+        need_more_precision.push_back(&state);
       } else if (!outcome.stop) {
         again.push_back(&state);
       }
     }
     open = std::move(again);
   }
-  return unsettled;
+  return need_more_precision;
 }
 
 }  // namespace
@@ -115,9 +115,9 @@ Index batch_size(const SolverControl& control, TrainingKernel& kernel, std::span
     const Index vectors = backend::bytes_for_a_variable * variables;
     const Index work_space =
         kernel.all_points(kernel.first_precision(), control.in_round()).batch_bytes(count + 1, variables, largest);
-    if (vectors > host_memory || kernel.rows.own_part(vectors) + work_space > kernel.memory) break;
+    if (vectors > host_memory || kernel.rows.per_rank(vectors) + work_space > kernel.memory) break;
   }
-  return kernel.rows.agree_on_least(count);
+  return kernel.rows.min_over_ranks(count);
 }
 
 void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel, std::span<DualState* const> states) {
@@ -155,7 +155,7 @@ void solve_by_decomposition(const SolverControl& control, TrainingKernel& kernel
   backend::SumList sums;
   for (const DualState* state : plain) request_sums(sums, state->problem.held_out, *state);
   sums.run(kernel.all_points(kernel.held_precision(), control.in_round()), control.cancellable());
-  for (Index k = 0; k < std::ssize(plain); ++k) plain[k]->held_out_sums = std::move(sums[k].sums);
+  for (Index k = 0; k < std::ssize(plain); ++k) plain[k]->held_out_k_beta = std::move(sums[k].sums);
 }
 
 }  // namespace gramian::detail

@@ -39,7 +39,7 @@ class Descent {
     for (Entry& entry : entries_) open.push_back(&entry);
     while (!open.empty()) {
       for (std::vector<Entry*> live = open; !live.empty();) {
-        live = run_batch(live);
+        live = run_until_shrink(live);
         for (Entry* entry : live) entry->active.shrink();
       }
       backend::SumList sums;
@@ -75,7 +75,7 @@ class Descent {
 
   // Runs rounds until every problem is done, or until it pays to shrink and start a new batch.
   // Returns the problems that are not done.
-  std::vector<Entry*> run_batch(const std::vector<Entry*>& entries) {
+  std::vector<Entry*> run_until_shrink(const std::vector<Entry*>& entries) {
     std::vector<backend::Variables> problems;
     Index largest = 0;
     for (Entry* entry : entries) {

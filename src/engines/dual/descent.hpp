@@ -1,4 +1,6 @@
-// The inner loop of the decomposition solver: rounds of SMO on working sets, with shrinking.
+// The inner loop of the decomposition solver, with shrinking. A round picks a working set, runs SMO on it, and updates
+// the gradient. A descent runs rounds until the violation is within its goal, which is a share of the allowed
+// violation.
 #pragma once
 
 #include <span>

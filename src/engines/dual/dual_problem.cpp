@@ -6,12 +6,12 @@
 namespace gramian::detail {
 
 backend::Sides DualState::sides() const {
-  backend::Sides found{problem.is_split()};
+  backend::Sides found{problem.has_two_sums()};
   for (Index i = 0; i < size(); ++i) found.add((*this)[i]);
   return found;
 }
 
-std::array<double, 2> DualState::sums() const {
+std::array<double, 2> DualState::beta_sums() const {
   std::array<double, 2> found{};
   for (Index i = 0; i < size(); ++i) found[problem.side(i)] += beta[i];
   return found;
@@ -65,11 +65,11 @@ std::array<double, 2> DualState::rho() const {
            : std::isinf(ends.falling) ? ends.rising
                                       : (ends.rising + ends.falling) / 2;
   };
-  return {of_side(0, found.below), problem.is_split() ? of_side(1, found.above) : of_side(0, found.below)};
+  return {of_side(0, found.below), problem.has_two_sums() ? of_side(1, found.above) : of_side(0, found.below)};
 }
 
-// Each variable adds its slope times the distance that it could still move downhill. Between hulls there are no upper
-// bounds, so the primal point is instead the plane, scaled until its nearest rows lie on the margins.
+// The gap is Σ |gradient − ρ| · (the distance from β to the bound that lowers the objective). The hard margin has no
+// upper bounds, so its primal point is w, scaled until the least y · f(x) is 1.
 double DualState::duality_gap(double error) const {
   if (problem.constraint == Constraint::hulls) {
     const backend::Sides found = sides();
@@ -95,14 +95,14 @@ DualSolution DualSolution::of(const DualState& state) {
                         .outcome = state.outcome,
                         .plane = state.interior.plane,
                         .plane_offset = state.interior.plane_offset,
-                        .held_out_sums = state.held_out_sums,
+                        .held_out_k_beta = state.held_out_k_beta,
                         .tol = state.tol,
                         .scale = state.scale};
   RowSummary& at_rows = solution.at_rows;
   for (Index i = 0; i < state.size(); ++i) {
     if (state.beta[i] == state.problem.bound(i)) ++solution.bounded;
     const double sum = state.gradient[i] - state.problem.linear[i];
-    if (state.problem.wants_own_sums) solution.own_sums.push_back(sum);
+    if (state.problem.wants_training_k_beta) solution.training_k_beta.push_back(sum);
     at_rows.least_sum = std::min(at_rows.least_sum, sum);
     at_rows.greatest_sum = std::max(at_rows.greatest_sum, sum);
     if (state[i].can_rise()) at_rows.least_rising_sum = std::min(at_rows.least_rising_sum, sum);

@@ -18,9 +18,9 @@ namespace gramian::detail {
 
 enum class Constraint {
   // Σβ is held.
-  sum,
+  one_sum,
   // Σβ is held separately over the variables above 0 and over those below, as in LIBSVM's Solver_NU.
-  sides,
+  two_sums,
   // The same, at 1 and −1. Then βᵀKβ is the squared distance between a point of each class's convex hull.
   hulls
 };
@@ -37,17 +37,17 @@ struct DualProblem {
   std::vector<double> linear = {};
   std::vector<double> lower = {};
   std::vector<double> upper = {};
-  Constraint constraint = Constraint::sum;
+  Constraint constraint = Constraint::one_sum;
   // The value at which each side's Σβ is held.
   std::array<double, 2> sums = {};
-  // The solution is to include Kβ at these other rows and, if `wants_own_sums`, at each variable.
+  // The solution is to include Kβ at these other rows and, if `wants_training_k_beta`, at each variable.
   std::vector<Index> held_out = {};
-  bool wants_own_sums = false;
+  bool wants_training_k_beta = false;
 
   [[nodiscard]] Index size() const { return std::ssize(rows); }
-  [[nodiscard]] bool is_split() const { return constraint != Constraint::sum; }
+  [[nodiscard]] bool has_two_sums() const { return constraint != Constraint::one_sum; }
   // The sum that a variable belongs to: 1 for the side above 0 in a split problem, and otherwise 0.
-  [[nodiscard]] int side(Index i) const { return is_split() && upper[i] > 0 ? 1 : 0; }
+  [[nodiscard]] int side(Index i) const { return has_two_sums() && upper[i] > 0 ? 1 : 0; }
   // One of a variable's bounds is 0, and this is the other.
   [[nodiscard]] double bound(Index i) const { return lower[i] + upper[i]; }
 };
@@ -121,13 +121,14 @@ struct DualState {
   DescentState descent = {};
   InteriorState interior = {};
   // Kβ at the problem's held-out rows, once it is solved.
-  std::vector<double> held_out_sums = {};
+  std::vector<double> held_out_k_beta = {};
 
   [[nodiscard]] Index size() const { return problem.size(); }
   backend::Variable operator[](Index i) const { return {beta[i], gradient[i], problem.lower[i], problem.upper[i]}; }
+  // The gradients of the maximal violating pair for each sum, which are LIBSVM's Gmax and Gmax2 up to sign.
   [[nodiscard]] backend::Sides sides() const;
   // Σβ on each side.
-  [[nodiscard]] std::array<double, 2> sums() const;
+  [[nodiscard]] std::array<double, 2> beta_sums() const;
   // The sum of each row's β, for the rows where that is not 0.
   [[nodiscard]] RowCoefficients coefficients() const;
 
@@ -167,8 +168,8 @@ struct DualSolution {
   Outcome outcome = {};
   std::vector<double> plane = {};
   double plane_offset = 0;
-  std::vector<double> held_out_sums = {};
-  std::vector<double> own_sums = {};
+  std::vector<double> held_out_k_beta = {};
+  std::vector<double> training_k_beta = {};
   double tol = 0;
   double scale = 1;
   RowSummary at_rows = {};
@@ -177,7 +178,7 @@ struct DualSolution {
   static auto fields(auto& self) {
     return std::tie(self.coefficients.rows, self.coefficients.values, self.rho, self.bounded, self.objective,
                     self.quadratic_term, self.duality_gap, self.outcome, self.plane, self.plane_offset,
-                    self.held_out_sums, self.own_sums, self.tol, self.scale, self.at_rows);
+                    self.held_out_k_beta, self.training_k_beta, self.tol, self.scale, self.at_rows);
   }
 };
 

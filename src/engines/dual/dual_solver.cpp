@@ -59,14 +59,14 @@ void descend_to_gap(const SolverControl& control, TrainingKernel& kernel, double
 
 }  // namespace
 
-void DualSolver::expect(std::span<const Index> sizes) {
+void DualSolver::choose_distribution(std::span<const Index> sizes) {
   replicate_if_faster(space_.rows, work_of(sizes), std::ranges::max(sizes));
 }
 
 void DualSolver::solve(const ProblemList& problems, const StoppingRule& rule, SolverCheckpoint* checkpoint) {
   const Index largest = std::ranges::max(problems.sizes);
   require_room(largest);
-  if (!space_.streams && !kernel_) {
+  if (!space_.for_interior_point && !kernel_) {
     kernel_.emplace(training_, space_, largest);
     // A precomputed kernel's rows are as long as they are many, so looking for equal ones could outlast the solve.
     if (!space_.plan.entry) first_equal_ = first_equal_rows(training_);
@@ -76,7 +76,8 @@ void DualSolver::solve(const ProblemList& problems, const StoppingRule& rule, So
   }
   const SolverControl control{rule,        training_.clock, training_.control.stop, training_.control.on_progress,
                               space_.rows, checkpoint};
-  // Ranks that work apart have no common moment at which to save, so with a checkpoint they are not dealt problems.
+  // With one process, this just calls solve_in_batches. Under MPI, ranks that solve different problems have no common
+  // moment at which to save a checkpoint, so with one the problems are not dealt out.
   deal_and_collect(
       space_.rows, work_of(problems.sizes), checkpoint != nullptr,
       checkpoint != nullptr ? checkpoint->finished() : std::map<Index, DualSolution>{},
@@ -87,16 +88,16 @@ void DualSolver::solve(const ProblemList& problems, const StoppingRule& rule, So
 // The interior point's time grows as the variables, and that of decomposition about as their square.
 std::vector<double> DualSolver::work_of(std::span<const Index> sizes) const {
   std::vector<double> work(sizes.begin(), sizes.end());
-  for (double& size : work) size *= space_.streams ? 1 : size;
+  for (double& size : work) size *= space_.for_interior_point ? 1 : size;
   return work;
 }
 
 // The interior point holds up to four square matrices of the size of the terms.
 void DualSolver::require_room(Index variables) const {
   const DistributedRows& rows = space_.rows;
-  const Index terms = space_.streams ? std::ssize(space_.kernel.centre) : 0;
+  const Index terms = space_.for_interior_point ? std::ssize(space_.kernel.centre) : 0;
   const Index bytes =
-      (backend::bytes_for_a_variable * rows.own_part(variables)) + (4 * terms * terms * bytes_of<double>);
+      (backend::bytes_for_a_variable * rows.per_rank(variables)) + (4 * terms * terms * bytes_of<double>);
   if (bytes <= rows.free_memory()) return;
   const Index needed = bytes + rows.device.memory() - rows.free_memory();
   fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise `memory`",

@@ -29,9 +29,9 @@ class DualSolver {
   // It borrows both.
   DualSolver(const Training& training, FeatureSpace& space) : training_(training), space_(space) {}
 
-  // Tells the solver, before its first solve, that problems of these sizes will come together. It may then choose to
-  // deal them whole to the ranks.
-  void expect(std::span<const Index> sizes);
+  // Tells the solver, before its first solve, that problems of these sizes will come together. Under MPI it may then
+  // copy the data to every process, or rank, and give each rank whole problems.
+  void choose_distribution(std::span<const Index> sizes);
   // It refuses at once a problem that has no room. Successive solves share the points, and their kernel cache.
   void solve(const ProblemList& problems, const StoppingRule& rule, SolverCheckpoint* checkpoint = nullptr);
   // Frees the points and the cache.

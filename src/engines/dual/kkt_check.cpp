@@ -11,13 +11,14 @@ namespace {
 
 using backend::Precision;
 
-// The band of suspects is at least this multiple of the largest error found so far, in case others are larger still.
+// A gradient is suspect, and is recomputed, if it lies within a band of an end of the maximal violating pair. The band
+// is at least this multiple of the largest error found so far, in case others are larger still.
 constexpr double observed_error_margin = 2;
 // A pass takes in this multiple of the band, since recomputing moves the worst violators too. That saves a pass as a
 // rule. Both factors are judgements.
 constexpr double band_surplus = 1.25;
 
-// A Recompute that skips nothing. After a descent in float32 it makes float64 points of only the rows involved.
+// A Recompute that skips nothing. After a descent in float32, only the rows involved are converted to float64.
 std::vector<double> recompute_in_full(const SolverControl& control, TrainingKernel& kernel, Precision precision,
                                       std::span<DualState* const> states,
                                       std::span<const std::vector<Index>> positions) {

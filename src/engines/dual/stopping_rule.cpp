@@ -72,7 +72,7 @@ bool sum_holds(double error, double total) { return std::abs(error) <= 1e-10 * t
 void verify(DualState& state, const StoppingRule& rule) {
   if (!state.outcome.converged()) return;
   const DualProblem& problem = state.problem;
-  const std::array sums = state.sums();
+  const std::array sums = state.beta_sums();
   const double total = absolute_sum(state.beta);
   bool sound = sum_holds(sums[0] - problem.sums[0], total) && sum_holds(sums[1] - problem.sums[1], total);
   for (Index i = 0; i < state.size(); ++i) {

@@ -75,7 +75,7 @@ class InteriorPoint {
         part_(part_of(whole, own)),
         phi_(phi),
         repeats_(own.size / std::max<Index>(phi.rows(), 1)),
-        sides_(whole.problem.is_split() ? 2 : 1),
+        sides_(whole.problem.has_two_sums() ? 2 : 1),
         w_(phi.terms()),
         f_(phi.rows()) {
     start();
@@ -127,8 +127,8 @@ class InteriorPoint {
   }
 
   // Σβ on each side, less what it should be.
-  [[nodiscard]] PerSide excess(PerSide own_sums) const {
-    const PerSide all = summed(own_sums);
+  [[nodiscard]] PerSide excess(PerSide training_k_beta) const {
+    const PerSide all = summed(training_k_beta);
     return {all[0] - whole_.problem.sums[0], all[1] - whole_.problem.sums[1]};
   }
 
@@ -296,7 +296,7 @@ class InteriorPoint {
 
   // Makes the part's state from the iterate.
   void round_off(Snap snap) {
-    const double gradient_size = std::max(spread_, problem_.is_split() || spread_ == 0 ? radius_ * length(w_) : 0);
+    const double gradient_size = std::max(spread_, problem_.has_two_sums() || spread_ == 0 ? radius_ * length(w_) : 0);
     part_.interior.plane = w_;
     const double tolerable = part_.allowed_violation() / 4;
     const auto snaps = [&](double slack, double multiplier, double range) {
@@ -485,9 +485,9 @@ void solve_by_interior_point(const SolverControl& control, const FeatureSpace& s
     interior.plane_offset = -dot(interior.plane, phi.centre());
   }
   if (problem.held_out.empty()) return;
-  state.held_out_sums =
+  state.held_out_k_beta =
       space.rows.split.join(LinearRows(control, space, problem.held_out, false).evaluate(interior.plane));
-  for (double& sum : state.held_out_sums) sum += interior.plane_offset;
+  for (double& sum : state.held_out_k_beta) sum += interior.plane_offset;
 }
 
 }  // namespace gramian::detail

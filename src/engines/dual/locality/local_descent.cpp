@@ -28,7 +28,7 @@ LocalDescent::LocalDescent(LocalKernel& kernel, Multipliers& multipliers, const 
                            PlacedVariables active)
     : kernel_(kernel),
       multipliers_(multipliers),
-      split_(state.problem.is_split()),
+      split_(state.problem.has_two_sums()),
       active_(std::move(active)),
       boxes_(kernel.boxes(active_.points)),
       finder_(boxes_, kernel.threads()),

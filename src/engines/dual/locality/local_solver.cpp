@@ -88,11 +88,11 @@ class LocalSolver {
     return false;
   }
 
-  void find_held_out_sums() {
-    state_.held_out_sums.resize(held_out_.points.size());
+  void find_held_out_k_beta() {
+    state_.held_out_k_beta.resize(held_out_.points.size());
     if (held_out_.points.empty()) return;
     const std::vector sums = sums_at(kernel_.boxes(held_out_.points), Precision::float32, skipped_);
-    for (Index k = 0; k < std::ssize(sums); ++k) state_.held_out_sums[held_out_.positions[k]] = sums[k];
+    for (Index k = 0; k < std::ssize(sums); ++k) state_.held_out_k_beta[held_out_.positions[k]] = sums[k];
   }
 
  private:
@@ -284,7 +284,7 @@ bool solve_locally(const SolverControl& control, const TrainingKernel& kernel, D
   const bool copies = !all.is_at_hand();
   const Index columns = all.x.columns();
   const Index point_bytes = LocalKernel::bytes_for_a_point(columns) + (copies ? columns * bytes_of<double> : 0);
-  if (all.agree_on_least(all.free_memory()) < (count * point_bytes) + (problem.size() * backend::bytes_for_a_variable))
+  if (all.min_over_ranks(all.free_memory()) < (count * point_bytes) + (problem.size() * backend::bytes_for_a_variable))
     return false;
 
   Numbers x = copies ? all.gather(rows) : all.x;
@@ -297,7 +297,7 @@ bool solve_locally(const SolverControl& control, const TrainingKernel& kernel, D
   LocalSolver solver(control, kernel, local, rows, state);
   control.clock.lap("set-up");
   if (!solver.solve()) return false;
-  solver.find_held_out_sums();
+  solver.find_held_out_k_beta();
   return true;
 }
 

@@ -36,7 +36,7 @@ double spread_over(const DualProblem& problem, int side, double amount, const Ta
 }  // namespace
 
 Multipliers::Multipliers(const DualState& start, double response)
-    : wanted_(start.sums()), rho_(start.rho()), penalty_{first_penalty / response, first_penalty / response} {
+    : wanted_(start.beta_sums()), rho_(start.rho()), penalty_{first_penalty / response, first_penalty / response} {
   // The forms whose sums are not 0 start with all but one β of a side at a bound, so that rho() rests on that one. The
   // mean gradient of the variables that carry the sum is a steadier guess.
   PerSide gradients{};
