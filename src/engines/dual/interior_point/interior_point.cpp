@@ -325,7 +325,7 @@ class InteriorPoint {
     const auto room = [&](Index i) {
       return std::min(part_.beta[i] - problem_.lower[i], problem_.upper[i] - part_.beta[i]);
     };
-    const PerSide over = excess(part_.sums());
+    const PerSide over = excess(part_.beta_sums());
     PerSide rooms{};
     for (Index i = 0; i < problem_.size(); ++i) rooms[problem_.side(i)] += room(i);
     rooms = summed(rooms);
@@ -368,7 +368,7 @@ class InteriorPoint {
     double total = 0;
     for (const double beta : part_.beta) total += std::abs(beta);
     total = group_.sum(total);
-    if (!sum_holds(length(excess(part_.sums())), total)) return std::nullopt;
+    if (!sum_holds(length(excess(part_.beta_sums())), total)) return std::nullopt;
     const std::vector w_of_beta = phi_.project(by_row([&](Index i) { return part_.beta[i]; }));
     if (hulls_meet(w_) && hulls_meet(w_of_beta)) {
       outcome_.hulls_meet = true;
