@@ -45,6 +45,7 @@ struct GRAMIAN_API LeastSquares {
 };
 
 /// A coefficient, in the units of the data. With no degrees of freedom left, all but the value are NaN.
+/// A term that is constant, or a combination of others, has NaN for t, p and the interval.
 struct Estimate {
   /// The coefficient itself.
   double value = 0;

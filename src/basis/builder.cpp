@@ -8,6 +8,17 @@
 
 namespace gramian::detail {
 
+namespace {
+
+// Whether a column varies by more than the rounding of its values, as 0.3 and 0.1 + 0.2 do not. Scaling would magnify
+// that rounding until it looked like data.
+bool column_varies(const ColumnStatistics& columns, Index column) {
+  const double size = std::max(-columns.least[column], columns.greatest[column]);
+  return (columns.greatest[column] / 2) - (columns.least[column] / 2) > ResolvedBasis::roundoff * size;
+}
+
+}  // namespace
+
 backend::Affine standardising_map(const ColumnStatistics& columns, Index column, bool centre) {
   const double shift = centre ? columns.mean[column] : 0;
   const double half_reach =
@@ -29,13 +40,14 @@ Builder::Builder(const Basis& requested, const BasisUse& purpose, Training& data
 backend::Affine Builder::to_range(Index column) const {
   const double half_least = columns.least[column] / 2;
   const double half_range = (columns.greatest[column] / 2) - half_least;
-  return {half_least + (columns.greatest[column] / 2), std::isnormal(half_range) ? 1 / half_range : 1};
+  return {half_least + (columns.greatest[column] / 2),
+          std::isnormal(half_range) && column_varies(columns, column) ? 1 / half_range : 1};
 }
 
 backend::Affine Builder::scaled(Index column) const {
   if (use.scale == Scale::none) return {};
   backend::Affine map = to_range(column);
-  if (use.scale == Scale::standard && columns.least[column] < columns.greatest[column]) {
+  if (use.scale == Scale::standard && column_varies(columns, column)) {
     if (!std::isnormal(columns.variance[column])) {
       fail("the variance of column {} is beyond the range of float64; use `scale` range", quote(name(column)));
     }

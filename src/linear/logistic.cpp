@@ -1,8 +1,10 @@
 // Logistic regression by Newton's method. Each step is one weighted Gram matrix and one Cholesky factorisation.
 // Steps are taken along the columns of the least-squares root Z, which whitens the terms and leaves out null
 // directions.
+#include <algorithm>
 #include <cmath>
 #include <gramian/classifiers.hpp>
+#include <numeric>
 
 #include "basis/specification.hpp"
 #include "linear/class_design.hpp"
@@ -14,6 +16,7 @@ namespace {
 
 using backend::Dense;
 using backend::SoftmaxSums;
+using detail::ResolvedBasis;
 
 // Newton's method converges in 5 to 20 steps, and shows separable classes within about 50. This bounds the rest.
 constexpr Index most_steps = 200;
@@ -169,13 +172,25 @@ StopReason minimise(Newton& newton, const Logistic& options, const detail::Train
   return StopReason::max_iterations;
 }
 
-std::string describe_newton_stop(StopReason reason) {
+// The coefficients grow along the direction that separates the classes. The terms are of like sizes, so one that has
+// over half of a further step is the one that does most of the separating.
+std::string name_separating_term(const Newton& newton, const ResolvedBasis& basis) {
+  std::vector sizes = detail::row_lengths(newton.find_step().change);
+  if (basis.constant) sizes[0] = 0;
+  const auto largest = std::ranges::max_element(sizes);
+  if (!(*largest > std::reduce(sizes.begin(), sizes.end()) / 2)) return {};
+  return fmt::format(", chiefly by the term {}", quote(basis.names[largest - sizes.begin()]));
+}
+
+std::string describe_newton_stop(StopReason reason, const Newton& newton, const ResolvedBasis& basis) {
   switch (reason) {
     case StopReason::max_seconds: return "stopped by `max_seconds`";
     case StopReason::stalled: return "stalled, as the terms are too nearly dependent; use `ridge`, or fewer terms";
     case StopReason::separable:
-      return "the classes are separable, wholly or in part, so logistic regression has no finite answer: these "
-             "coefficients would grow for ever; use `ridge`";
+      return fmt::format(
+          "the classes are separable, wholly or in part{}, so logistic regression has no finite answer: these "
+          "coefficients would grow for ever; use `ridge`",
+          name_separating_term(newton, basis));
     default: return fmt::format("stopped after {} steps; use a larger `ridge`", most_steps);
   }
 }
@@ -195,7 +210,8 @@ Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Feat
     ClassifierSummary summary;
     summary.stop_reason = minimise(newton, options, training, summary.iterations);
     summary.converged = summary.stop_reason == StopReason::tolerance;
-    if (!summary.converged) training.warnings.push_back(describe_newton_stop(summary.stop_reason));
+    if (!summary.converged)
+      training.warnings.push_back(describe_newton_stop(summary.stop_reason, newton, design.problem().basis));
     summary.objective = newton.objective();
     return design.finish(newton.weights(), std::move(summary), "newton");
   });

@@ -11,7 +11,8 @@ namespace gramian::detail {
 namespace {
 
 // `spreads` are the standard errors at a deviation of 1, the intercept's first.
-void add_estimates(const Model& model, std::span<const double> spreads, LeastSquaresSummary& summary) {
+void add_estimates(const Model& model, std::span<const double> spreads, std::span<const Index> dependent_terms,
+                   LeastSquaresSummary& summary) {
   const double freedom = summary.degrees_of_freedom;
   const double reach = two_sided_quantile(0.95, freedom);
   for (Index k = 0; k < model.outputs(); ++k) {
@@ -28,6 +29,12 @@ void add_estimates(const Model& model, std::span<const double> spreads, LeastSqu
     if (summary.has_intercept) target.intercept = estimate(model.intercept(k), spreads[0]);
     for (Index t = 0; t < std::ssize(model.terms()); ++t)
       target.estimates.push_back(estimate(model.coefficients(k)[t], spreads[t + 1]));
+    // The least norm picks one of many values that fit equally well, so there is nothing to test.
+    for (const Index term : dependent_terms) {
+      const Index t = summary.has_intercept ? term - 1 : term;
+      Estimate& untestable = t < 0 ? target.intercept : target.estimates[t];
+      untestable.t = untestable.p = untestable.lower = untestable.upper = NAN;
+    }
   }
   static_cast<TargetSummary&>(summary) = summary.targets[0];
 }
@@ -76,7 +83,7 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
   const std::vector spreads = row_lengths(TermMap::to_raw(problem.basis).apply(uncertainty.root));
   Model model = make_linear_model(Kind::least_squares, std::move(schema), problem.device, problem.basis,
                                   std::move(weights), std::move(uncertainty));
-  add_estimates(model, spreads, summary);
+  add_estimates(model, spreads, factors.dependent_terms, summary);
   return {std::move(model), std::move(summary)};
 }
 

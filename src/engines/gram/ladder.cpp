@@ -93,6 +93,7 @@ class Ladder {
     RankRevealed revealed = reveal_rank(problem_, scaled_, warnings);
     result_.root = std::move(revealed.root);
     result_.condition = revealed.condition;
+    result_.dependent_terms = std::move(revealed.dependent_terms);
     return finish("svd", spectral_norm(result_.root) * spectral_norm(scaled_.r));
   }
 

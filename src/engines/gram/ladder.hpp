@@ -19,6 +19,8 @@ struct Factorisation {
   double condition = 0;
   // An estimate of ‖ZᵀHZ − I‖: the share of its error that a step of refinement leaves.
   double contraction = 0;
+  // The terms that are combinations of others, ascending. The data do not determine their coefficients.
+  std::vector<Index> dependent_terms;
 
   [[nodiscard]] Index rank() const { return root.columns; }
 };

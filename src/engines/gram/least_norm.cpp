@@ -14,16 +14,16 @@ void divide_rows(Dense& a, std::span<const double> divisors) {
 }
 
 // Clears the terms whose part in the null vectors is within its own error, since the user's units could magnify that
-// without bound. Returns the names of the rest.
-std::vector<std::string> clean(Dense& null, const Dense& root, const ResolvedBasis& basis) {
+// without bound. Returns the rest, which are the dependent terms.
+std::vector<Index> clean(Dense& null, const Dense& root) {
   const std::vector parts = row_lengths(null);
   const std::vector errors = row_lengths(root);
-  std::vector<std::string> involved;
+  std::vector<Index> involved;
   for (Index j = 0; j < null.rows; ++j) {
     if (parts[j] <= std::min(errors[j], 1e-4)) {
       for (Index c = 0; c < null.columns; ++c) null(j, c) = 0;
-    } else if (j > 0 || !basis.constant) {
-      involved.push_back(basis.names[j]);
+    } else {
+      involved.push_back(j);
     }
   }
   return involved;
@@ -69,8 +69,9 @@ RankRevealed reveal_rank(const LinearProblem& problem, const ScaledTriangle& sca
   divide_rows(turned, scaled.noise);
   watch.reached(0, 1);
   auto [values, vectors] = device.algebra().svd(std::move(turned));
-  const Index rank =
-      std::min<Index>(std::ranges::count_if(values, [](double value) { return value > 1; }), problem.rows);
+  // The data have no more rank than rows. A ridge adds a row for each term.
+  const Index rank = std::min<Index>(std::ranges::count_if(values, [](double value) { return value > 1; }),
+                                     problem.penalty.is_zero() ? problem.rows : terms);
   if (rank == 0) fail("every term is 0 in every row");
   Dense root = Dense::copy_of(vectors.block(0, 0, terms, rank));
   Dense null = Dense::copy_of(vectors.block(0, rank, terms, terms - rank));
@@ -78,7 +79,11 @@ RankRevealed reveal_rank(const LinearProblem& problem, const ScaledTriangle& sca
   for (Index c = 0; c < rank; ++c) {
     for (double& entry : root.column(c)) entry /= values[c];
   }
-  const std::vector involved = clean(null, root, problem.basis);
+  std::vector dependent = clean(null, root);
+  std::vector<std::string> involved;
+  for (const Index j : dependent) {
+    if (j > 0 || !problem.basis.constant) involved.push_back(problem.basis.names[j]);
+  }
   divide_rows(root, scaled.noise);
   divide_rows(null, scaled.noise);
   const double condition = spectral_norm(scaled.r) * spectral_norm(root);
@@ -88,17 +93,19 @@ RankRevealed reveal_rank(const LinearProblem& problem, const ScaledTriangle& sca
     const Dense part = null_part(problem, scaled, null, root);
     const bool harmless = length(product(device, scaled.r.view(), part.view(), watch).values) < 1e-3;
     if (harmless) std::ranges::transform(root.values, part.values, root.values.begin(), std::minus{});
-    const std::string cause =
-        problem.rows < terms   ? fmt::format("there are more terms than rows, so {} are dependent", listed(involved))
-        : involved.size() == 1 ? fmt::format("the term {} is constant, and so dependent", listed(involved))
-                               : fmt::format("the terms {} are dependent", listed(involved));
+    const std::string cause = problem.rows < terms && problem.penalty.is_zero()
+                                  ? fmt::format("there are more terms than rows, so {} are dependent", listed(involved))
+                              : involved.size() == 1
+                                  ? fmt::format("the term {} is constant, and so dependent", listed(involved))
+                                  : fmt::format("the terms {} are dependent", listed(involved));
     warnings.push_back(
         fmt::format("{} (rank {} of {}); this is the solution of least norm{}", cause, rank, terms,
                     harmless ? "" : " in standardised terms, as float64 cannot find that in the data's units"));
   }
   // The SVD's errors follow the largest singular value, and one more QR removes them.
   const Dense r = triangle_of(device, product(device, scaled.r.view(), root.view(), watch).view(), watch);
-  return {product(device, root.view(), device.algebra().invert(r, watch).view(), watch), condition};
+  return {product(device, root.view(), device.algebra().invert(r, watch).view(), watch), condition,
+          std::move(dependent)};
 }
 
 }  // namespace gramian::detail

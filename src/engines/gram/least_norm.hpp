@@ -20,6 +20,7 @@ struct RankRevealed {
   // For the scaled columns.
   Dense root;
   double condition = 0;
+  std::vector<Index> dependent_terms = {};
 };
 
 // A direction that the noise explains is null. If there are any, a warning names their terms.
