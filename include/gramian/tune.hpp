@@ -80,7 +80,8 @@ struct Search {
 struct Trial {
   /// The values that were tried, by their names on the command line.
   std::map<std::string, std::variant<double, std::string>> options;
-  /// The mean of the folds' scores. It is NaN if a fold could not be fitted.
+  /// The mean of the folds' scores or, where a fold is one row or lacks a class, the score of all their predictions
+  /// together. It is NaN if a fold could not be fitted.
   double score = 0;
   /// The standard deviation of the folds' scores.
   double spread = 0;

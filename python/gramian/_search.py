@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.metrics import check_scoring
 
 from . import _native
-from ._estimator import Estimator, Training
+from ._estimator import Estimator, FitWarning, Training
 from ._features import on_host
 from ._types import Data, Floats, Options
 
@@ -145,8 +145,10 @@ def _score(estimators: list[Estimator], training: Training, fold_of: Floats, met
             except _native.Error as error:
                 failure = error
                 continue
-        for remark in (remark for remark in remarks if "converge" in remark):
-            warnings.warn(remark, ConvergenceWarning, stacklevel=4)
+        # The library's remarks on its grid and its scores are left out, since this class reports its own.
+        for remark in remarks:
+            if not any(word in remark for word in ("the grid", "a fold", "one fold", "could not be fitted")):
+                warnings.warn(remark, ConvergenceWarning if "converge" in remark else FitWarning, stacklevel=4)
         found = {tuple(tried[name] for name in lists): by_fold for tried, by_fold in trials}
         for k in members:
             scores[k] = found[tuple(numbers[k][name] for name in lists)]

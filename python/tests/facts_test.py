@@ -19,7 +19,7 @@ def test_a_loaded_model_has_its_facts(tmp_path: Path) -> None:
 
 
 def test_scores_are_those_of_scikit_learn() -> None:
-    x, numbers = datasets.make_classification(80, 4, flip_y=0.3, random_state=1)
+    x, numbers = datasets.make_classification(80, 4, n_redundant=0, flip_y=0.3, random_state=1)
     y, weights = np.array(["b", "a"])[numbers], np.linspace(1, 3, 80)
     model = gramian.SVC().fit(x, y)
     found, predicted = model.scores(x, y, weights), model.predict(x)

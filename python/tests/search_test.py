@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets, model_selection
 from sklearn.base import clone, is_classifier
-from sklearn.exceptions import FitFailedWarning
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
@@ -68,3 +68,10 @@ def test_a_candidate_that_cannot_be_fitted_scores_nan():
     assert search.best_params_ == {"nu": 0.2} and np.isnan(search.cv_results_["mean_test_score"][0])
     with pytest.raises(gramian.Error, match="infeasible"):
         gramian.GridSearchCV(gramian.NuSVC(), {"nu": [0.9]}).fit(X, Y > 1)
+
+
+def test_a_batched_search_warns_of_fits_that_stop_short() -> None:
+    search = gramian.GridSearchCV(gramian.SVC(max_iter=1), {"C": [1, 10]}, refit=False)
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        search.fit(X, Y)
+    assert search.batched_

@@ -179,7 +179,10 @@ void fill_holes(Table& table, std::span<const double> fills) {
   double* cell = table.cells;
   for (Index row = 0; row < table.x.values.rows(); ++row) {
     for (const double fill : fills) {
-      if (std::isnan(*cell)) *cell = fill;
+      if (std::isnan(*cell)) {
+        *cell = fill;
+        table.x.filled_cells.push_back(cell - table.cells);
+      }
       ++cell;
     }
   }

@@ -84,6 +84,8 @@ struct FeatureStore {
   Index dropped_rows = 0;
   // Under Missing::mean, what fills each feature's holes: its mean, or the code of its commonest level.
   std::vector<double> fills = {};
+  // The cells that were filled, each as row · columns + column.
+  std::vector<Index> filled_cells = {};
 
   // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
   [[nodiscard]] std::string place(Index row) const;

@@ -4,7 +4,11 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <set>
+#include <utility>
 
+#include "common/rows.hpp"
+#include "data/holes.hpp"
 #include "model/metrics.hpp"
 #include "support/text.hpp"
 #include "training/folds.hpp"
@@ -46,7 +50,10 @@ std::vector<Index> deal_groups(const Search& search, std::span<const double> num
 }  // namespace
 
 Folds::Folds(Training& training, const Search& search, Task task)
-    : training_(training), metric_(search.metric), weights_(training.all_weights()) {
+    : training_(training),
+      metric_(search.metric),
+      weights_(training.all_weights()),
+      refills_holes_(training.split.any(!training.x.filled_cells.empty())) {
   training.require_one_target();
   if (task == Task::regression) static_cast<void>(training.target_statistics());
   y_ = training.all_targets();
@@ -78,6 +85,21 @@ Folds::Folds(Training& training, const Search& search, Task task)
     training.warnings.push_back(fmt::format("class {} lies in one fold, which is scored without having learnt it",
                                             quote(training.schema.classes[c])));
   }
+  choose_pooling(strata);
+}
+
+void Folds::choose_pooling(std::span<const std::vector<Index>> strata) {
+  const auto misses_a_fold = [&](const std::vector<Index>& rows) {
+    std::set<Index> folds;
+    for (const Index row : rows) folds.insert(fold_of_[row]);
+    return !rows.empty() && std::ssize(folds) < count();
+  };
+  const bool has_single_row = std::ranges::any_of(held_out_, [](const auto& rows) { return rows.size() == 1; });
+  pools_ = has_single_row || std::ranges::any_of(strata, misses_a_fold);
+  // These two are means over the rows, which pooling hardly changes.
+  if (!pools_ || metric_ == Metric::accuracy || metric_ == Metric::mae) return;
+  training_.warnings.push_back(fmt::format("a fold {}, so each score is that of all the folds' predictions together",
+                                           has_single_row ? "has only one row" : "lacks a class"));
 }
 
 void Folds::choose_metric(Task task, Index classes) {
@@ -100,14 +122,41 @@ Targets Folds::training_targets(Index fold) const {
   return DataAccess::adopt(std::move(store));
 }
 
-Features Folds::held_out_features(Index fold) const {
-  const std::vector rows = training_.split.own_rows(held_out_[fold]);
-  return DataAccess::adopt(FeatureStore{.values = copy_rows(training_.runtime, training_.x.values, rows)});
+Features Folds::training_features(Index fold) const {
+  if (!refills_holes_) return training_.share.x;
+  Table table{training_.x, DataAccess::store(training_targets(fold))};
+  const Index columns = table.x.values.columns();
+  table.x.values = Numbers::zeros(table.x.values.rows(), columns, table.cells);
+  for (Index row = 0; row < table.x.values.rows(); ++row)
+    copy_row(training_.x.values, row, table.cells + (row * columns));
+  for (const Index cell : std::exchange(table.x.filled_cells, {})) table.cells[cell] = hole;
+  ColumnTotals totals = training_.split.group.merged(ColumnTotals::of(table));
+  // A column whose only values are held out has no mean here. Any constant does for it, since nothing is learnt from
+  // one.
+  std::ranges::replace(totals.weights, 0, 1);
+  fill_holes(table, totals.typical_values(table));
+  return DataAccess::adopt(std::move(table.x));
 }
 
-double Folds::score(Index fold, const Answers& answers) const {
-  return measure(metric_, {gather(y_, held_out_[fold]), gather(weights_, held_out_[fold]), classes_},
+Features Folds::held_out_features(Index fold, const Features& x) const {
+  const std::vector rows = training_.split.own_rows(held_out_[fold]);
+  return DataAccess::adopt(FeatureStore{.values = copy_rows(training_.runtime, DataAccess::store(x).values, rows)});
+}
+
+double Folds::score_rows(std::span<const Index> rows, const Answers& answers) const {
+  return measure(metric_, {gather(y_, rows), gather(weights_, rows), classes_},
                  metric_ == Metric::auc ? answers.decisions : answers.predictions);
+}
+
+double Folds::pooled_score(std::span<const Answers> by_fold) const {
+  std::vector<Index> rows;
+  Answers all;
+  for (Index fold = 0; fold < count(); ++fold) {
+    std::ranges::copy(held_out_[fold], std::back_inserter(rows));
+    std::ranges::copy(by_fold[fold].predictions, std::back_inserter(all.predictions));
+    std::ranges::copy(by_fold[fold].decisions, std::back_inserter(all.decisions));
+  }
+  return score_rows(rows, all);
 }
 
 }  // namespace gramian::detail

@@ -31,13 +31,24 @@ class Folds {
 
   // The targets with a weight of 0 in the fold, so that a fit learns its scaling and basis without those rows too.
   [[nodiscard]] Targets training_targets(Index fold) const;
-  // Those of this rank.
-  [[nodiscard]] Features held_out_features(Index fold) const;
-  [[nodiscard]] double score(Index fold, const Answers& answers) const;
+  // Whether the reader filled holes. Each fold must then fill them again, without the rows that it is scored on.
+  [[nodiscard]] bool refills_holes() const { return refills_holes_; }
+  // All this rank's rows, as the fold's fit is to see them.
+  [[nodiscard]] Features training_features(Index fold) const;
+  // Those of `x` that the fold holds out. `x` is what training_features() gave.
+  [[nodiscard]] Features held_out_features(Index fold, const Features& x) const;
+
+  [[nodiscard]] double score(Index fold, const Answers& answers) const { return score_rows(held_out_[fold], answers); }
+  // Whether some fold is one row, or lacks a class. The mean of the folds' scores then misleads, and the held-out
+  // answers of all the folds are scored together.
+  [[nodiscard]] bool pools() const { return pools_; }
+  [[nodiscard]] double pooled_score(std::span<const Answers> by_fold) const;
   [[nodiscard]] const RowSplit& split() const { return training_.split; }
 
  private:
   void choose_metric(Task task, Index classes);
+  void choose_pooling(std::span<const std::vector<Index>> strata);
+  [[nodiscard]] double score_rows(std::span<const Index> rows, const Answers& answers) const;
 
   Training& training_;
   Metric metric_;
@@ -47,6 +58,8 @@ class Folds {
   std::vector<std::vector<Index>> held_out_;
   std::vector<double> classes_;
   bool keeps_every_class_ = true;
+  bool pools_ = false;
+  bool refills_holes_;
 };
 
 }  // namespace gramian::detail

@@ -50,7 +50,7 @@ void score_fold(const Scoring& scoring, Candidates candidates, Index fold) {
   }
   if (solved.empty()) return;
   weights.columns = std::ssize(solved);
-  const Features held_out = scoring.folds.held_out_features(fold);
+  const Features held_out = scoring.folds.held_out_features(fold, scoring.x);
   Dense values{weights.columns, held_out.rows()};
   problem.device.passes().evaluate({basis.plan, DataAccess::store(held_out).values}, weights, backend::Reduction::none,
                                    values.values, training.quiet());

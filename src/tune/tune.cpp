@@ -2,6 +2,7 @@
 #include <cmath>
 #include <gramian/predict.hpp>
 #include <numeric>
+#include <utility>
 
 #include "options/model_options.hpp"
 #include "options/search_lists.hpp"
@@ -19,6 +20,18 @@ Folds::Task task_of(Kind kind) {
 
 bool is_better(Metric metric, double a, double b) { return is_loss(metric) ? a < b : a > b; }
 
+// Some folds do not define the score, as one with a constant target has no R². That is so for every combination alike,
+// so such a fold is left out of the mean.
+void add_up(Trial& trial) {
+  std::vector defined = trial.fold_scores;
+  std::erase_if(defined, [](double score) { return std::isnan(score); });
+  const auto count = static_cast<double>(defined.size());
+  trial.score = std::accumulate(defined.begin(), defined.end(), 0.0) / count;
+  double squares = 0;
+  for (const double score : defined) squares += std::pow(score - trial.score, 2);
+  trial.spread = std::sqrt(squares / count);
+}
+
 class Searcher {
  public:
   Searcher(Context& context, const Features& x, const Targets& y, const Control& control, const Folds& folds,
@@ -27,6 +40,12 @@ class Searcher {
     if (control.on_progress) scoring_.control.on_progress = [this](const Progress& /*progress*/) { report(); };
     scoring_.record = [this](Candidate& candidate, Index fold, const Answers& answers, std::string_view trouble) {
       candidate.trial.fold_scores[fold] = scoring_.folds.score(fold, answers);
+      if (scoring_.folds.pools()) {
+        std::vector<Answers>& by_fold = pooled_[&candidate];
+        by_fold.resize(scoring_.folds.count());
+        by_fold[fold] = {answers.predictions,
+                         scoring_.folds.metric() == Metric::auc ? answers.decisions : std::vector<double>{}};
+      }
       if (!trouble.empty()) std::tie(unconverged_, last_trouble_) = std::pair{unconverged_ + 1, trouble};
       ++done_;
       report();
@@ -46,7 +65,8 @@ class Searcher {
     if (failures_ > 0)
       warnings.push_back(fmt::format("{} could not be fitted: {}", counted(failures_, "combination"), last_failure_));
     if (unconverged_ > 0)
-      warnings.push_back(fmt::format("{} of the search {}", counted(unconverged_, "fit"), last_trouble_));
+      warnings.push_back(
+          fmt::format("{} of the search did not converge: {}", counted(unconverged_, "fit"), last_trouble_));
   }
 
  private:
@@ -56,16 +76,18 @@ class Searcher {
   }
 
   // A limit on time is meant for each fit alone, so SVMs that have one are not solved together.
-  static bool is_batched(const ModelOptions& options) {
-    return is_svm(kind_of(options)) && !svm_options(options).max_seconds;
+  [[nodiscard]] bool is_batched(const ModelOptions& options) const {
+    return !scoring_.folds.refills_holes() && is_svm(kind_of(options)) && !svm_options(options).max_seconds;
   }
 
-  static bool can_share(const Candidate& a, const Candidate& b) {
+  [[nodiscard]] bool can_share(const Candidate& a, const Candidate& b) const {
+    if (scoring_.folds.refills_holes()) return false;
     return is_batched(a.options) ? a.is_like(b, {"cost", "nu", "epsilon"})
                                  : has_ridge(a) && has_ridge(b) && a.is_like(b, {"ridge"});
   }
 
-  // If a group fails, its members try alone, and only those at fault go without a score.
+  // If a group fails, its members try alone, and only those at fault go without a score. A wrong option, or an error
+  // from the caller's on_progress, is no fault of theirs, and ends the search.
   void score(Candidates group) {
     const Index before = done_;
     try {
@@ -76,8 +98,12 @@ class Searcher {
       });
     } catch (const Cancelled&) {
       throw;
+    } catch (const OptionError&) {
+      throw;
     } catch (const Error& error) {
+      if (scoring_.folds.split().any(caller_threw_)) throw;
       done_ = before;
+      pooled_.clear();
       if (group.size() > 1) {
         for (Candidate* const& candidate : group) score({&candidate, 1});
         return;
@@ -86,17 +112,27 @@ class Searcher {
       std::tie(failures_, last_failure_) = std::pair{failures_ + 1, error.what()};
       done_ += scoring_.folds.count();
     }
+    for (Candidate* candidate : group) add_up(candidate->trial);
+    for (const auto& [candidate, by_fold] : std::exchange(pooled_, {})) {
+      candidate->trial.score = scoring_.folds.pooled_score(by_fold);
+      if (std::isnan(candidate->trial.spread)) candidate->trial.spread = 0;
+    }
   }
 
   void report() {
     shown_ =
         std::max(shown_, static_cast<double>(done_) / static_cast<double>(std::ssize(grid_) * scoring_.folds.count()));
+    caller_threw_ = true;
     if (control_.on_progress) control_.on_progress({"searching", shown_});
+    caller_threw_ = false;
   }
 
   const Control& control_;
   std::span<Candidate> grid_;
   Scoring scoring_;
+  // The held-out answers of the candidates that are being scored, where the folds are pooled.
+  std::map<Candidate*, std::vector<Answers>> pooled_;
+  bool caller_threw_ = false;
   Index done_ = 0;
   double shown_ = 0;
   Index failures_ = 0;
@@ -105,27 +141,17 @@ class Searcher {
   std::string last_trouble_;
 };
 
-// Some folds do not define the score, as one with a single class has no AUC. That is so for every combination alike, so
-// such a fold is left out of the mean.
-void add_up(Trial& trial) {
-  std::vector scores = trial.fold_scores;
-  std::erase_if(scores, [](double score) { return std::isnan(score); });
-  const auto count = static_cast<double>(scores.size());
-  trial.score = std::accumulate(scores.begin(), scores.end(), 0.0) / count;
-  double squares = 0;
-  for (const double score : scores) squares += std::pow(score - trial.score, 2);
-  trial.spread = std::sqrt(squares / count);
-}
-
 }  // namespace
 
 void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
+  const Features x = scoring.folds.training_features(fold);
   const auto [model, summary] =
-      fit(scoring.context, candidate.options, scoring.x, scoring.folds.training_targets(fold), scoring.control);
-  std::vector values = decision_values(scoring.context, model, scoring.folds.held_out_features(fold), scoring.control);
+      fit(scoring.context, candidate.options, x, scoring.folds.training_targets(fold), scoring.control);
+  std::vector values =
+      decision_values(scoring.context, model, scoring.folds.held_out_features(fold, x), scoring.control);
   values = scoring.folds.split().join(std::move(values));
   const Answers answers{decide(model, values), std::move(values)};
-  scoring.record(candidate, fold, answers, summary.converged ? "" : "did not converge: " + summary.warnings.back());
+  scoring.record(candidate, fold, answers, summary.converged ? "" : summary.warnings.back());
 }
 
 namespace {
@@ -143,7 +169,6 @@ Tuning search_and_fit(Context& context, const ModelOptions& options, const Searc
   std::vector<Trial> results;
   Index best = -1;
   for (Candidate& candidate : grid) {
-    add_up(candidate.trial);
     const double score = results.emplace_back(candidate.trial).score;
     if (std::isfinite(score) && (best < 0 || is_better(folds.metric(), score, results[best].score)))
       best = std::ssize(results) - 1;

@@ -93,6 +93,17 @@ TEST(Search, ChoosesItsOwnRangeAndRemarksOnEdgesAndFailures) {
   EXPECT_THAT([&] { tune(context, Svc{}, {.folds = 91}, sample.x(), sample.y); }, fails_with("90 rows"));
 }
 
+TEST(Search, AnErrorOfTheCallersEndsIt) {
+  Context context("cpu");
+  const Sample sample = blobs(30, 2, 2, 1);
+  bool has_thrown = false;
+  const Control control{.on_progress = [&](const Progress& /*progress*/) {
+    if (!std::exchange(has_thrown, true)) throw Error("the log is full");
+  }};
+  EXPECT_THAT([&] { tune(context, Lda{}, {.ridge = {1, 2}}, sample.x(), sample.y, control); },
+              fails_with("log is full"));
+}
+
 TEST(Search, MetricsFollowTheirDefinitions) {
   const std::vector<double> classes{0, 1};
   const detail::Truth truth{{0, 0, 1, 1}, {1, 3, 1, 1}, classes};
