@@ -1,6 +1,7 @@
 // Using a model: in batches on the context's device, or a row at a time on the calling thread.
 #pragma once
 
+#include <functional>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/export.hpp>
@@ -21,6 +22,12 @@ GRAMIAN_API std::vector<double> predict(Context& context, const Model& model, co
 /// The model's outputs, such as f(x): Model::outputs() numbers for each row, row after row.
 GRAMIAN_API std::vector<double> decision_values(Context& context, const Model& model, const Features& x,
                                                 const Control& control = {});
+
+/// Calls `take` with each row's decision values in turn, on the calling thread, and holds only a few rows' at a time.
+/// An SVM of many classes has an output for each pair, so those of all the rows can be far larger than the data.
+GRAMIAN_API void stream_decision_values(Context& context, const Model& model, const Features& x,
+                                        const std::function<void(std::span<const double>)>& take,
+                                        const Control& control = {});
 
 /// A probability for each class, row after row. It takes a logistic or lda model, or a calibrated SVM.
 GRAMIAN_API std::vector<double> probabilities(Context& context, const Model& model, const Features& x,
@@ -43,6 +50,9 @@ GRAMIAN_API std::vector<Interval> prediction_intervals(Context& context, const M
 
 /// What predict() gives for the rows that have these decision values.
 GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const double> decision_values);
+
+/// What probabilities() gives for the rows that have these decision values.
+GRAMIAN_API std::vector<double> to_probabilities(const Model& model, std::span<const double> decision_values);
 
 /// The label of a class that predict() returned.
 GRAMIAN_API const std::string& label(const Model& model, double prediction);

@@ -19,9 +19,17 @@ double DecisionRule::answer(std::span<const double> outputs) {
   if (body_.has_scores() && classes.size() > 2) return classes[std::ranges::max_element(outputs) - outputs.begin()];
   if (body_.sigmoids.empty()) {
     std::ranges::fill(shares_, 0);
-    auto output = outputs.begin();
-    for (Index a = 0; a < std::ssize(classes); ++a) {
-      for (Index b = a + 1; b < std::ssize(classes); ++b) ++shares_[*output++ > 0 ? b : a];
+    const Index count = std::ssize(classes);
+    const double* output = outputs.data();
+    double* votes = shares_.data();
+    for (Index a = 0; a < count; ++a) {
+      // Counting the first class's wins apart leaves a loop without branches, which the compiler vectorises.
+      Index wins = 0;
+      for (Index b = a + 1; b < count; ++b, ++output) {
+        votes[b] += *output > 0 ? 1 : 0;
+        wins += *output > 0 ? 0 : 1;
+      }
+      votes[a] += static_cast<double>(wins);
     }
   } else {
     probabilities(outputs);

@@ -39,6 +39,13 @@ void score_rows(Context& context, const ModelBody& body, const Features& x, cons
   require_intact(store);
 }
 
+const ModelBody& body_for(const Model& model, std::span<const double> decision_values) {
+  const ModelBody& body = ModelBody::of(model);
+  if (std::ssize(decision_values) % body.outputs() != 0)
+    fail<OptionError>("{} decision values are not whole rows of {}", decision_values.size(), body.outputs());
+  return body;
+}
+
 }  // namespace
 
 std::vector<double> predict(Context& context, const Model& model, const Features& x, const Control& control) {
@@ -58,6 +65,11 @@ std::vector<double> decision_values(Context& context, const Model& model, const 
   score_rows(context, ModelBody::of(model), x, control,
              [&](auto outputs) { values.insert(values.end(), outputs.begin(), outputs.end()); });
   return values;
+}
+
+void stream_decision_values(Context& context, const Model& model, const Features& x,
+                            const std::function<void(std::span<const double>)>& take, const Control& control) {
+  score_rows(context, ModelBody::of(model), x, control, take);
 }
 
 std::vector<double> probabilities(Context& context, const Model& model, const Features& x, const Control& control) {
@@ -88,10 +100,7 @@ std::vector<Interval> prediction_intervals(Context& context, const Model& model,
 }
 
 std::vector<double> decide(const Model& model, std::span<const double> decision_values) {
-  const ModelBody& body = ModelBody::of(model);
-  if (std::ssize(decision_values) % model.outputs() != 0) {
-    fail<OptionError>("{} decision values are not whole rows of {}", decision_values.size(), model.outputs());
-  }
+  const ModelBody& body = body_for(model, decision_values);
   if (model.classes().empty()) return {decision_values.begin(), decision_values.end()};
   std::vector<double> answers;
   DecisionRule rule(body);
@@ -99,6 +108,15 @@ std::vector<double> decide(const Model& model, std::span<const double> decision_
     answers.push_back(rule.answer(decision_values.first(model.outputs())));
   }
   return answers;
+}
+
+std::vector<double> to_probabilities(const Model& model, std::span<const double> decision_values) {
+  DecisionRule rule(body_for(model, decision_values));
+  rule.require_probabilities();
+  std::vector<double> shares;
+  for (; !decision_values.empty(); decision_values = decision_values.subspan(model.outputs()))
+    std::ranges::copy(rule.probabilities(decision_values.first(model.outputs())), std::back_inserter(shares));
+  return shares;
 }
 
 const std::string& label(const Model& model, double prediction) {

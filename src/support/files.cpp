@@ -27,11 +27,15 @@ using File = std::unique_ptr<std::FILE, Close>;
   fail("{}: cannot {}: {}", file_name(path), action, std::generic_category().message(code));
 }
 
-bool write_all(std::FILE* file, std::span<const std::string_view> parts) {
-  const auto write = [&](std::string_view part) {
-    return part.empty() || std::fwrite(part.data(), 1, part.size(), file) == part.size();
-  };
-  return file != nullptr && std::ranges::all_of(parts, write) && std::fflush(file) == 0;
+using Produce = std::function<void(const Write&)>;
+
+// `path` is the file's name in a message.
+void write_all(const fs::path& path, std::FILE* file, const Produce& produce) {
+  if (file == nullptr) fail_on(path, "write");
+  produce([&](std::string_view part) {
+    if (!part.empty() && std::fwrite(part.data(), 1, part.size(), file) != part.size()) fail_on(path, "write");
+  });
+  if (std::fflush(file) != 0) fail_on(path, "write");
 }
 
 // A link is followed, so that it goes on pointing at the new contents.
@@ -50,26 +54,27 @@ bool cannot_be_replaced(const fs::path& path) {
          name.starts_with("/proc/");
 }
 
-void write_in_place(const fs::path& path, std::span<const std::string_view> parts) {
+void write_in_place(const fs::path& path, const Produce& produce) {
   // Opened again, standard output would have a position of its own, and later lines would be written over these.
   struct stat named{};
   struct stat output{};
   const bool is_output = stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
                          named.st_dev == output.st_dev && named.st_ino == output.st_ino;
   File file(is_output ? nullptr : std::fopen(path.c_str(), "wbe"));
-  if (!write_all(is_output ? stdout : file.get(), parts) || (file && std::fclose(file.release()) != 0))
-    fail_on(path, "write");
+  write_all(path, is_output ? stdout : file.get(), produce);
+  if (file && std::fclose(file.release()) != 0) fail_on(path, "write");
 }
 
 // The file gets the name `draft` only when it is whole, so a process that is killed while it writes leaves nothing
 // behind. Where the file system has no unnamed files, as on NFS, it has the name from the start.
-bool write_draft(const fs::path& draft, std::span<const std::string_view> parts, fs::file_status old) {
+bool write_draft(const fs::path& path, const fs::path& draft, const Produce& produce, fs::file_status old) {
   const int unnamed = access("/proc/self/fd", X_OK) == 0
                           ? open(draft.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
                           : -1;
   const File file(unnamed >= 0 ? fdopen(unnamed, "wb") : std::fopen(draft.c_str(), "wbxe"));
   if (file && fs::exists(old)) fchmod(fileno(file.get()), static_cast<mode_t>(old.permissions()));
-  if (!write_all(file.get(), parts) || fsync(fileno(file.get())) != 0) return false;
+  write_all(path, file.get(), produce);
+  if (fsync(fileno(file.get())) != 0) return false;
   return unnamed < 0 || linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed).c_str(), AT_FDCWD, draft.c_str(),
                                AT_SYMLINK_FOLLOW) == 0;
 }
@@ -119,7 +124,9 @@ void check_overwritable(const fs::path& path) {
     fail_on(path, "write");
 }
 
-void overwrite_file(const fs::path& path, std::string_view contents) { write_in_place(path, {&contents, 1}); }
+void overwrite_file(const fs::path& path, std::string_view contents) {
+  write_in_place(path, [&](const Write& write) { write(contents); });
+}
 
 void check_replaceable(const fs::path& path) {
   check_overwritable(path);
@@ -127,16 +134,22 @@ void check_replaceable(const fs::path& path) {
 }
 
 void replace_file(const fs::path& path, std::span<const std::string_view> parts) {
+  replace_file(path, [&](const Write& write) { std::ranges::for_each(parts, write); });
+}
+
+void replace_file(const fs::path& path, const Produce& produce) {
   check_replaceable(path);
-  if (cannot_be_replaced(path)) return write_in_place(path, parts);
+  if (cannot_be_replaced(path)) return write_in_place(path, produce);
   const fs::path place = final_place(path);
   const fs::path folder = place.parent_path();
   const fs::path draft = folder / fmt::format(".gramian-{:08x}.partial", std::random_device{}());
   std::error_code ignored;
-  if (!write_draft(draft, parts, fs::status(path, ignored)) || std::rename(draft.c_str(), place.c_str()) != 0) {
-    const int code = errno;
+  try {
+    if (!write_draft(path, draft, produce, fs::status(path, ignored)) || std::rename(draft.c_str(), place.c_str()) != 0)
+      fail_on(path, "write");
+  } catch (...) {
     fs::remove(draft, ignored);
-    fail_on(path, "write", code);
+    throw;
   }
   sync_folder(folder);
 }

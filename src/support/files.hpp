@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -47,6 +48,11 @@ void replace_file(const std::filesystem::path& path, std::span<const std::string
 inline void replace_file(const std::filesystem::path& path, std::string_view contents) {
   replace_file(path, {&contents, 1});
 }
+
+// The same for contents that are too large to hold. `produce` calls `write` with each part in turn. If it throws, the
+// file stays as it was.
+using Write = std::function<void(std::string_view part)>;
+void replace_file(const std::filesystem::path& path, const std::function<void(const Write& write)>& produce);
 
 // Throws now what replace_file would throw about the place, to save the work in between.
 void check_replaceable(const std::filesystem::path& path);

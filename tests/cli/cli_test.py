@@ -1,6 +1,8 @@
 """What the acceptance cases cannot see: signals, terminals, help, reports and pictures. GRAMIAN names the program."""
 
+import itertools
 import json
+import math
 import os
 import pty
 import random
@@ -159,6 +161,34 @@ class CommandLine(InFolder):
             )
             self.assertEqual((report["rows"], report["warnings"]), (rows, []))
 
+    def test_a_full_disk_for_the_trace_does_not_cost_the_model(self) -> None:
+        self.refuse("fit svc rings.csv --trace /dev/full -o m", 0, "warning: /dev/full: cannot write: No space left")
+        self.assertEqual(self.report("inspect m")["kind"], "svc")
+
+    def test_a_prediction_that_fails_midway_leaves_its_file_as_it_was(self) -> None:
+        self.write("train.csv", "x,y", "1,a", "2,a", "3,b", "4,b")
+        self.write("test.csv", "x", *[1] * 20000, -1)
+        self.write("out", "yesterday's labels")
+        self.succeed("fit lda train.csv --basis none --feature log(x) -o m")
+        before = set(self.folder.iterdir())
+        self.refuse("predict m test.csv --decision -o out", 1, "log(x)")
+        self.assertEqual((self.folder / "out").read_text(), "yesterday's labels\n")
+        self.assertEqual(set(self.folder.iterdir()), before)
+
+    def test_many_classes_have_the_decision_values_of_their_pairs(self) -> None:
+        self.write("points.csv", "x,y", *(f"{c},k{c:02}" for c in range(50)))
+        self.write("test.csv", "x", *(k / 2 for k in range(70)))
+        self.succeed("fit svc points.csv --gamma 0.01 --cost 1e6 --tol 1e-7 -o m")
+        lines = self.succeed("predict m test.csv --decision").split()
+        self.assertEqual(len(lines), 70)
+
+        def kernel(x: float, z: float) -> float:
+            return math.exp(-0.01 * (x - z) ** 2)
+
+        for k, line in enumerate(lines):
+            for (a, b), value in zip(itertools.combinations(range(50), 2), line.split(","), strict=True):
+                self.assertAlmostEqual(float(value), (kernel(k / 2, b) - kernel(k / 2, a)) / (1 - kernel(a, b)), 4)
+
     def test_a_full_disk_is_an_error(self):
         self.run_gramian("fit", "least-squares", "line.csv", "-o", "m")
         with Path("/dev/full").open("w") as full:
@@ -193,6 +223,16 @@ class Explaining(InFolder):
         self.assertEqual(self.report("inspect m test.csv")["misclassified"], [1, 5])
         self.succeed("fit svc train.csv --kernel linear --class-weight b=0 -o m")
         self.assertEqual(self.report("predict m train.csv")["confusion"], [[3, 0], [0, 3], [3, 0]])
+
+    def test_separable_classes_name_their_term(self) -> None:
+        rows = (f"{k % 7},{int(k < 5)},{'ab'[k < 5 or k % 2]}" for k in range(40))
+        self.write("cases.csv", "age,flagged,y", *rows)
+        self.refuse("fit logistic cases.csv -o m", 3, 'chiefly by the term "flagged"')
+
+    def test_dependent_terms_have_no_p_value(self) -> None:
+        self.write("twins.csv", "a,b,c,y", *(f"{k},{2 * k},{k % 3},{k * k % 5}" for k in range(12)))
+        report = self.report("fit least-squares twins.csv -o m")
+        self.assertEqual([p is None for p in report["p_values"]], [True, True, False])
 
     def test_error_figures(self):
         self.write("train.csv", "x,y", "0,0", "1,1", "2,2")
@@ -254,6 +294,18 @@ class Tuning(InFolder):
             self.succeed(f"tune {options} -o tuned")
             self.assertEqual((self.folder / "fitted").read_bytes(), (self.folder / "tuned").read_bytes())
 
+    def test_folds_of_one_row_are_scored_together(self) -> None:
+        # Each row's error is 3, 1.5 or 3 away from the line through the other two.
+        self.write("three.csv", "x,y", "0,0", "1,0", "2,3")
+        report = self.report("tune least-squares three.csv --ridge 0 --folds 3 -o m")
+        self.assertAlmostEqual(report["score"], math.sqrt((9 + 2.25 + 9) / 3))
+
+    def test_holes_are_filled_within_each_fold(self) -> None:
+        # Without site b, y = x and the mean of x is 1, so b's hole is predicted as 1 and its other rows exactly.
+        self.write("holes.csv", "x,y,site", "0,0,a", "1,1,a", "2,2,a", "10,10,b", "20,20,b", ",1,b")
+        report = self.report("tune least-squares holes.csv --missing mean --ridge 0 --fold-column site -o m")
+        self.assertAlmostEqual(report["results"][0]["fold_scores"][1], 0)
+
     def test_a_column_gives_the_folds_or_the_groups_and_is_no_feature(self):
         rows = (f"{k},{2 * k + (k % 3 == 0)},{'abc'[k % 3]}" for k in range(30))
         self.write("sites.csv", "x,y,site", *rows)
@@ -314,6 +366,11 @@ class Pictures(InFolder):
             self.succeed(f"tune svc rings.csv {lists} -o m --plot p.svg")
             ElementTree.parse(self.folder / "p.svg")
         self.refuse("tune svc rings.csv -o p.svg --plot ./p.svg", 2, "both name")
+
+    def test_a_full_disk_for_the_picture_does_not_cost_the_model(self) -> None:
+        (self.folder / "full.svg").symlink_to("/dev/full")
+        self.refuse("tune svc rings.csv --cost 1,10 --plot full.svg -o m", 0, "No space left")
+        self.assertEqual(self.report("inspect m")["kind"], "svc")
 
     def test_users_text_is_drawn_letter_for_letter(self):
         self.succeed("fit least-squares parabola.csv -o m")

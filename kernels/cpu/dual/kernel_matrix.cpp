@@ -202,6 +202,32 @@ void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::s
   const std::vector<Index> numbers = first_numbers(std::max(size(), rows_at_once));
   const std::span<const Index> all = numbers;
   const Index width = expansion.outputs();
+  // The pairs of many classes far outnumber the points, and come with few rows at a time. So all the rows' kernel
+  // values are kept, the threads share out the outputs, and each output's sums go straight to their places.
+  constexpr Index outputs_at_once = 1024;
+  if (width > std::max(size(), outputs_at_once)) {
+    Panels<T> packed;
+    const Index stride = padded(std::min(rows_at_once, x.rows()));
+    const Buffer<T> tile(size() * stride);
+    for (Index row = 0; row < x.rows(); row += rows_at_once) {
+      const Index count = std::min(rows_at_once, x.rows() - row);
+      write_values(all.first(size()), packed.pack(table_of(x.slice(row, count)), all.first(count), tiles_.width, 1),
+                   tile.data(), stride);
+      parallel_runs(threads_, width, 16 * outputs_at_once, [&](Index begin, Index run) {
+        std::vector<double> sums(padded(count));
+        for (Index o = begin; o < begin + run; ++o) {
+          const Index from = expansion.starts[o];
+          std::ranges::fill(sums, 0);
+          tiles_.combine(tile.data(), stride, 0,
+                         std::span(expansion.points).subspan(from, expansion.starts[o + 1] - from),
+                         expansion.weights.data() + from, sums);
+          for (Index i = 0; i < count; ++i) outputs[((row + i) * width) + o] = sums[i];
+        }
+      });
+      watch.reached(row + count, x.rows());
+    }
+    return;
+  }
   const Index grain =
       round_up(ceil_div(Index{1} << 22, (size() + 16) * (dot_cost() + kernel_function_cost)), rows_at_once);
   parallel_runs(threads_, x.rows(), grain, [&](Index begin, Index rows) {

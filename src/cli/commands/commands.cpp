@@ -36,6 +36,14 @@ void check_output(std::string_view option, const std::string& output, const Job&
   check_replaceable(output);
 }
 
+void warn_if_it_fails(const std::function<void()>& output) {
+  try {
+    output();
+  } catch (const Error& error) {
+    tell(fmt::format("warning: {}", error.what()));
+  }
+}
+
 void warn(std::span<const std::string> warnings) {
   for (const std::string& warning : warnings) tell("warning: " + warning);
 }

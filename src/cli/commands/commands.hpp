@@ -30,6 +30,9 @@ bool is_standard_output(const std::string& path);
 // Refuses an output that is one of the inputs, or that cannot be written.
 void check_output(std::string_view option, const std::string& output, const Job& job, const std::string& model = {});
 
+// For the outputs that follow the one at -o. That is in place by then, so their failure is only a warning.
+void warn_if_it_fails(const std::function<void()>& output);
+
 void warn(std::span<const std::string> warnings);
 
 }  // namespace gramian::cli

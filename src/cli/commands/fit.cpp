@@ -53,7 +53,7 @@ Status save_and_report(const FitCommand& command, Result& result, const Backgrou
   warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
   std::ranges::transform(warnings, warnings.begin(), with_flags);
   warn(warnings);
-  print(report(result, background, job.json));
+  warn_if_it_fails([&] { print(report(result, background, job.json)); });
   return status_of(result.summary);
 }
 
@@ -137,8 +137,10 @@ Status run(const FitCommand& command, const Ranks& ranks) {
         const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data), &command.options,
                                     job.resources.seed};
         if (!group.is_first()) return status_of(result.summary);
-        if (command.trace) write_output(*command.trace, [&] { replace_file(*command.trace, trace); });
-        return save_and_report(command, result, background);
+        const Status status = save_and_report(command, result, background);
+        if (command.trace)
+          warn_if_it_fails([&] { write_output(*command.trace, [&] { replace_file(*command.trace, trace); }); });
+        return status;
       },
       command.options);
 }
@@ -160,9 +162,9 @@ Status run(const TuneCommand& command, const Ranks& ranks) {
   Tuning tuning = tune(context, command.options, search, data.x, data.y, ProgressBar().control());
   const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data)};
   if (!is_first) return status_of(tuning.summary);
-  // First, since an error must leave the model's file as it was.
-  if (plotter) plotter->draw(search_picture(tuning), command.plot);
-  return save_and_report(command, tuning, background);
+  const Status status = save_and_report(command, tuning, background);
+  if (plotter) warn_if_it_fails([&] { plotter->draw(search_picture(tuning), command.plot); });
+  return status;
 }
 
 }  // namespace gramian::cli

@@ -123,7 +123,7 @@ Figure histogram_picture(const Outcome& outcome) {
 }
 
 // For many classes: how far each row's own class is ahead of its closest rival.
-Figure lead_picture(const Outcome& outcome) {
+Figure lead_picture(Context& context, const Outcome& outcome) {
   const Model& model = outcome.model;
   const Index classes = std::ssize(model.classes());
   const std::vector pairs = class_pairs(model);
@@ -131,19 +131,19 @@ Figure lead_picture(const Outcome& outcome) {
   std::vector<double> leads;
   std::vector<double> heights;
   std::minstd_rand generator;
-  for (Index row = 0; const Index own : outcome.classes) {
+  stream_decision_values(context, model, outcome.data.x, [&](std::span<const double> values) {
+    const Index own = outcome.classes[leads.size()];
     double lead = HUGE_VAL;
     for (Index output = 0; const auto& [a, b] : pairs) {
       if (own == a || own == b) {
-        const double f = scores ? outcome.f(row, b) - outcome.f(row, a) : outcome.f(row, output);
+        const double f = scores ? values[b] - values[a] : values[output];
         lead = std::min(lead, own == b ? f : -f);
       }
       ++output;
     }
     leads.push_back(lead);
     heights.push_back(static_cast<double>(own) + std::uniform_real_distribution(-0.3, 0.3)(generator));
-    ++row;
-  }
+  });
   std::vector reach = leads;
   reach.insert(reach.end(), {0.0, has_margin(model) ? 1.0 : 0.0});
   Figure figure{fmt::format("{}: decision values by class", model.kind()),
@@ -233,7 +233,7 @@ Figure model_picture(Context& context, const Outcome& outcome, double level) {
     return has_axes(1) ? curve_picture(context, outcome, level) : residual_picture(outcome);
   }
   if (has_axes(2)) return boundary_picture(outcome);
-  return model.outputs() == 1 ? histogram_picture(outcome) : lead_picture(outcome);
+  return model.outputs() == 1 ? histogram_picture(outcome) : lead_picture(context, outcome);
 }
 
 }  // namespace gramian::cli

@@ -26,11 +26,13 @@ struct Outcome {
   Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control);
 
   [[nodiscard]] bool has_targets() const { return data.y.size() > 0; }
-  [[nodiscard]] double f(Index row, Index output = 0) const { return decisions[(row * model.outputs()) + output]; }
+  // Needs: a model of one output.
+  [[nodiscard]] double f(Index row) const { return decisions[row]; }
   [[nodiscard]] bool is_training_data() const { return could_be_training_rows(model, decisions, data.y); }
 
   const Model& model;
   const Data& data;
+  // Empty for a classifier whose pairs and rows are too many to hold a value for each.
   std::vector<double> decisions;
   std::vector<double> answers;
   // For a classifier, each row's class, as true_classes() gives it. With no targets, the predicted one.
