@@ -61,6 +61,11 @@ class ModelBody : public ModelParts {
   using Sink = std::function<void(std::span<const double> outputs)>;
 
   virtual void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const = 0;
+  // The same for a vote. The outputs have the signs that score() would give them, but may be less exact.
+  virtual void score_signs(Runtime& runtime, const FeatureStore& x, const Sink& sink,
+                           const backend::Watch& watch) const {
+    score(runtime, x, sink, watch);
+  }
   // Half the width of the prediction interval of each output of each row. By default, it throws an Error.
   [[nodiscard]] virtual std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,
                                                         const backend::Watch& watch) const;

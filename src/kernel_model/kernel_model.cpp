@@ -19,6 +19,11 @@ using backend::Precision;
 // are skipped as too far away may take this share.
 constexpr double skipped_share_of_tol = 0.1;
 
+// Where only the signs of the outputs matter, float32 is tried up to this estimated error, which is a twentieth of the
+// margin. Outputs within the second multiple of that estimate from 0 are computed again. Both are judgements.
+constexpr double largest_sign_error = 0.05;
+constexpr double sign_margin = 2;
+
 class KernelModel final : public ModelBody {
  public:
   KernelModel(ModelParts parts, Machine machine)
@@ -39,33 +44,12 @@ class KernelModel final : public ModelBody {
   }
 
   void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const override {
-    const double operations =
-        static_cast<double>(x.values.rows()) * static_cast<double>(points_.rows() * (points_.row_length() + 16));
-    backend::Backend& device = runtime.backend_for(2 * operations, x.values.on_device);
-    std::map<Precision, std::unique_ptr<backend::Points>> ready;
-    Index done = 0;
-    const auto expand = [&](backend::Matrix rows, std::span<double> values, const backend::Watch& part) {
-      Numbers terms;
-      if (machine_.basis) rows = terms = write_terms(device, *machine_.basis, rows, {watch.stop});
-      const std::vector norms = point_norms(runtime.holder(rows.on_device), plan_, rows, {watch.stop});
-      if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) {
-        require_finite(runtime, x);
-        if (machine_.basis) require_finite_terms(device, *machine_.basis, machine_.basis_terms, x, {}, {watch.stop});
-      }
-      if (machine_.kernel.callable) {
-        expand_by_callable(runtime, device, rows, values, part);
-      } else if (const double norm = std::ranges::max(norms);
-                 !expand_nearby(runtime, device, rows, norm, values, part)) {
-        const Precision precision = precision_for(norm);
-        std::unique_ptr<backend::Points>& points = ready[precision];
-        if (!points) points = device.points(plan_, points_, first_numbers(points_.rows()), precision, {watch.stop});
-        points->expand(rows, expansion_, values, part);
-      }
-      for (Index row = 0; row < rows.rows(); ++row, ++done) {
-        finish(values.subspan(row * outputs(), outputs()), x.unseen.empty() ? Unseen{} : x.unseen[done]);
-      }
-    };
-    score_in_slabs(x.values, outputs() + (machine_.basis ? machine_.width() : 0), expand, sink, watch);
+    score_rows(runtime, x, sink, watch, false);
+  }
+
+  void score_signs(Runtime& runtime, const FeatureStore& x, const Sink& sink,
+                   const backend::Watch& watch) const override {
+    score_rows(runtime, x, sink, watch, machine_.tol > 0 && machine_.planes.empty() && x.unseen.empty());
   }
 
   [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override {
@@ -123,6 +107,60 @@ class KernelModel final : public ModelBody {
     std::vector<std::byte> scratch_;
   };
 
+  void score_rows(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch,
+                  bool signs_only) const {
+    const double operations =
+        static_cast<double>(x.values.rows()) * static_cast<double>(points_.rows() * (points_.row_length() + 16));
+    backend::Backend& device = runtime.backend_for(2 * operations, x.values.on_device);
+    std::map<Precision, std::unique_ptr<backend::Points>> ready;
+    const auto points = [&](Precision precision) -> backend::Points& {
+      std::unique_ptr<backend::Points>& held = ready[precision];
+      if (!held) held = device.points(plan_, points_, first_numbers(points_.rows()), precision, {watch.stop});
+      return *held;
+    };
+    Index done = 0;
+    const auto expand = [&](backend::Matrix rows, std::span<double> values, const backend::Watch& part) {
+      Numbers terms;
+      if (machine_.basis) rows = terms = write_terms(device, *machine_.basis, rows, {watch.stop});
+      const std::vector norms = point_norms(runtime.holder(rows.on_device), plan_, rows, {watch.stop});
+      if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) {
+        require_finite(runtime, x);
+        if (machine_.basis) require_finite_terms(device, *machine_.basis, machine_.basis_terms, x, {}, {watch.stop});
+      }
+      if (machine_.kernel.callable) {
+        expand_by_callable(runtime, device, rows, values, part);
+      } else if (const double norm = std::ranges::max(norms);
+                 !expand_nearby(runtime, device, rows, norm, values, part)) {
+        const Precision precision = precision_for(norm);
+        const double error = signs_only && precision == Precision::float64
+                                 ? float32_error(plan_, own_norms(plan_), norm, largest_sign_error)
+                                 : HUGE_VAL;
+        points(error < largest_sign_error ? Precision::float32 : precision).expand(rows, expansion_, values, part);
+        if (error < largest_sign_error) settle_signs(runtime, points, rows, error, values, {watch.stop});
+      }
+      for (Index row = 0; row < rows.rows(); ++row, ++done) {
+        finish(values.subspan(row * outputs(), outputs()), x.unseen.empty() ? Unseen{} : x.unseen[done]);
+      }
+    };
+    score_in_slabs(x.values, outputs() + (machine_.basis ? machine_.width() : 0), expand, sink, watch);
+  }
+
+  // Computes again, in float64, the rows that have an output whose sign an error of float32 could have changed.
+  template <class PointsIn>
+  void settle_signs(Runtime& runtime, const PointsIn& points, const backend::Matrix& rows, double error,
+                    std::span<double> values, const backend::Watch& watch) const {
+    std::vector<Index> doubtful;
+    for (Index k = 0; k < std::ssize(values); ++k) {
+      const bool is_near_zero = std::abs(values[k] + machine_.offsets[k % outputs()]) <= sign_margin * error;
+      if (is_near_zero && (doubtful.empty() || doubtful.back() != k / outputs())) doubtful.push_back(k / outputs());
+    }
+    if (doubtful.empty()) return;
+    std::vector<double> exact(doubtful.size() * outputs());
+    points(Precision::float64).expand(copy_rows(runtime, rows, doubtful), expansion_, exact, watch);
+    for (Index k = 0; k < std::ssize(doubtful); ++k)
+      std::copy_n(&exact[k * outputs()], outputs(), &values[doubtful[k] * outputs()]);
+  }
+
   [[nodiscard]] KernelExpansion function() const { return {plan_, points_, expansion_}; }
 
   // Returns false, with nothing done, unless skipping pays. `norm` is the largest squared norm of the rows' points.
@@ -163,22 +201,37 @@ class KernelModel final : public ModelBody {
     for (Index o = 0; o < outputs(); ++o) values[o] = machine_.offsets[o] + (fade * values[o]);
   }
 
+  // The squared norm of each support vector's point.
+  [[nodiscard]] std::vector<double> own_norms(const backend::KernelPlan& plan) const {
+    return point_norms(*backend::open_cpu({1, 1}), plan, points_, {});
+  }
+
+  // Estimates the largest error that float32 leaves in an output, for new points up to the squared norm `reach`.
+  // It is infinite where float32 lacks the range, and where it passes `enough`.
+  [[nodiscard]] double float32_error(const backend::KernelPlan& plan, std::span<const double> norms, double reach,
+                                     double enough) const {
+    const Rounding rounding(plan, points_);
+    if (norms.empty() || !rounding.suits_float32(std::ranges::max(norms))) return HUGE_VAL;
+    const double gain = machine_.kernel.gain;
+    if (!Rounding::in_float32_range(rounding.largest_value(reach, reach)) || !Rounding::in_float32_range(gain))
+      return HUGE_VAL;
+    double error = 0;
+    for (Index o = 0; o < outputs(); ++o) {
+      const auto [points, weights] = dual_function(o);
+      const double of_output = rounding.sum_error(points, weights, norms, reach);
+      error = std::max(error, Rounding::roundoff(Precision::float32) * gain * of_output);
+      if (!std::isfinite(of_output) || error > enough) return HUGE_VAL;
+    }
+    return error;
+  }
+
   // The largest squared norm of a new point for which float32 will do, or -1.
   [[nodiscard]] double find_float32_reach(const backend::KernelPlan& plan) const {
-    const Rounding rounding(plan, points_);
-    const std::vector norms = point_norms(*backend::open_cpu({1, 1}), plan, points_, {});
-    if (norms.empty() || !rounding.suits_float32(std::ranges::max(norms))) return -1;
+    const std::vector norms = own_norms(plan);
+    if (norms.empty()) return -1;
     for (const double growth : {1e6, 16.0, 4.0, 1.0}) {
       const double reach = growth * std::ranges::max(norms);
-      bool fine = Rounding::in_float32_range(rounding.largest_value(reach, reach)) &&
-                  Rounding::in_float32_range(machine_.kernel.gain);
-      for (Index o = 0; fine && o < outputs(); ++o) {
-        const auto [points, weights] = dual_function(o);
-        fine = Rounding::roundoff(Precision::float32) * machine_.kernel.gain *
-                   rounding.sum_error(points, weights, norms, reach) <
-               machine_.tol / 2;
-      }
-      if (fine) return reach;
+      if (float32_error(plan, norms, reach, machine_.tol) < machine_.tol / 2) return reach;
     }
     return -1;
   }

@@ -24,7 +24,8 @@ void require_room(const Features& x, Index width, std::string_view what) {
 
 // Calls use(outputs) for each row in turn.
 template <class Use>
-void score_rows(Context& context, const ModelBody& body, const Features& x, const Control& control, const Use& use) {
+void score_rows(Context& context, const ModelBody& body, const Features& x, const Control& control, const Use& use,
+                decltype(&ModelBody::score) score = &ModelBody::score) {
   const detail::FeatureStore& store = detail::DataAccess::store(x);
   body.schema.require_match(store);
   if (x.rows() == 0) return;
@@ -35,7 +36,7 @@ void score_rows(Context& context, const ModelBody& body, const Features& x, cons
       use(outputs.first(body.outputs()));
     }
   };
-  body.score(detail::Runtime::of(context), store, sink, detail::watch_stage(control, "predicting"));
+  (body.*score)(detail::Runtime::of(context), store, sink, detail::watch_stage(control, "predicting"));
   require_intact(store);
 }
 
@@ -54,7 +55,9 @@ std::vector<double> predict(Context& context, const Model& model, const Features
   std::vector<double> answers;
   answers.reserve(x.rows());
   DecisionRule rule(body);
-  score_rows(context, body, x, control, [&](auto outputs) { answers.push_back(rule.answer(outputs)); });
+  score_rows(
+      context, body, x, control, [&](auto outputs) { answers.push_back(rule.answer(outputs)); },
+      body.has_probabilities() ? &ModelBody::score : &ModelBody::score_signs);
   return answers;
 }
 

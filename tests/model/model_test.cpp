@@ -56,6 +56,29 @@ TEST_P(Prediction, ARowFarBeyondFloat32GetsItsTrueValue) {
   }
 }
 
+// At this tol the decision values need float64, while predict() takes float32 for all but the rows near the boundary.
+TEST_P(Prediction, AVoteHasTheSignsOfFloat64EvenBesideTheBoundary) {
+  const Sample sample = blobs(80, 3, 2, 0.5);
+  const Svc options{.kernel = Poly{3, 1.0, 1}, .cost = 3, .tol = 1e-9};
+  const Model model = fit(context(), options, sample.x(), sample.y).model;
+  RowPredictor predictor(model);
+  std::vector<double> rows;
+  std::vector<double> expected;
+  for (Index i = 0; i + 1 < sample.rows; i += 2) {
+    std::vector<double> a(&sample.values[3 * i], &sample.values[3 * i] + 3);
+    std::vector<double> b(&sample.values[3 * (i + 1)], &sample.values[3 * (i + 1)] + 3);
+    if (predictor.predict(a) == predictor.predict(b)) continue;
+    for (int halving = 0; halving < 28; ++halving) {
+      std::vector middle{(a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2};
+      rows.insert(rows.end(), middle.begin(), middle.end());
+      expected.push_back(predictor.predict(middle));
+      (expected.back() == predictor.predict(a) ? a : b) = std::move(middle);
+    }
+  }
+  ASSERT_GT(expected.size(), 100);
+  EXPECT_EQ(predict(context(), model, MatrixView::by_rows(rows.data(), std::ssize(expected), 3)), expected);
+}
+
 TEST_P(Prediction, BadRowsAreRefused) {
   const Sample train = blobs(40, 2, 2, 1);
   const Features named(train.x(), {"a", "b"});
