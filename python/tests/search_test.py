@@ -73,5 +73,5 @@ def test_a_candidate_that_cannot_be_fitted_scores_nan():
 def test_a_batched_search_warns_of_fits_that_stop_short() -> None:
     search = gramian.GridSearchCV(gramian.SVC(max_iter=1), {"C": [1, 10]}, refit=False)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
-        search.fit(X, Y)
+        search.fit(X, Y > 0)
     assert search.batched_
