@@ -297,7 +297,7 @@ std::string to_text(const Value& value) {
     } else if constexpr (std::is_same_v<T, ClassWeights>) {
       return own.balanced ? "balanced" : counted(std::ssize(own.by_label), "weight");
     } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-      return "[" + listed(own) + "]";
+      return fmt::format("[{}]", listed(own));
     } else {
       return fmt::format("{}", own);
     }

@@ -31,7 +31,7 @@ FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& opti
   // Calibration adds five folds of four fifths of the rows, which is about three times the work again.
   const double fits = options.probability ? 4 : 1;
   return {options.kind == Kind::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
-          fits * (streams ? interior_point_steps * rows * terms : squares), streams};
+          fits * (for_interior_point ? interior_point_steps * rows * terms : squares), for_interior_point};
 }
 
 [[noreturn]] void refuse_margin(const std::string& cause, std::string_view more_advice = "") {
