@@ -62,6 +62,11 @@ class RowSplit {
   [[nodiscard]] bool all(bool own) const { return group.all(own); }
   // The sum over the rows before this rank's.
   [[nodiscard]] Index before(Index own) const { return group.before(own); }
+  // For a type that has merge().
+  template <class T>
+  [[nodiscard]] T merged(T own) const {
+    return group.merged(std::move(own));
+  }
   // The ranks' lists, end to end.
   template <class T>
   [[nodiscard]] std::vector<T> join(std::vector<T> own) const {

@@ -130,7 +130,7 @@ Features Folds::training_features(Index fold) const {
   for (Index row = 0; row < table.x.values.rows(); ++row)
     copy_row(training_.x.values, row, table.cells + (row * columns));
   for (const Index cell : std::exchange(table.x.filled_cells, {})) table.cells[cell] = hole;
-  ColumnTotals totals = training_.split.group.merged(ColumnTotals::of(table));
+  ColumnTotals totals = training_.split.merged(ColumnTotals::of(table));
   // A column whose only values are held out has no mean here. Any constant does for it, since nothing is learnt from
   // one.
   std::ranges::replace(totals.weights, 0, 1);

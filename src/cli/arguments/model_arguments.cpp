@@ -90,7 +90,7 @@ std::string help_of(const Option& option, const Usage& usage) {
 
 std::string placeholder_of(const Option& option, const Usage& usage) {
   if (!option.placeholder.empty()) return option.placeholder;
-  const std::string choices = fmt::to_string(fmt::join(usage.choices, "|"));
+  std::string choices = fmt::to_string(fmt::join(usage.choices, "|"));
   switch (option.type()) {
     case ValueType::whole: return "N";
     case ValueType::number: return "NUMBER";

@@ -103,8 +103,11 @@ void Multipliers::restore_sums(const DualProblem& problem, std::vector<double>& 
       const auto takes_part = [&](const backend::Variable& v) {
         return only_free ? v.is_free() : rest > 0 ? v.can_rise() : v.can_fall();
       };
-      for (double change = 1; change != 0 && std::abs(rest) > rounding; rest -= change)
-        change = spread_over(problem, side, rest, takes_part, beta);
+      while (std::abs(rest) > rounding) {
+        const double change = spread_over(problem, side, rest, takes_part, beta);
+        if (change == 0) break;
+        rest -= change;
+      }
     }
   }
 }
