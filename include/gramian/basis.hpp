@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <gramian/kernel.hpp>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -32,6 +33,12 @@ struct Callable {
   BasisFunction function;
 };
 
+/// A model in R's notation, such as "log(price) ~ spline(carat, 8) + cut*color". docs/formulas.md has its rules.
+struct Formula {
+  /// The formula as it is written.
+  std::string text;
+};
+
 /// The functions of a row that a model is built on. The terms are those of `parts`, then `features`, then `callable`.
 struct Basis {
   /// Families of terms, joined by "+": linear, poly:D, powers:D, chebyshev:D, legendre:D, spline:K, fourier:K,
@@ -43,6 +50,14 @@ struct Basis {
   Kernel kernel = Rbf{};
   /// Terms of the caller's own.
   Callable callable;
+  /// A formula, whose terms take the place of `parts` and `features`. ReadOptions::formula reads the data for it.
+  std::string formula;
+  /// For some columns, by name, the least and the greatest value, in place of those of the training rows. Splines on
+  /// such a column have evenly spaced knots.
+  std::map<std::string, std::pair<double, double>> ranges;
+  /// For some columns, by name, the ascending knots of their splines, however many the basis asks for. The first and
+  /// the last are the column's range.
+  std::map<std::string, std::vector<double>> knots;
 
   /// The columns themselves.
   Basis() = default;
@@ -56,6 +71,8 @@ struct Basis {
       : parts(std::move(specification)), kernel(std::move(approximated)) {}
   /// The caller's own terms, and no others.
   Basis(Callable own) : parts("none"), callable(std::move(own)) {}
+  /// A formula's terms.
+  Basis(Formula model) : formula(std::move(model.text)) {}
 };
 
 }  // namespace gramian

@@ -211,6 +211,11 @@ struct ReadOptions {
   /// The spellings of a hole in a text file, in any letter case. They take the place of the usual NA, NaN, N/A, #N/A,
   /// `<NA>`, null and ?, and an empty cell is always a hole. A model keeps them for the files that it reads.
   std::optional<std::vector<std::string>> holes = {};
+  /// A formula, such as "log(price) ~ size*town". Its left side is the target, only the columns that it names are read,
+  /// and ISO 8601 dates count in days since 1970. Give the same to the fit, as Basis::formula.
+  std::string formula = {};
+  /// A condition on a table's columns, such as "month <= 9". Only the rows that meet it are read.
+  std::string where = {};
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.
@@ -227,6 +232,10 @@ template <class = void>
 Data read_data(const std::filesystem::path& path, const Model& model) {
   return read_data(path, model, ReadOptions{});
 }
+
+/// Takes from a table in memory what read_data() takes from a file: the columns that a formula's terms name, and the
+/// values of its left side. The table needs names, and dense numbers in host memory. The result is a copy.
+GRAMIAN_API Data formula_data(const std::string& formula, const Features& table);
 
 /// Reads training data for the ranks of a context. Each reads its own run of the file's rows, which may be empty, or,
 /// where a path holds "{rank}", its own file. Columns, levels, labels and warnings are those of all the rows.

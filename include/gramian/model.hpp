@@ -48,6 +48,8 @@ class GRAMIAN_API Model {
   [[nodiscard]] std::span<const std::string> levels(Index feature) const;
   /// The name of the target's column in the training data. It is empty if that had none.
   [[nodiscard]] std::string_view target() const;
+  /// The formula that it was fitted by, if any.
+  [[nodiscard]] std::string_view formula() const;
   /// The labels of the classes. They are sorted, numbers by value, and spelled as the training data first spelled them.
   [[nodiscard]] std::span<const std::string> classes() const noexcept;
   /// The number of values that the model computes for each row.

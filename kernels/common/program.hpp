@@ -50,13 +50,29 @@ enum class Operation {
   cosh,
   tanh,
   erf,
+  // The parts of a date, which is in days since 1970.
+  year,
+  month,
+  day,
+  weekday,
+  hour,
+  // 1 if the value is in an ascending run of the knots, and otherwise 0.
+  among,
+  // These take two, and give 1 or 0.
+  less,
+  at_most,
+  greater,
+  at_least,
+  equal,
+  unequal,
 };
-inline constexpr Operation last_operation = Operation::erf;
+inline constexpr Operation last_operation = Operation::unequal;
 
 struct Step {
   Operation operation;
   // The input, the exponent, the degree or the first knot.
   Index index = 0;
+  // The number to push, or the length of a run of knots.
   double number = 0;
 
   bool operator==(const Step&) const = default;
@@ -69,7 +85,7 @@ inline constexpr Index most_degree = 100;
 inline constexpr Index spline_knots = 5;
 
 GRAMIAN_SHARED int operands(Operation operation) {
-  return operation < Operation::add ? 0 : operation < Operation::negate ? 2 : 1;
+  return operation < Operation::add ? 0 : operation < Operation::negate || operation >= Operation::less ? 2 : 1;
 }
 
 template <class V>
@@ -110,6 +126,50 @@ GRAMIAN_SHARED double cubic_spline(const double* t, double u) {
   return b[0];
 }
 
+// In the Gregorian calendar, with Monday as weekday 1. The time is rounded to a millisecond first, since a double
+// seldom holds the start of an hour exactly.
+GRAMIAN_SHARED double date_part(Operation part, double days) {
+  constexpr double farthest = 1e8;
+  if (!(::fabs(days) < farthest)) return NAN;
+  const double hours = ::floor(::round(days * 86'400'000) / 3'600'000);
+  const double whole_days = ::floor(hours / 24);
+  if (part == Operation::hour) return hours - (24 * whole_days);
+  // The calendar repeats every 400 years, which are whole weeks. Years that start in March have their leap day last, so
+  // days are counted from Wednesday 1 March of a year that is a multiple of 400.
+  constexpr int cycle = 146'097;
+  constexpr int cycles_before = 1000;
+  const int count = static_cast<int>(whole_days) + 719'468 + (cycles_before * cycle);
+  if (part == Operation::weekday) return ((count + 2) % 7) + 1;
+  const int century = ((4 * count) + 3) / cycle;
+  const int in_century = count - (century * cycle / 4);
+  const int year = ((4 * in_century) + 3) / 1461;
+  const int in_year = in_century - (year * 1461 / 4);
+  // From March on, every five months have 153 days.
+  const int month = ((5 * in_year) + 2) / 153;
+  const int day = in_year - (((153 * month) + 2) / 5) + 1;
+  if (part == Operation::day) return day;
+  if (part == Operation::month) return ((month + 2) % 12) + 1;
+  return (100 * century) + year - (400 * cycles_before) + (month >= 10 ? 1 : 0);
+}
+
+GRAMIAN_SHARED bool is_among(const double* ascending, Index count, double value) {
+  for (; count > 1; count -= count / 2) ascending += ascending[count / 2] <= value ? count / 2 : 0;
+  return *ascending == value;
+}
+
+// The operations that give 1 or 0. Needs: no NaN.
+GRAMIAN_SHARED bool holds(const Step& step, const double* knots, double a, double b) {
+  switch (step.operation) {
+    case Operation::among: return is_among(knots + step.index, static_cast<Index>(step.number), a);
+    case Operation::less: return a < b;
+    case Operation::at_most: return a <= b;
+    case Operation::greater: return a > b;
+    case Operation::at_least: return a >= b;
+    case Operation::equal: return a == b;
+    default: return a != b;
+  }
+}
+
 // The functions that are only ever as exact as a double. Each passes a NaN on.
 GRAMIAN_SHARED double function_value(const Step& step, const double* knots, double a, double b) {
   switch (step.operation) {
@@ -141,7 +201,13 @@ GRAMIAN_SHARED double function_value(const Step& step, const double* knots, doub
     case Operation::sinh: return ::sinh(a);
     case Operation::cosh: return ::cosh(a);
     case Operation::tanh: return ::tanh(a);
-    default: return ::erf(a);
+    case Operation::erf: return ::erf(a);
+    case Operation::year:
+    case Operation::month:
+    case Operation::day:
+    case Operation::weekday:
+    case Operation::hour: return date_part(step.operation, a);
+    default: return a != a || b != b ? a + b : holds(step, knots, a, b) ? 1 : 0;
   }
 }
 

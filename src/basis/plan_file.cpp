@@ -37,6 +37,10 @@ bool in_range(const backend::Step& step, const BasisPlan& plan) {
   if (step.operation == Operation::input) return step.index >= 0 && step.index < std::ssize(plan.inputs);
   if (step.operation == Operation::spline)
     return step.index >= 0 && step.index + backend::spline_knots <= std::ssize(plan.knots);
+  if (step.operation == Operation::among) {
+    return step.index >= 0 && step.number >= 1 &&
+           step.number <= static_cast<double>(std::ssize(plan.knots) - step.index);
+  }
   return step.index <= backend::most_degree;
 }
 

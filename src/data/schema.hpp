@@ -24,6 +24,8 @@ struct Schema {
   bool text_classes = false;
   // For each feature's holes, or empty if the fit filled none.
   std::vector<double> fills = {};
+  // Empty unless the terms are a formula's.
+  std::string formula = {};
 
   // It sets everything but the classes, which the fit finds.
   static Schema of(const FeatureStore& x, const TargetStore& y);

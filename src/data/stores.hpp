@@ -32,6 +32,9 @@ struct TableLayout {
   std::optional<std::vector<std::string>> holes = {};
   // The point or the comma, if the file grouped thousands by one.
   char thousands = 0;
+  // The features that are dates, and the categories whose levels are numbers, by their places among the features.
+  std::vector<Index> dates = {};
+  std::vector<Index> numbered = {};
 };
 
 // Some numbers, and what keeps them alive if the caller does not.

@@ -38,6 +38,7 @@ Texts Model::terms() const noexcept { return body_ ? body_->terms : Texts{}; }
 Index Model::outputs() const noexcept { return body_ ? body_->outputs() : 0; }
 bool Model::has_probabilities() const noexcept { return body_ && body_->has_probabilities(); }
 std::string_view Model::target() const { return ModelBody::of(*this).schema.target; }
+std::string_view Model::formula() const { return ModelBody::of(*this).schema.formula; }
 std::optional<Kernel> Model::kernel() const { return ModelBody::of(*this).kernel(); }
 std::optional<double> Model::tol() const { return ModelBody::of(*this).tol(); }
 double Model::intercept(Index output) const { return body_with_output(*this, output).intercepts[output]; }
