@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,30 @@ std::vector<double> exact_labels(const R& labels) {
 
 }  // namespace detail
 
+/// What a category's column holds, in rows to be predicted, for a level that the fit never saw. The model then takes
+/// each of that column's indicators at its mean in training. It is far from any code, so that no slip can pass for it.
+inline constexpr double unknown_level = -0x1p30;
+
+/// The cells of the columns that ReadOptions::copy names, as the file spells them, for each of the file's rows.
+struct CopiedColumns {
+  /// The columns' names.
+  std::vector<std::string> names = {};
+  /// All the cells end to end, row after row.
+  std::string text = {};
+  /// Where each cell begins in `text`, and last, where they end.
+  std::vector<Index> starts{0};
+  /// Those of these rows that were left out of the features for their holes, ascending.
+  std::vector<Index> left_out = {};
+
+  /// The number of rows, with those that were left out.
+  [[nodiscard]] Index rows() const noexcept { return names.empty() ? 0 : (std::ssize(starts) - 1) / std::ssize(names); }
+  /// One cell. The position is not checked.
+  [[nodiscard]] std::string_view cell(Index row, Index column) const {
+    const Index k = (row * std::ssize(names)) + column;
+    return std::string_view(text).substr(starts[k], starts[k + 1] - starts[k]);
+  }
+};
+
 /// The inputs: a row for each sample and a column for each feature. Copies are cheap, and share their numbers.
 class GRAMIAN_API Features {
  public:
@@ -105,6 +130,8 @@ class GRAMIAN_API Features {
   [[nodiscard]] Index dropped_rows() const noexcept;
   /// What the reader skipped or assumed, for features that came from a file.
   [[nodiscard]] std::span<const std::string> warnings() const noexcept;
+  /// The columns that ReadOptions::copy asked for, by which predictions can be matched to their rows.
+  [[nodiscard]] const CopiedColumns& copied() const noexcept;
 
  private:
   friend struct detail::DataAccess;
@@ -186,6 +213,14 @@ enum class Missing {
   mean
 };
 
+/// What a level that the fit never saw does, in a file that is read for a model.
+enum class Unknown {
+  /// It is an Error, which names its place.
+  error,
+  /// Its cells become unknown_level, and a warning names it.
+  average
+};
+
 /// How to read a data file.
 struct ReadOptions {
   /// By default a name that ends in .csv or .tsv is a table, .npy is a NumPy array, and any other is LIBSVM text.
@@ -216,15 +251,20 @@ struct ReadOptions {
   std::string formula = {};
   /// A condition on a table's columns, such as "month <= 9". Only the rows that meet it are read.
   std::string where = {};
+  /// In data for a model, what a level that the fit never saw does.
+  Unknown unknown = Unknown::error;
+  /// In a table for a model, columns to keep as text in Features::copied(), by name or 1-based position. Missing::drop
+  /// then keeps a row that lacks only its target.
+  std::vector<std::string> copy = {};
 };
 
 /// Reads training data. The path "-" is standard input. An Error names the file, the line and the cause.
 /// A .npy file is mapped, and must not change while its data are in use.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// Reads data for `model` to predict: its features, in its order, and its target. `y` is empty if the file has none.
-/// `target`, `drop` and the weights do not apply. Holes are filled if the fit filled them, and are otherwise an Error;
-/// only Missing::drop leaves rows out.
+/// Reads data for `model` to predict: its features, in its order, and its target. `y` is empty if the file has none,
+/// and gives a weight of 0 to a row that lacks its own. `target`, `drop` and the weights do not apply. Holes are filled
+/// if the fit filled them, and are otherwise an Error; only Missing::drop leaves rows out.
 GRAMIAN_API Data read_data(const std::filesystem::path& path, const Model& model, const ReadOptions& options);
 /// The same with the default options. It is a template so that read_data(path, {}) means the default ReadOptions, and
 /// not an empty Model.

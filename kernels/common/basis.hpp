@@ -15,12 +15,18 @@ struct Affine {
   bool operator==(const Affine&) const = default;
 };
 
+// The public unknown_level, for code that does not see the public data.
+inline constexpr double unknown_code = -0x1p30;
+
 // A column, mapped. With `levels`, the column holds codes, and the input is 1 where the code is `level`, or else 0.
 struct Input {
   Index column = 0;
   Affine map = {};
   Index level = 0;
   Index levels = 0;
+  // The indicator's value at unknown_code: the level's share of the training rows. It is negative but in a fitted
+  // model.
+  double share = -1;
 
   bool operator==(const Input&) const = default;
 };
@@ -28,6 +34,7 @@ struct Input {
 // A number that is no level's code gives NaN, so that it cannot pass for the baseline.
 GRAMIAN_SHARED double input_value(const Input& input, double x) {
   if (input.levels == 0) return rounded_product(x - input.map.shift, input.map.scale);
+  if (x == unknown_code && input.share >= 0) return input.share;
   if (!(x >= 0 && x < static_cast<double>(input.levels) && x == ::floor(x))) return NAN;
   return x == static_cast<double>(input.level) ? 1 : 0;
 }

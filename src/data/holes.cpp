@@ -71,11 +71,11 @@ bool allows_holes(Missing missing, const Schema* schema) {
   return schema != nullptr ? missing == Missing::drop || !schema->fills.empty() : missing != Missing::error;
 }
 
-std::vector<Index> rows_with_holes(const Table& table, bool or_feature) {
+std::vector<Index> rows_with_holes(const Table& table, bool in_x, bool in_y) {
   std::vector<Index> rows;
   for (Index row = 0; row < table.x.values.rows(); ++row) {
-    if (holes_in(table.y.values, row) + holes_in(table.y.weights, row) > 0 ||
-        (or_feature && holes_in(table.x.values, row) > 0))
+    if ((in_y && holes_in(table.y.values, row) + holes_in(table.y.weights, row) > 0) ||
+        (in_x && holes_in(table.x.values, row) > 0))
       rows.push_back(row);
   }
   return rows;
@@ -115,8 +115,8 @@ void DropCount::require_a_row(const FeatureStore& x) const {
 
 std::string DropCount::warning(const FeatureStore& x, bool for_model) const {
   return fmt::format("{}: dropped {} of {} for missing values{}: {}{} {}{}{}", x.file, dropped, counted(rows, "row"),
-                     for_model ? ", so the output has no line for them" : "", are_lines ? "line" : "row",
-                     dropped > 1 ? "s" : "", fmt::join(places, ", "), dropped > most_listed ? ", ..." : "",
+                     for_model ? ", so they get no prediction" : "", are_lines ? "line" : "row", dropped > 1 ? "s" : "",
+                     fmt::join(places, ", "), dropped > most_listed ? ", ..." : "",
                      for_model ? "" : remark_on_fullest(x, holes, rows));
 }
 
@@ -130,6 +130,7 @@ void remove_rows(Table& table, std::span<const Index> dropped) {
   keep_features(table, kept);
   keep_items(x.lines, kept);
   keep_items(x.unseen, kept);
+  if (!x.copied.names.empty()) x.copied.left_out.assign(dropped.begin(), dropped.end());
   for (Numbers* column : {&table.y.values, &table.y.weights}) {
     double* cells = nullptr;
     if (column->rows() > 0) *column = copy_of_rows(*column, kept, cells);

@@ -14,8 +14,8 @@ namespace gramian::detail {
 // Whether a reader is to pass a feature's hole on, and not refuse it. `schema` is null for training data.
 bool allows_holes(Missing missing, const Schema* schema);
 
-// The rows that lack a target or a weight or, with `or_feature`, any value.
-std::vector<Index> rows_with_holes(const Table& table, bool or_feature);
+// The rows that lack a feature, if `in_x` is set, or a target or a weight, if `in_y` is.
+std::vector<Index> rows_with_holes(const Table& table, bool in_x, bool in_y);
 // The number of holes in each feature. It is empty for sparse rows, which have none.
 std::vector<Index> holes_by_column(const FeatureStore& x);
 

@@ -149,7 +149,13 @@ void find_levels(Table& table, Index column, std::span<const Spelling> all, Inde
   recode(table, column, [&](const std::string& text) { return codes[folded(text)]; });
 }
 
-void match_levels(Table& table, Index column, std::span<const Spelling> all, std::span<const std::string> known) {
+std::string averaging_warning(std::string_view place, const std::string& column, std::span<const std::string> levels) {
+  return fmt::format("{}{}column {} holds {}, which the fit never saw; such rows are predicted for its average level",
+                     place, place.empty() ? "" : ": ", quote(column), listed(levels));
+}
+
+void match_levels(Table& table, Index column, std::span<const Spelling> all, const Schema& schema, Unknown unknown) {
+  const std::vector<std::string>& known = schema.categories.at(column);
   // The exact spelling comes first, since a model that was fitted to arrays may have levels that fold alike.
   std::unordered_map<std::string, Index> by_spelling;
   std::unordered_map<std::string, Index> by_key;
@@ -157,16 +163,24 @@ void match_levels(Table& table, Index column, std::span<const Spelling> all, std
     by_spelling.emplace(level, code);
     by_key.emplace(folded(level), code++);
   }
+  std::vector<std::string> strangers;
+  std::string first_place;
   for (const Spelling& cell : all) {
     if (by_spelling.contains(cell.text)) continue;
     require_plain_text(cell, "category");
-    const auto level = by_key.find(folded(cell.text));
-    if (level == by_key.end()) {
-      fail("{}: column {} holds {}, which the fit never saw; it saw {}", cell.place, quote(table.x.names[column]),
-           quote(cell.text), listed(known));
-    }
+    const auto [level, is_stranger] = by_key.emplace(folded(cell.text), static_cast<Index>(unknown_level));
     by_spelling.emplace(cell.text, level->second);
+    if (!is_stranger) continue;
+    const bool can_average = schema.level_weights.contains(column);
+    if (unknown == Unknown::error || !can_average) {
+      fail("{}: column {} holds {}, which the fit never saw; it saw {}; {}--unknown average predicts such rows",
+           cell.place, quote(table.x.names[column]), quote(cell.text), listed(known),
+           can_average ? "" : "once this model of an earlier release is fitted again, ");
+    }
+    if (strangers.empty()) first_place = cell.place;
+    strangers.push_back(cell.text);
   }
+  if (!strangers.empty()) table.x.warnings.push_back(averaging_warning(first_place, table.x.names[column], strangers));
   table.x.categories[column].assign(known.begin(), known.end());
   recode(table, column, [&](const std::string& text) { return by_spelling[text]; });
 }
@@ -195,7 +209,8 @@ void code_labels(Table& table, std::span<const Spelling> all, const Schema* sche
   std::vector<double> code_of;
   for (const auto& [text, line] : table.labels.all()) code_of.push_back(codes[with_plain_spaces(text)]);
   std::vector<double> values(y.values.rows());
-  for (Index row = 0; row < y.values.rows(); ++row) values[row] = code_of[static_cast<Index>(y.values(row, 0))];
+  for (Index row = 0; row < y.values.rows(); ++row)
+    values[row] = std::isnan(y.values(row, 0)) ? hole : code_of[static_cast<Index>(y.values(row, 0))];
   y.values = {std::move(values), y.values.rows(), 1};
 }
 

@@ -31,10 +31,12 @@ std::vector<Spelling> label_spellings(const Table& table);
 // For training data, of `rows` rows in all. Spellings that are equal when folded are one level. The levels are sorted,
 // those that only rows of weight 0 have are left out, and a column of identifiers is refused.
 void find_levels(Table& table, Index column, std::span<const Spelling> all, Index rows);
-// For a model's data. A level that is not among `known` is an error.
-void match_levels(Table& table, Index column, std::span<const Spelling> all, std::span<const std::string> known);
+// For a model's data. `unknown` says what a level that the schema lacks does.
+void match_levels(Table& table, Index column, std::span<const Spelling> all, const Schema& schema, Unknown unknown);
+// The warning that these levels of a column are taken as its average one.
+std::string averaging_warning(std::string_view place, const std::string& column, std::span<const std::string> levels);
 
-// Labels are equal only if they are spelled alike. `schema` is null for training data. Needs: no hole in the target.
+// Labels are equal only if they are spelled alike. `schema` is null for training data.
 void code_labels(Table& table, std::span<const Spelling> all, const Schema* schema);
 
 // Refuses text that is not UTF-8. `noun` is what the message calls it.

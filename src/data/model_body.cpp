@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/text.hpp"
 
@@ -40,6 +41,22 @@ const ModelBody& ModelBody::of(const Model& model) {
 std::vector<double> ModelBody::half_widths(Runtime& /*runtime*/, const FeatureStore& /*x*/, double /*level*/,
                                            const backend::Watch& /*watch*/) const {
   fail("prediction intervals take a least-squares model, and this one is {}", name_of(kind));
+}
+
+double ModelBody::half_width_of_mean(Runtime& /*runtime*/, const FeatureStore& /*x*/, double /*level*/,
+                                     const backend::Watch& /*watch*/) const {
+  return NAN;
+}
+
+void ModelBody::set_level_shares(backend::BasisPlan& plan) const {
+  static_assert(backend::unknown_code == unknown_level);
+  for (const auto& [column, weights] : schema.level_weights) {
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (backend::Input& input : plan.inputs) {
+      if (input.column == column && input.levels > 0 && input.level < std::ssize(weights))
+        input.share = weights[input.level] / total;
+    }
+  }
 }
 
 DualFunction ModelBody::dual_function(Index output) const {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/plans.hpp"
 #include "data/archive.hpp"
 #include "data/schema.hpp"
 #include "options/kind.hpp"
@@ -69,6 +70,9 @@ class ModelBody : public ModelParts {
   // Half the width of the prediction interval of each output of each row. By default, it throws an Error.
   [[nodiscard]] virtual std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,
                                                         const backend::Watch& watch) const;
+  // Half the width of the confidence interval of the first output's mean over the rows. It is NaN if there is none.
+  [[nodiscard]] virtual double half_width_of_mean(Runtime& runtime, const FeatureStore& x, double level,
+                                                  const backend::Watch& watch) const;
   [[nodiscard]] virtual std::unique_ptr<RowScorer> row_scorer() const = 0;
   // As Model::kernel() and Model::tol().
   [[nodiscard]] virtual std::optional<Kernel> kernel() const { return std::nullopt; }
@@ -84,6 +88,9 @@ class ModelBody : public ModelParts {
   [[nodiscard]] DualFunction dual_function(Index output) const;
 
  protected:
+  // Gives each of the plan's indicators the value that it takes for an unknown level.
+  void set_level_shares(backend::BasisPlan& plan) const;
+
   using SlabScorer =
       std::function<void(const backend::Matrix& rows, std::span<double> outputs, const backend::Watch& watch)>;
   // Scores a slab of rows at a time, since the outputs of all could be far larger than the data. Each row takes `width`

@@ -66,6 +66,7 @@ void Schema::save(Archive& archive) const {
     archive.put_texts(fmt::format("levels.{}", column), levels);
   }
   archive.put("categories", columns);
+  for (const auto& [column, weights] : level_weights) archive.put(fmt::format("level_weights.{}", column), weights);
   if (!fills.empty()) archive.put("fills", fills);
   archive.put_text("table.indexed", layout.indexed ? "true" : "false");
   archive.put("table.dropped", layout.dropped);
@@ -91,6 +92,10 @@ Schema Schema::load(Archive& archive) {
   for (const Index column : archive.take_integers("categories", Archive::any_size, 0, count - 1)) {
     schema.categories[column] = archive.texts(fmt::format("levels.{}", column));
     if (schema.categories[column].empty()) damaged("levels");
+    const std::string key = fmt::format("level_weights.{}", column);
+    if (!archive.has_array(key)) continue;
+    schema.level_weights[column] = archive.take_reals(key, std::ssize(schema.categories[column]));
+    if (std::ranges::min(schema.level_weights[column]) < 0) damaged(key);
   }
   if (archive.has_array("fills")) schema.fills = archive.take_reals("fills", count);
   for (const auto& [column, levels] : schema.categories) {

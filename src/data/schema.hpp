@@ -26,6 +26,8 @@ struct Schema {
   std::vector<double> fills = {};
   // Empty unless the terms are a formula's.
   std::string formula = {};
+  // For each category, the weight of each level's rows. It is empty for a model that release 0.1 saved.
+  std::map<Index, std::vector<double>> level_weights = {};
 
   // It sets everything but the classes, which the fit finds.
   static Schema of(const FeatureStore& x, const TargetStore& y);

@@ -175,6 +175,7 @@ Index Features::dropped_rows() const noexcept { return store_->dropped_rows; }
 const SparseMatrix* Features::sparse() const noexcept { return store_->values.sparse; }
 std::span<const std::string> Features::names() const noexcept { return store_->names; }
 std::span<const std::string> Features::warnings() const noexcept { return store_->warnings; }
+const CopiedColumns& Features::copied() const noexcept { return store_->copied; }
 std::span<const std::string> Features::levels(Index column) const {
   return detail::levels_of(store_->categories, column, columns());
 }

@@ -89,6 +89,7 @@ struct FeatureStore {
   std::vector<double> fills = {};
   // The cells that were filled, each as row · columns + column.
   std::vector<Index> filled_cells = {};
+  CopiedColumns copied = {};
 
   // For a message: "homes.csv:17: row 16", or "row 16 (from 1)".
   [[nodiscard]] std::string place(Index row) const;

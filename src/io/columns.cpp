@@ -53,13 +53,20 @@ class ColumnFinder {
 
 }  // namespace
 
+std::vector<Index> listed_columns(const FileColumns& columns, std::span<const std::string> lists) {
+  const ColumnFinder finder(columns);
+  std::vector<Index> found;
+  for (std::string_view list : lists) {
+    while (!list.empty()) found.push_back(finder.take_listed(list));
+  }
+  return found;
+}
+
 TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere) {
   const ColumnFinder finder(columns);
   TableLayout layout{std::ssize(columns.names), {}};
   std::vector<bool> dropped(layout.width);
-  for (std::string_view list : options.drop) {
-    while (!list.empty()) dropped[finder.take_listed(list)] = true;
-  }
+  for (const Index c : listed_columns(columns, options.drop)) dropped[c] = true;
   if (!options.weights.empty()) layout.weights = finder.by_name_or_position(options.weights);
 
   for (Index c = 0; c < layout.width; ++c) {

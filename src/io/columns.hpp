@@ -17,6 +17,9 @@ struct FileColumns {
 // With `target_elsewhere`, no column is the target.
 TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere);
 
+// The columns that lists with commas name, in their order.
+std::vector<Index> listed_columns(const FileColumns& columns, std::span<const std::string> lists);
+
 // These find a model's columns. The target is no_column where the file lacks it.
 // The first takes the training file's columns, the same without the target, or the features alone.
 TableLayout match_by_position(const FileColumns& columns, const Schema& schema);

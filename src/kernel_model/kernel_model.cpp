@@ -28,6 +28,7 @@ class KernelModel final : public ModelBody {
  public:
   KernelModel(ModelParts parts, Machine machine)
       : ModelBody(std::move(parts)), machine_(std::move(machine)), plan_(machine_.kernel.plan()) {
+    if (machine_.basis) set_level_shares(*machine_.basis);
     if (!machine_.planes.empty()) {
       std::ranges::fill(plan_.shift, 0);
       points_ = MatrixView::by_rows(machine_.planes.data(), outputs(), machine_.width());

@@ -19,7 +19,9 @@ class LinearModel final : public ModelBody {
       : ModelBody(std::move(parts)),
         plan_(std::move(plan)),
         weights_(std::move(weights)),
-        uncertainty_(std::move(uncertainty)) {}
+        uncertainty_(std::move(uncertainty)) {
+    set_level_shares(plan_);
+  }
 
   void score(Runtime& runtime, const FeatureStore& x, const Sink& sink, const backend::Watch& watch) const override {
     backend::Backend& device = device_for(runtime, x, outputs());

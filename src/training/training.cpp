@@ -7,6 +7,7 @@
 #include "ranks/agreement.hpp"
 #include "ranks/joint_backend.hpp"
 #include "support/text.hpp"
+#include "training/level_weights.hpp"
 
 namespace gramian::detail {
 
@@ -41,6 +42,7 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
   }
   if (weights.column.columns() > 0) check_weights();
   if (rows == 0 && needs != Needs::chunk) fail("{}: every weight is 0", kind);
+  schema.level_weights = level_weights(runtime, split, x, weights.column);
 }
 
 void Training::check_weights() {

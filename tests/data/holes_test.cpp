@@ -90,9 +90,9 @@ TEST_F(Holes, NoLineOfOutputGoesMissingInSilence) {
   EXPECT_THAT([&] { table(text, model, {.missing = Missing::mean}); }, fails_with(":3:", "fit with --missing mean"));
   const Data dropped = table(text, model, {.missing = Missing::drop});
   EXPECT_THAT(numbers(dropped), ElementsAre(1, 1, 3, 0));
-  EXPECT_THAT(dropped.x.warnings(), ElementsAre(HasSubstr("no line for them: line 3")));
+  EXPECT_THAT(dropped.x.warnings(), ElementsAre(HasSubstr("no prediction: line 3")));
   EXPECT_THAT(table("a,town\n1,Oslo\n,\n3,Bern\n\n", model).x.warnings(), ElementsAre(HasSubstr("1 empty line")));
-  EXPECT_THAT(table("a,town,y\n1,Oslo,no\n3,Bern,\n", model).x.warnings(), Contains(HasSubstr("nothing is scored")));
+  EXPECT_THAT(table("a,town,y\n1,Oslo,no\n3,Bern,\n", model).x.warnings(), Contains(HasSubstr("leave out 1 such row")));
 }
 
 }  // namespace

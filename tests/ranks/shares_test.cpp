@@ -113,7 +113,7 @@ TEST_F(Shares, ForAModel) {
   const Model model = fit(context, Svc{}, data.x, data.y).model;
   const std::string text = "town,a,y\nrome,1,p\n\nOslo,2,r\nOslo,3,r\n";
   EXPECT_THAT(read_every_way("t.csv", text, {}, &model), HasSubstr("no prediction for 1 empty line"));
-  EXPECT_THAT(read_every_way("t.csv", text + "Rome,4,\n", {}, &model), HasSubstr("nothing is scored"));
+  EXPECT_THAT(read_every_way("t.csv", text + "Rome,4,\n", {}, &model), HasSubstr("leave out 1 such row"));
   EXPECT_THAT(read_every_way("t.csv", text + "Bern,4,p\n", {}, &model), HasSubstr("t.csv:6: column \"town\" holds"));
 }
 

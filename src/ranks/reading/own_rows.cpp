@@ -1,6 +1,7 @@
 #include "ranks/reading/own_rows.hpp"
 
 #include "data/long_labels.hpp"
+#include "io/csv/copied_columns.hpp"
 #include "io/csv/reader.hpp"
 #include "io/csv/records.hpp"
 #include "io/csv/set.hpp"
@@ -64,7 +65,11 @@ Table read_own_table(const SharedFile& shared, const TextFile& file, const ReadO
   TableShape shape = shared.is_in_set() ? find_shape_of_set(shared, file, hints) : find_shape(file, hints);
   const TableLayout layout = find_layout(file, shape, options, schema);
   if (shared.is_in_set()) agree_on_kinds(shared.all, shape);
-  const auto read = [&](TextFile::Part part) { return read_rows(file, part, shape, layout, options, schema); };
+  const auto read = [&](TextFile::Part part) {
+    TableRows some = read_rows(file, part, shape, layout, options, schema);
+    some.table.x.copied = copy_columns(file, part, shape, options.copy, some.table.x.lines);
+    return some;
+  };
   TableRows rows = read_own_records(shared, file, shape, options.threads, read);
   const RowCensus census = shared.sharers.merged(rows.census);
   const bool target_is_readable = census.judge(file, shape, schema);

@@ -29,6 +29,9 @@ void check(const ReadOptions& options, const path& file, Format format, bool for
   for (const std::string& word : options.holes.value_or(std::vector<std::string>{})) {
     if (!is_utf8(word)) fail<OptionError>("the hole {} is not UTF-8", quote(word));
   }
+  if (!options.copy.empty() && !for_model) fail<OptionError>("copy is for data that are read for a model");
+  if (!options.copy.empty() && format != Format::csv)
+    fail<OptionError>("copy is for tables, and {} is not read as one; see --format", quote(file.string()));
   if (format == Format::npy && options.header)
     fail<OptionError>("header is for tables, and {} is an array", quote(file.string()));
   if (format == Format::libsvm && (!options.target.empty() || !options.weights.empty() || options.header)) {
@@ -54,7 +57,7 @@ Data read(const detail::Runtime* runtime, const path& file, ReadOptions options,
     if (!each.empty()) detail::read_own_column(shared(each), role, options, schema, table);
   }
   table.x.layout.holes = options.holes;
-  return detail::reconcile(data, std::move(table), options.missing, schema);
+  return detail::reconcile(data, std::move(table), options, schema);
 }
 
 Data read_for(const detail::Runtime* runtime, const path& file, const Model& model, const ReadOptions& options) {
@@ -66,7 +69,9 @@ Data read_for(const detail::Runtime* runtime, const path& file, const Model& mod
                .missing = options.missing,
                .encoding = options.encoding,
                .threads = options.threads,
-               .holes = options.holes ? options.holes : schema.layout.holes},
+               .holes = options.holes ? options.holes : schema.layout.holes,
+               .unknown = options.unknown,
+               .copy = options.copy},
               &schema);
 }
 

@@ -20,23 +20,30 @@ void set_aside_unreadable_targets(const Group& all, Table& table) {
   if (first < all.size()) table.y = TargetBuilder().finish();
 }
 
-// A model still predicts rows that lack a target, but then nothing is scored.
-void set_aside_partial_targets(const Group& all, Table& table, Missing missing) {
-  const std::vector unscored = rows_with_holes(table, false);
-  const int first = all.first_with(!unscored.empty());
-  // A column of nothing but holes is there to be predicted, and needs no remark.
-  const bool blank = all.all(std::ssize(unscored) == table.y.values.rows());
-  if (first == all.size() || (!blank && missing == Missing::drop)) return;
-  if (!blank && first == all.rank()) {
-    table.x.warnings.push_back(table.x.place(unscored[0]) +
-                               ": the target has no value, so nothing is scored; --missing drop leaves such rows out");
-  }
-  table.y = TargetBuilder().finish();
+// A target of nothing but holes is there to be predicted.
+void set_aside_blank_target(const Group& all, Table& table) {
+  if (all.all(std::ssize(rows_with_holes(table, false, true)) == table.y.values.rows()))
+    table.y = TargetBuilder().finish();
 }
 
-void drop_rows(const SharedFile& shared, Table& table, Missing missing, bool for_model) {
+// A model still predicts the rows that lack a target. Their weight of 0 leaves them out of the scores.
+void weigh_out_missing_targets(const Group& all, Table& table) {
+  const std::vector unscored = rows_with_holes(table, false, true);
+  const Index count = all.sum(std::ssize(unscored));
+  if (count == 0) return;
+  if (all.first_with(!unscored.empty()) == all.rank()) {
+    table.x.warnings.push_back(fmt::format("{}: the target has no value; the scores leave out {}",
+                                           table.x.place(unscored[0]), counted(count, "such row")));
+  }
+  std::vector weights(table.y.values.rows(), 1.0);
+  for (const Index row : unscored) weights[row] = 0;
+  table.y.weights = {std::move(weights), table.y.values.rows(), 1};
+}
+
+void drop_rows(const SharedFile& shared, Table& table, const ReadOptions& options, bool for_model) {
   FeatureStore& x = table.x;
-  const std::vector dropped = rows_with_holes(table, missing == Missing::drop);
+  const std::vector dropped =
+      rows_with_holes(table, options.missing == Missing::drop, !for_model || options.copy.empty());
   const DropCount own = DropCount::of(x, dropped);
   const DropCount in_all = shared.all.merged(own);
   x.dropped_rows = in_all.dropped;
@@ -49,12 +56,12 @@ void drop_rows(const SharedFile& shared, Table& table, Missing missing, bool for
 }
 
 // Every rank goes through the spellings of all, in one order, so all come to the same codes, warnings and errors.
-void code_texts(const Group& all, Table& table, const Schema* schema) {
+void code_texts(const Group& all, Table& table, const Schema* schema, Unknown unknown) {
   const Index rows = all.sum(table.x.values.rows());
   for (const auto& [column, texts] : table.levels) {
     const std::vector spellings = all.join(level_spellings(table, column));
     schema == nullptr ? find_levels(table, column, spellings, rows)
-                      : match_levels(table, column, spellings, schema->categories.at(column));
+                      : match_levels(table, column, spellings, *schema, unknown);
   }
   code_labels(table, all.join(label_spellings(table)), schema);
   agree_on_labels(all, table.y);
@@ -78,15 +85,18 @@ std::vector<std::string> all_warnings(const Group& all, const std::vector<std::s
 
 }  // namespace
 
-Data reconcile(const SharedFile& shared, Table table, Missing missing, const Schema* schema) {
+Data reconcile(const SharedFile& shared, Table table, const ReadOptions& options, const Schema* schema) {
+  const Missing missing = options.missing;
   FeatureStore& x = table.x;
   const bool for_model = schema != nullptr;
   x.first_row = shared.sharers.before(x.values.rows());
   if (for_model) set_aside_unreadable_targets(shared.all, table);
   keep_long_labels_apart(table, shared.all.join(long_spellings(table)), shared.all.sum(x.values.rows()), schema);
-  if (for_model) set_aside_partial_targets(shared.all, table, missing);
-  if (for_model ? missing == Missing::drop : missing != Missing::error) drop_rows(shared, table, missing, for_model);
-  code_texts(shared.all, table, schema);
+  if (for_model) set_aside_blank_target(shared.all, table);
+  if (for_model ? missing == Missing::drop : missing != Missing::error) drop_rows(shared, table, options, for_model);
+  if (for_model) set_aside_blank_target(shared.all, table);  // dropping may have left it so
+  if (for_model) weigh_out_missing_targets(shared.all, table);
+  code_texts(shared.all, table, schema, options.unknown);
   if (for_model && missing != Missing::drop && !schema->fills.empty()) {
     fill_and_warn(shared, table, schema->fills, for_model);
   } else if (!for_model && missing == Missing::mean && !x.layout.indexed) {

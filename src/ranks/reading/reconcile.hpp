@@ -9,6 +9,6 @@ namespace gramian::detail {
 
 // Drops rows with holes, codes levels and labels, fills holes and joins the warnings, each with regard to the rows of
 // all the ranks. `schema` is null for training data.
-Data reconcile(const SharedFile& shared, Table table, Missing missing, const Schema* schema);
+Data reconcile(const SharedFile& shared, Table table, const ReadOptions& options, const Schema* schema);
 
 }  // namespace gramian::detail
