@@ -5,6 +5,7 @@
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/export.hpp>
+#include <gramian/least_squares.hpp>
 #include <gramian/summary.hpp>
 #include <optional>
 #include <string>
@@ -26,6 +27,17 @@ struct GRAMIAN_API Logistic {
   double tol = 1e-10;
   /// Stops early, with a usable model and `converged` false.
   std::optional<double> max_seconds = {};
+  /// The penalty on the absolute coefficients of the scaled terms, which makes some of them exactly 0.
+  double lasso = 0;
+  /// Solver::iterative chooses the iterative engine, and any factorisation chooses Newton's method on the Gram matrix.
+  Solver solver = Solver::automatic;
+  /// The iterative engine stops once the objective is shown to be within this share of the optimum. Giving it chooses
+  /// that engine, whose own default is 1e-6.
+  std::optional<double> gap = {};
+  /// Stops the iterative engine after this many passes over the rows, with a usable model and `converged` false.
+  std::optional<Index> max_iterations = {};
+  /// An earlier model of the same terms, such as one with a larger penalty, from which the iterative engine goes on.
+  std::optional<Model> start = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

@@ -5,13 +5,14 @@
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/export.hpp>
+#include <gramian/least_squares.hpp>
 #include <gramian/summary.hpp>
 #include <optional>
 #include <string>
 
 namespace gramian {
 
-/// Kernel ridge regression. K is held whole, in 8N² bytes. For more rows, use LeastSquares with the basis nystrom:M.
+/// Kernel ridge regression. It factors K, in 8N² bytes, if there is room, and otherwise iterates without holding it.
 struct GRAMIAN_API KernelRidge {
   /// The function that compares two rows, after the scaling and the basis.
   Kernel kernel = Rbf{};
@@ -23,6 +24,15 @@ struct GRAMIAN_API KernelRidge {
   Basis basis = {};
   /// What is done to each numeric column before the basis.
   Scale scale = Scale::none;
+  /// Solver::iterative never holds K, and any factorisation means Cholesky's.
+  Solver solver = Solver::automatic;
+  /// The iterative engine stops once the objective is shown to be within this share of the optimum. Giving it chooses
+  /// that engine, whose own default is 1e-6.
+  std::optional<double> gap = {};
+  /// Stops the iterative engine after this long, with a usable model and `converged` false.
+  std::optional<double> max_seconds = {};
+  /// Stops the iterative engine after this many passes over the rows, with a usable model and `converged` false.
+  std::optional<Index> max_iterations = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

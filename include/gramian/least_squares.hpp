@@ -1,4 +1,4 @@
-// Least squares with basis functions: minimise Σ weightᵢ · (φ(xᵢ)ᵀw − yᵢ)² + ridge · ‖w‖².
+// Least squares with basis functions: minimise Σ weightᵢ · (φ(xᵢ)ᵀw − yᵢ)² + ridge · ‖w‖² + lasso · ‖w‖₁.
 #pragma once
 
 #include <gramian/basis.hpp>
@@ -7,12 +7,14 @@
 #include <gramian/export.hpp>
 #include <gramian/summary.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace gramian {
 
-/// The first factorisation to try. Where it would lose digits the next is taken, and the summary names the one used.
+/// The first factorisation to try, or none. Where it would lose digits the next is taken, and the summary names the one
+/// used.
 enum class Solver {
   /// The fastest that is accurate enough.
   automatic,
@@ -21,7 +23,11 @@ enum class Solver {
   /// A QR factorisation of the terms, which keeps more digits.
   qr,
   /// The singular value decomposition, which also copes with dependent terms.
-  svd
+  svd,
+  /// The iterative engine, which needs only products with the terms. It suits sparse rows and very many terms, and
+  /// gives
+  /// no standard errors.
+  iterative
 };
 
 /// Least squares on the terms of a basis, with a ridge if one is wanted.
@@ -39,6 +45,19 @@ struct GRAMIAN_API LeastSquares {
   /// By default a weight counts as repeats of its row. With this it is the row's precision, as in R's lm: the
   /// coefficients are the same, and the degrees of freedom count rows.
   bool precision_weights = false;
+  /// The penalty on the absolute coefficients of the scaled terms, which makes some of them exactly 0.
+  double lasso = 0;
+  /// Whether to keep every coefficient at 0 or above. The intercept is free.
+  bool positive = false;
+  /// The iterative engine stops once the objective is shown to be within this share of the optimum. Giving it chooses
+  /// that engine, whose own default is 1e-6.
+  std::optional<double> gap = {};
+  /// Stops the iterative engine after this long, with a usable model and `converged` false.
+  std::optional<double> max_seconds = {};
+  /// Stops the iterative engine after this many passes over the rows, with a usable model and `converged` false.
+  std::optional<Index> max_iterations = {};
+  /// An earlier model of the same terms, such as one with a larger penalty, from which the iterative engine goes on.
+  std::optional<Model> start = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

@@ -3,6 +3,7 @@
 
 #include <gramian/model.hpp>
 #include <gramian/views.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,19 @@ enum class StopReason {
   separable
 };
 
+/// What the iterative engine reports. With several targets or pairs of classes, it covers them all.
+struct IterativeSummary {
+  /// The minimised sum, with its penalties. For an SVM it is the dual's, as in SvmSummary.
+  double objective = 0;
+  /// A bound on how far the objective is from the optimum, as a share of it. With no penalty there is no such bound,
+  /// and this is the relative size of the gradient.
+  double duality_gap = 0;
+  /// The number of passes over the rows.
+  Index iterations = 0;
+  /// The number of coefficients that are not 0. Intercepts do not count.
+  Index nonzeros = 0;
+};
+
 /// What every fit reports. The summary of each kind adds to it.
 struct Summary {
   /// The kind of model, as Model::kind() names it.
@@ -50,6 +64,8 @@ struct Summary {
   std::vector<std::pair<std::string, double>> phases = {};
   /// Why the solver stopped. Where several problems were solved, it is the reason of the one that ended worst.
   StopReason stop_reason = StopReason::solved;
+  /// It is empty unless the iterative engine solved the problem.
+  std::optional<IterativeSummary> iterative = {};
 };
 
 /// What fit() returns.

@@ -15,12 +15,23 @@ namespace gramian {
 
 /// The methods that solve an SVM.
 enum class SvmSolver {
-  /// The interior point under the linear kernel, unless the terms are very many, and otherwise decomposition.
+  /// Under the linear kernel, the interior point or, for very many terms, the iterative engine. Otherwise
+  /// decomposition.
   automatic,
   /// Improves a working set of variables at a time, as LIBSVM does. It takes any kernel.
   decomposition,
   /// Takes a few dozen Newton steps, however the data are scaled. It takes only the linear kernel.
-  interior_point
+  interior_point,
+  /// Needs only products with the terms, and so suits wide, sparse rows. It takes Svc and Svr with the linear kernel.
+  iterative
+};
+
+/// What an SVM pays for a row that violates its margin, or its tube, by ξ.
+enum class Loss {
+  /// ξ itself.
+  hinge,
+  /// ξ², which is smooth and quicker to fit. It takes only the linear kernel.
+  squared_hinge
 };
 
 /// Multiplies the weight of each row by its class's. A class of weight 0 is left out of the model.
@@ -58,6 +69,10 @@ struct GRAMIAN_API Svc {
   /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
   /// known to be positive semidefinite.
   std::optional<double> gap = {};
+  /// What a violation costs.
+  Loss loss = Loss::hinge;
+  /// Whether the model has a constant term. Only the linear kernel can do without one.
+  bool intercept = true;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -147,6 +162,10 @@ struct GRAMIAN_API Svr {
   /// Stops once the objective is shown to be within this share of the optimum, in place of `tol`. The kernel must be
   /// known to be positive semidefinite.
   std::optional<double> gap = {};
+  /// What a violation costs.
+  Loss loss = Loss::hinge;
+  /// Whether the model has a constant term. Only the linear kernel can do without one.
+  bool intercept = true;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;

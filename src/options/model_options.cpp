@@ -68,6 +68,33 @@ void check_basis_values(const Basis& basis) {
   }
 }
 
+// The options that only the iterative engine takes.
+template <class Options>
+void check_iterative_values(const Options& own) {
+  const auto require_engine = [&](bool given, std::string_view name) {
+    using Choice = decltype(own.solver);
+    if (given && own.solver != Choice::automatic && own.solver != Choice::iterative)
+      fail<OptionError>("`{}` needs the iterative engine; leave `solver` at auto", name);
+  };
+  if constexpr (requires { own.lasso; }) require_engine(own.lasso > 0, "lasso");
+  if constexpr (requires { own.positive; }) require_engine(own.positive, "positive");
+  if constexpr (requires { own.loss; }) {
+    require_engine(own.loss != Loss::hinge, "loss");
+    require_engine(!own.intercept, "intercept");
+    if (!std::holds_alternative<Linear>(own.kernel) &&
+        (own.solver == SvmSolver::iterative || own.loss != Loss::hinge || !own.intercept)) {
+      fail<OptionError>("this `{}` needs `kernel` linear; `basis` nystrom:M makes any other kernel linear",
+                        own.loss != Loss::hinge ? "loss"
+                        : own.intercept         ? "solver"
+                                                : "intercept");
+    }
+  } else if constexpr (std::is_same_v<decltype(own.solver), SvmSolver>) {
+    if (own.solver == SvmSolver::iterative) fail<OptionError>("of the SVMs, `solver` iterative takes only svc and svr");
+  } else {
+    require_engine(own.gap.has_value(), "gap");
+  }
+}
+
 }  // namespace
 
 Kind kind_named(std::string_view name) {
@@ -144,9 +171,12 @@ void check_values(const ModelOptions& options) {
   check_basis_values(basis_of(options));
   const auto check_own_kernel = [](const auto& own) {
     if constexpr (requires { own.kernel; }) check_kernel_values(own.kernel);
+    if constexpr (requires { own.solver; }) check_iterative_values(own);
     if constexpr (requires { own.solver == SvmSolver::interior_point; }) {
       if (own.solver == SvmSolver::interior_point && !std::holds_alternative<Linear>(own.kernel))
         fail<OptionError>("the interior point needs the linear kernel; `basis` nystrom:M makes any other linear");
+    }
+    if constexpr (requires { std::tie(own.gap, own.kernel); }) {
       if (own.gap && !is_semidefinite(own.kernel)) {
         fail<OptionError>(
             "`gap` proves nothing unless the kernel is known to be positive semidefinite, and this {} "

@@ -12,8 +12,9 @@
 namespace gramian::detail {
 
 // A member of any type that an option can have.
-using Field = std::variant<bool*, int*, double*, std::optional<Index>*, std::optional<double>*, std::string*,
-                           std::vector<std::string>*, ClassWeights*, Gamma*, Kernel*, Scale*, Solver*, SvmSolver*>;
+using Field =
+    std::variant<bool*, int*, double*, std::optional<Index>*, std::optional<double>*, std::string*,
+                 std::vector<std::string>*, ClassWeights*, Gamma*, Kernel*, Scale*, Solver*, SvmSolver*, Loss*>;
 
 // An option has one field or none. Only a kernel's parameter can have two, in the model's kernel and in the basis's.
 struct Fields : std::vector<Field> {};
@@ -24,8 +25,9 @@ using Names = std::vector<std::string_view>;
 
 // The names of a choice's values, in the order of its enumeration.
 Names names_of(Scale /*choice*/) { return {"none", "standard", "range"}; }
-Names names_of(Solver /*choice*/) { return {"auto", "cholesky", "qr", "svd"}; }
-Names names_of(SvmSolver /*choice*/) { return {"auto", "decomposition", "interior-point"}; }
+Names names_of(Solver /*choice*/) { return {"auto", "cholesky", "qr", "svd", "iterative"}; }
+Names names_of(SvmSolver /*choice*/) { return {"auto", "decomposition", "interior-point", "iterative"}; }
+Names names_of(Loss /*choice*/) { return {"hinge", "squared-hinge"}; }
 Names names_of(const Gamma& /*choice*/) { return {"scale", "auto"}; }
 Names names_of(const Kernel& /*choice*/) {
   Names names;
@@ -111,12 +113,18 @@ std::vector<Option> define_options() {
       {.name = "ridge", .section = fitting, .access = of_model(MEMBER(ridge)),
        .help = "The penalty on the squared coefficients", .range = not_negative, .python = "alpha",
        .list = &Search::ridge},
+      {.name = "lasso", .section = fitting, .access = of_model(MEMBER(lasso)),
+       .help = "The penalty on the absolute coefficients, which makes some of them 0", .range = not_negative},
+      {.name = "positive", .section = fitting, .access = of_model(MEMBER(positive)),
+       .help = "Keep every coefficient at 0 or above"},
       {.name = "intercept", .section = fitting, .access = of_model(MEMBER(intercept)),
        .help = "Leave out the constant term", .python = "fit_intercept"},
       {.name = "precision-weights", .section = fitting, .access = of_model(MEMBER(precision_weights)),
        .help = "Take weights for precisions, as R's lm does, and not for repeats"},
       {.name = "cost", .section = fitting, .access = of_model(MEMBER(cost)),
        .help = "C, the price of a unit of margin violation", .range = positive, .python = "C", .list = &Search::cost},
+      {.name = "loss", .section = fitting, .access = of_model(MEMBER(loss)),
+       .help = "What a violation costs, under the linear kernel"},
       {.name = "nu", .section = fitting, .access = of_model(MEMBER(nu)),
        .help = "The share of the rows that may violate the margin", .range = a_share, .list = &Search::nu},
       {.name = "epsilon", .section = fitting, .access = of_model(MEMBER(epsilon)),
@@ -127,7 +135,7 @@ std::vector<Option> define_options() {
       {.name = "probability", .section = fitting, .access = of_model(MEMBER(probability)),
        .help = "Calibrate the model, so that it can give probabilities"},
       {.name = "solver", .section = fitting, .access = of_model(MEMBER(solver)),
-       .help = "The factorisation that least-squares tries first, or an SVM's method"},
+       .help = "The method, or the factorisation that least-squares tries first"},
       {.name = "tol", .section = fitting, .access = of_model(MEMBER(tol)),
        .help = "When a fit has converged; for an SVM, the largest KKT violation allowed", .range = positive},
       {.name = "gap", .section = fitting, .access = of_model(MEMBER(gap)),
@@ -314,7 +322,7 @@ SvmOptions svm_options(const ModelOptions& options) {
   }
   // These can hold functions and models, which the table's values cannot.
   const auto copy = [&](const auto& own) {
-    if constexpr (requires { own.start; })
+    if constexpr (requires { std::tie(own.kernel, own.start); })
       std::tie(svm.kernel, svm.basis, svm.start) = std::tie(own.kernel, own.basis, own.start);
   };
   std::visit(copy, options);
