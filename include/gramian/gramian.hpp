@@ -7,6 +7,8 @@
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
 #include <gramian/error.hpp>
+#include <gramian/evaluation.hpp>
+#include <gramian/explanation.hpp>
 #include <gramian/kernel.hpp>
 #include <gramian/kernel_ridge.hpp>
 #include <gramian/least_squares.hpp>

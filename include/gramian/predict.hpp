@@ -51,6 +51,10 @@ GRAMIAN_API std::vector<Interval> prediction_intervals(Context& context, const M
 /// What predict() gives for the rows that have these decision values.
 GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const double> decision_values);
 
+/// The same for two classes, with the second predicted where its probability passes `threshold`. For a model that has
+/// no probabilities, it is f(x) that must pass it.
+GRAMIAN_API std::vector<double> decide(const Model& model, std::span<const double> decision_values, double threshold);
+
 /// What probabilities() gives for the rows that have these decision values.
 GRAMIAN_API std::vector<double> to_probabilities(const Model& model, std::span<const double> decision_values);
 
@@ -63,6 +67,7 @@ GRAMIAN_API double score(const Model& model, std::span<const double> predictions
 
 /// Predicts one row at a time, for a service. Give each thread its own; they share the model's arrays.
 /// After construction it allocates nothing, takes no lock and starts no thread, unless a bad row makes it throw.
+/// A NaN is a hole, which it fills if the fit filled them.
 class GRAMIAN_API RowPredictor {
  public:
   /// Allocates all that it will need. It keeps a copy of the model.

@@ -37,10 +37,17 @@ struct Scores {
   double max_error = undefined;
   /// The first row that has that error, from 0.
   Index worst_row = 0;
+
+  /// The mean of −ln(the probability of the true class), where a probability under 2⁻⁵² counts as that. It takes a
+  /// model that has probabilities, and its decision values.
+  double log_loss = undefined;
+  /// The number of rows that were scored.
+  Index rows = 0;
 };
 
 /// Compares what predict() returned with `y`, by the same definitions as tune(). The means use y's weights, and rows of
-/// weight 0 are left out. Several targets are scored as one. `decision_values` are needed only for the AUC.
+/// weight 0 are left out. Several targets are scored as one. `decision_values` are needed only for the AUC and
+/// the log-loss.
 GRAMIAN_API Scores scores(const Model& model, std::span<const double> predictions, const Targets& y,
                           std::span<const double> decision_values = {});
 

@@ -45,7 +45,9 @@ enum class Metric {
   /// The mean absolute error.
   mae,
   /// The share of the targets' variance that is explained.
-  r_squared
+  r_squared,
+  /// The mean of the classes' F1 scores, even where there are two.
+  f1_macro
 };
 
 /// What tune() tries, and how it scores. Every combination of the lists is tried. An empty list leaves that option as

@@ -113,6 +113,21 @@ std::vector<double> decide(const Model& model, std::span<const double> decision_
   return answers;
 }
 
+std::vector<double> decide(const Model& model, std::span<const double> decision_values, double threshold) {
+  const ModelBody& body = body_for(model, decision_values);
+  const std::vector<double>& classes = body.schema.class_values;
+  if (classes.size() != 2) fail("a threshold takes a model of two classes, and this one has {}", classes.size());
+  if (!std::isfinite(threshold)) fail<OptionError>("the threshold must be a finite number; got {}", threshold);
+  if (body.has_probabilities() && (threshold < 0 || threshold > 1))
+    fail("this model's threshold is a probability, from 0 to 1; got {}", threshold);
+  std::vector<double> answers;
+  answers.reserve(decision_values.size());
+  DecisionRule rule(body);
+  for (const double& f : decision_values)
+    answers.push_back(classes[(body.has_probabilities() ? rule.probabilities({&f, 1})[1] : f) > threshold ? 1 : 0]);
+  return answers;
+}
+
 std::vector<double> to_probabilities(const Model& model, std::span<const double> decision_values) {
   DecisionRule rule(body_for(model, decision_values));
   rule.require_probabilities();
@@ -136,6 +151,9 @@ struct RowPredictor::State {
   std::unique_ptr<detail::RowScorer> scorer = ModelBody::of(model).row_scorer();
   std::vector<double> outputs = std::vector<double>(model.outputs());
   DecisionRule rule{ModelBody::of(model)};
+  std::span<const double> fills = ModelBody::of(model).schema.fills;
+  // A row, with its holes filled.
+  std::vector<double> filled = std::vector<double>(fills.size());
 };
 
 RowPredictor::RowPredictor(const Model& model) : state_(new State{model}) {}
@@ -146,6 +164,10 @@ RowPredictor::~RowPredictor() = default;
 std::span<const double> RowPredictor::decision_values(VectorView row) {
   if (const Index features = std::ssize(state_->model.features()); row.size() != features) {
     fail("the model has {}, and the row has {}", counted(features, "feature"), row.size());
+  }
+  if (!state_->fills.empty()) {
+    for (Index c = 0; c < row.size(); ++c) state_->filled[c] = std::isnan(row[c]) ? state_->fills[c] : row[c];
+    row = state_->filled;
   }
   for (Index c = 0; c < row.size(); ++c) {
     if (!std::isfinite(row[c])) fail("row(0, {}) is {}; every number must be finite", c, row[c]);

@@ -1,95 +1,39 @@
 #include <algorithm>
 #include <cmath>
+#include <gramian/evaluation.hpp>
+#include <gramian/explanation.hpp>
 #include <gramian/predict.hpp>
 #include <gramian/scores.hpp>
 #include <map>
-#include <numeric>
 
 #include "data/model_body.hpp"
-#include "model/metrics.hpp"
+#include "model/comparison.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
 namespace {
 
+using detail::Comparison;
+using detail::host_targets;
 using detail::ModelBody;
-
-const detail::TargetStore& host_targets(const Targets& y) {
-  const detail::TargetStore& store = detail::DataAccess::store(y);
-  if (store.values.on_device || store.weights.on_device) fail<OptionError>("scores take targets in host memory");
-  return store;
-}
-
-// Predictions beside their targets, for the rows of positive weight. A class is given by its position.
-struct Comparison {
-  Comparison(const Model& model, std::span<const double> predictions, const Targets& y) {
-    const detail::TargetStore& store = host_targets(y);
-    const Index columns = store.values.columns();
-    if (std::ssize(predictions) != y.size() * columns || predictions.empty()) {
-      fail("cannot score {} against {}", counted(std::ssize(predictions), "prediction"),
-           counted(y.size() * columns, "target"));
-    }
-    const bool has_classes = !ModelBody::of(model).schema.classes.empty();
-    if (!has_classes && store.text) fail("a regression cannot be scored against text");
-    const std::vector actual = has_classes ? true_classes(model, y) : std::vector<Index>{};
-    const std::vector<double>& values = ModelBody::of(model).schema.class_values;
-    for (Index k = 0; k < std::ssize(predictions); ++k) {
-      const Index row = k / columns;
-      const double weight = store.weights.columns() > 0 ? store.weights(row, 0) : 1;
-      if (weight == 0) continue;
-      const double value = store.values(row, k % columns);
-      if (!std::isfinite(value)) fail("y({}, {}) is {}; every number must be finite", row, k % columns, value);
-      rows.push_back(row);
-      truth.weights.push_back(weight);
-      truth.y.push_back(has_classes ? static_cast<double>(actual[row]) : value);
-      // A number that is no class of the model is simply a wrong answer.
-      const auto found = std::ranges::lower_bound(values, predictions[k]);
-      const bool is_class = found != values.end() && *found == predictions[k];
-      answers.push_back(!has_classes ? predictions[k] : is_class ? static_cast<double>(found - values.begin()) : -1);
-    }
-  }
-
-  detail::Truth truth;
-  std::vector<double> answers;
-  std::vector<Index> rows;
-};
-
-Scores regression_scores(const Comparison& compared) {
-  const auto& [truth, answers, rows] = compared;
-  Scores found{.rmse = measure(Metric::rmse, truth, answers),
-               .mae = measure(Metric::mae, truth, answers),
-               .r_squared = measure(Metric::r_squared, truth, answers)};
-  for (std::size_t k = 0; k < answers.size(); ++k) {
-    const double error = std::abs(answers[k] - truth.y[k]);
-    if (k == 0 || error > found.max_error) std::tie(found.max_error, found.worst_row) = std::pair{error, rows[k]};
-  }
-  return found;
-}
-
-Scores class_scores(Comparison compared, Index classes, std::span<const double> decision_values) {
-  auto& [truth, answers, rows] = compared;
-  std::vector<double> positions(classes);
-  std::iota(positions.begin(), positions.end(), 0);
-  truth.classes = positions;
-  Scores found{.accuracy = measure(Metric::accuracy, truth, answers),
-               .balanced_accuracy = measure(Metric::balanced_accuracy, truth, answers),
-               .f1 = measure(Metric::f1, truth, answers),
-               .confusion = std::vector(classes, std::vector<Index>(classes))};
-  for (std::size_t k = 0; k < answers.size(); ++k) {
-    if (answers[k] < 0) fail<OptionError>("prediction {} is not a class of this model", rows[k]);
-    const auto actual = static_cast<Index>(truth.y[k]);
-    if (actual == std::ssize(found.confusion)) found.confusion.emplace_back(classes);
-    ++found.confusion[actual][static_cast<Index>(answers[k])];
-  }
-  if (classes != 2 || decision_values.empty()) return found;
-  std::ranges::transform(rows, answers.begin(), [&](Index row) { return decision_values[row]; });
-  found.auc = measure(Metric::auc, truth, answers);
-  return found;
-}
 
 void require_row_each(const Model& model, std::span<const double> decision_values, const Targets& y) {
   if (std::ssize(decision_values) == y.size() * model.outputs()) return;
   fail("{} for {}", counted(std::ssize(decision_values), "decision value"), counted(y.size(), "target"));
+}
+
+void require_predictions(std::span<const double> predictions, const Targets& y) {
+  if (predictions.empty()) fail("cannot score 0 predictions against {}", counted(y.size(), "target"));
+}
+
+// The arguments make a Comparison of this rank's `rows`.
+template <class... Arguments>
+Evaluation evaluate_together(Context& context, Index rows, Arguments&... arguments) {
+  return detail::on_every_rank(context, [&]() -> Evaluation {
+    Comparison compared(arguments...);
+    compared.join(detail::RowSplit(detail::Runtime::of(context), true, rows));
+    return {compared.scores(), compared.constant_scores()};
+  });
 }
 
 }  // namespace
@@ -121,16 +65,32 @@ std::vector<Index> predicted_classes(const Model& model, std::span<const double>
 }
 
 double score(const Model& model, std::span<const double> predictions, const Targets& y) {
-  const Comparison compared(model, predictions, y);
-  return measure(model.classes().empty() ? Metric::rmse : Metric::accuracy, compared.truth, compared.answers);
+  require_predictions(predictions, y);
+  return Comparison(model, predictions, y).score(model.classes().empty() ? Metric::rmse : Metric::accuracy);
 }
 
 Scores scores(const Model& model, std::span<const double> predictions, const Targets& y,
               std::span<const double> decision_values) {
-  Comparison compared(model, predictions, y);
-  if (model.classes().empty()) return regression_scores(compared);
-  if (!decision_values.empty()) require_row_each(model, decision_values, y);
-  return class_scores(std::move(compared), std::ssize(model.classes()), decision_values);
+  require_predictions(predictions, y);
+  return Comparison(model, predictions, y, decision_values).scores();
+}
+
+Evaluation evaluate(Context& context, const Model& model, const Features& x, const Targets& y, const Control& control) {
+  return evaluate_together(context, x.rows(), context, model, x, y, control);
+}
+
+Evaluation evaluate(Context& context, const Model& model, std::span<const double> predictions, const Targets& y,
+                    std::span<const double> decision_values) {
+  return evaluate_together(context, y.size(), model, predictions, y, decision_values);
+}
+
+std::vector<RocPoint> roc_curve(const Model& model, std::span<const double> decision_values, const Targets& y) {
+  if (const std::size_t classes = ModelBody::of(model).schema.classes.size(); classes != 2)
+    fail("the ROC curve takes a model of two classes, and this one has {}", classes);
+  std::vector curve = Comparison(model, decide(model, decision_values), y, decision_values).roc_curve();
+  if (std::isnan(curve[0].false_positive_rate + curve[0].true_positive_rate))
+    fail("the ROC curve takes rows of both classes");
+  return curve;
 }
 
 bool could_be_training_rows(const Model& model, std::span<const double> decision_values, const Targets& y) {

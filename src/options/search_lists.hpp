@@ -15,8 +15,8 @@ std::vector<Value> get_list(const Search& search, const Option& option);
 void set_list(Search& search, const Option& option, std::span<const Value> values);
 
 // In the order of Metric.
-inline constexpr std::array<std::string_view, 8> metric_names{
-    "auto", "accuracy", "balanced-accuracy", "f1", "auc", "rmse", "mae", "r2"};
+inline constexpr std::array<std::string_view, 9> metric_names{
+    "auto", "accuracy", "balanced-accuracy", "f1", "auc", "rmse", "mae", "r2", "f1-macro"};
 
 inline std::string_view name_of(Metric metric) { return metric_names.at(static_cast<std::size_t>(metric)); }
 // Whether a smaller score is the better one.

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "common/rows.hpp"
-#include "data/holes.hpp"
 #include "model/metrics.hpp"
 #include "support/text.hpp"
 #include "training/folds.hpp"
+#include "training/holdout.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -60,7 +60,7 @@ Folds::Folds(Training& training, const Search& search, Task task)
   const std::vector class_of =
       task == Task::classes ? training.split.join(training.find_classes()) : std::vector<Index>(y_.size());
   classes_ = task == Task::outliers ? std::vector{-1.0, 1.0} : training.schema.class_values;
-  choose_metric(task, std::ssize(classes_));
+  metric_ = suitable_metric(metric_, training.kind, std::ssize(classes_));
 
   std::vector<std::vector<Index>> strata(std::max<std::size_t>(classes_.size(), 1));
   for (Index row = 0; row < std::ssize(y_); ++row) {
@@ -102,17 +102,6 @@ void Folds::choose_pooling(std::span<const std::vector<Index>> strata) {
                                            has_single_row ? "has only one row" : "lacks a class"));
 }
 
-void Folds::choose_metric(Task task, Index classes) {
-  const bool regresses = task == Task::regression;
-  if (metric_ == Metric::automatic) metric_ = regresses ? Metric::rmse : Metric::accuracy;
-  if ((metric_ >= Metric::rmse) != regresses) {
-    fail<OptionError>("the metric for {} must be {}", training_.kind,
-                      regresses ? "RMSE, MAE or R²" : "accuracy, balanced accuracy, F1 or AUC");
-  }
-  if (metric_ == Metric::auc && classes != 2)
-    fail("AUC takes two classes, and there are {}; try balanced accuracy", classes);
-}
-
 Targets Folds::training_targets(Index fold) const {
   const Run own = training_.split.own();
   std::vector weights = own.copy_of(weights_);
@@ -124,18 +113,7 @@ Targets Folds::training_targets(Index fold) const {
 
 Features Folds::training_features(Index fold) const {
   if (!refills_holes_) return training_.share.x;
-  Table table{training_.x, DataAccess::store(training_targets(fold))};
-  const Index columns = table.x.values.columns();
-  table.x.values = Numbers::zeros(table.x.values.rows(), columns, table.cells);
-  for (Index row = 0; row < table.x.values.rows(); ++row)
-    copy_row(training_.x.values, row, table.cells + (row * columns));
-  for (const Index cell : std::exchange(table.x.filled_cells, {})) table.cells[cell] = hole;
-  ColumnTotals totals = training_.split.merged(ColumnTotals::of(table));
-  // A column whose only values are held out has no mean here. Any constant does for it, since nothing is learnt from
-  // one.
-  std::ranges::replace(totals.weights, 0, 1);
-  fill_holes(table, totals.typical_values(table));
-  return DataAccess::adopt(std::move(table.x));
+  return DataAccess::adopt(refill_holes(training_, training_targets(fold)).x);
 }
 
 Features Folds::held_out_features(Index fold, const Features& x) const {

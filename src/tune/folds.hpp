@@ -46,7 +46,6 @@ class Folds {
   [[nodiscard]] const RowSplit& split() const { return training_.split; }
 
  private:
-  void choose_metric(Task task, Index classes);
   void choose_pooling(std::span<const std::vector<Index>> strata);
   [[nodiscard]] double score_rows(std::span<const Index> rows, const Answers& answers) const;
 

@@ -65,6 +65,8 @@ void add_job_options(CLI::App& app, Job& job) {
          "--holes", [&job](const std::string& list) { job.read.holes = CLI::detail::split(list, ','); },
          "The spellings of a missing cell, beside an empty one (NA, NaN, null, ? and the like)")
       ->type_name("A,B");
+  add_choice<Unknown>(app, "--unknown", {"error", "average"}, job.read.unknown,
+                      "What a level that the fit never saw does, in rows to be predicted (error)");
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 
@@ -84,6 +86,19 @@ void add_fit_options(CLI::App& app, Job& job, ModelArguments& model, Search* sea
   add_model_flags(app, model, search);
 }
 
+void add_test_options(CLI::App& app, FitCommand& command) {
+  heading(app, "Testing");
+  CLI::Option* test = add_text(app, "--test", "FILE", command.test, "Score the model on this file");
+  const auto to_share = [](const std::string& text) {
+    const auto share = to_number<double>("--holdout", text);
+    if (!(share > 0 && share < 1)) fail<OptionError>("--holdout must lie between 0 and 1, as 0.2 does; got {}", share);
+    return share;
+  };
+  add_parsed(app, "--holdout", "SHARE", command.holdout, to_share,
+             "Keep this share of the rows, drawn by --seed, out of the fit, and score the model on them")
+      ->excludes(test);
+}
+
 void add_tune_options(CLI::App& app, TuneCommand& command, ModelArguments& model) {
   Search& search = command.search;
   add_fit_options(app, command.job, model, &search);
@@ -97,6 +112,7 @@ void add_tune_options(CLI::App& app, TuneCommand& command, ModelArguments& model
   add_text(app, "--fold-column", "COLUMN", command.group_column, "Each of its values is a fold")
       ->excludes(groups, folds);
   add_text(app, "--plot", "FILE", command.plot, "Draw the scores, as .svg or .png");
+  add_test_options(app, command);
 }
 
 void finish_search(const CLI::App& app, TuneCommand& command, const ModelArguments& model) {
@@ -120,7 +136,11 @@ void add_plot_options(CLI::App& app, PlotCommand& command) {
   add_model(app, command.model);
   add_text(app, "-o,--output", "FILE", command.job.output, "Where to write the picture, as .svg or .png")->required();
   add_text(app, "--title", "TEXT", command.title, "The text above the picture (the kind of model)");
-  add_number<double>(app, "--interval", command.interval, "The level of the curve's band (0.95). For least-squares");
+  CLI::Option* roc = app.add_flag("--roc", command.roc, "Draw the ROC curve. For two classes");
+  add_text(app, "--effect", "COLUMN|all", command.effect,
+           "Draw how the prediction depends on this column. With all, {column} in -o stands for each one's name")
+      ->excludes(roc);
+  add_number<double>(app, "--interval", command.interval, "The level of a curve's band (0.95)");
   add_job_options(app, command.job);
 }
 
@@ -130,10 +150,28 @@ void add_predict_options(CLI::App& app, PredictCommand& command) {
   CLI::Option* decision =
       app.add_flag("--decision", command.decision, "Write f(x), one for each pair of classes, not the label");
   CLI::Option* probability = app.add_flag("--probability", command.probability, "Write each class's probability");
-  add_number<double>(app, "--interval", command.interval,
-                     "Write value,lower,upper at this level, such as 0.95. For least-squares")
-      ->excludes(decision, probability->excludes(decision));
+  CLI::Option* interval = add_number<double>(app, "--interval", command.interval,
+                                             "Write value,lower,upper at this level, such as 0.95. For least-squares")
+                              ->excludes(decision, probability->excludes(decision));
+  add_number<double>(app, "--threshold", command.threshold,
+                     "Predict the second of two classes where its probability, or else f(x), passes this")
+      ->excludes(decision, probability, interval);
+  app.add_option("--copy", command.job.read.copy,
+                 "Write a CSV table, with these columns of DATA before the predictions")
+      ->allow_extra_args(false)
+      ->type_name("A,B");
   add_job_options(app, command.job);
+}
+
+void add_inspect_options(CLI::App& app, InspectCommand& command) {
+  add_model(app, command.model);
+  CLI::Option* importance =
+      app.add_flag("--importance", command.importance, "Show how much worse the score is with each column shuffled");
+  add_parsed(app, "--metric", fmt::to_string(fmt::join(detail::metric_names, "|")), command.metric,
+             detail::metric_named, "That score (auto: accuracy for a classifier, and rmse for a regression)")
+      ->needs(importance);
+  add_job_options(app, command.job);
+  importance->needs("DATA");
 }
 
 void require_svm(const CLI::App& fit, detail::Kind kind) {
@@ -199,6 +237,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   CLI::Option* saves = add_text(fit, "--checkpoint", "FILE", checkpoint.path,
                                 "Save the solver's state at intervals and on SIGTERM, and go on from it. For the SVMs");
   add_number<double>(fit, "--checkpoint-seconds", checkpoint.seconds, "The time between saves (60)")->needs(saves);
+  add_test_options(fit, fit_command);
 
   TuneCommand tune_command;
   CLI::App& tune = *app.add_subcommand("tune", "Choose options by cross-validation, and save the best model");
@@ -210,8 +249,7 @@ Command parse_arguments(int argc, const char* const* argv) {
 
   InspectCommand inspect_command;
   CLI::App& inspect = *app.add_subcommand("inspect", "Show a model's equation, and how it does on DATA");
-  add_model(inspect, inspect_command.model);
-  add_job_options(inspect, inspect_command.job);
+  add_inspect_options(inspect, inspect_command);
 
   PlotCommand plot_command;
   CLI::App& plot = *app.add_subcommand("plot", "Draw a model with DATA");

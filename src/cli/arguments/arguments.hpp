@@ -27,6 +27,9 @@ struct FitCommand {
   // Where to write the solver's rounds.
   std::optional<std::string> trace;
   std::optional<Checkpoint> checkpoint;
+  // The model is scored on this file, or on this share of the rows.
+  std::optional<std::string> test;
+  std::optional<double> holdout;
 };
 
 struct TuneCommand : FitCommand {
@@ -43,12 +46,15 @@ struct PredictCommand {
   bool decision = false;
   bool probability = false;
   std::optional<double> interval;
+  std::optional<double> threshold;
 };
 
 // Its data are optional.
 struct InspectCommand {
   Job job;
   std::string model;
+  bool importance = false;
+  Metric metric = Metric::automatic;
 };
 
 struct PlotCommand {
@@ -56,6 +62,9 @@ struct PlotCommand {
   std::string model;
   double interval = 0.95;
   std::optional<std::string> title;
+  bool roc = false;
+  // A column, or "all".
+  std::optional<std::string> effect;
 };
 
 struct DevicesCommand {

@@ -6,9 +6,6 @@
 
 namespace gramian::cli {
 
-namespace {
-
-// `input` is a file, or a set of them.
 bool is_input(const std::string& output, const std::filesystem::path& input) {
   std::error_code absent;
   for (int rank = 0;; ++rank) {
@@ -17,8 +14,6 @@ bool is_input(const std::string& output, const std::filesystem::path& input) {
     if (file == input || !std::filesystem::exists(file, absent)) return false;
   }
 }
-
-}  // namespace
 
 bool is_standard_output(const std::string& path) {
   std::error_code absent;

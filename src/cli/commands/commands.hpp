@@ -27,6 +27,9 @@ auto timed(double& seconds, const Work& work) {
 // Replacing the file behind standard output would lose what else is written there.
 bool is_standard_output(const std::string& path);
 
+// Whether `output` names that file, or one of that set of files.
+bool is_input(const std::string& output, const std::filesystem::path& input);
+
 // Refuses an output that is one of the inputs, or that cannot be written.
 void check_output(std::string_view option, const std::string& output, const Job& job, const std::string& model = {});
 

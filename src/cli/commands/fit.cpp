@@ -1,9 +1,12 @@
 // The commands that make a model: `fit` and `tune`.
 #include "cli/arguments/model_arguments.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/testing.hpp"
 #include "cli/plot/pictures.hpp"
 #include "cli/plot/plotter.hpp"
+#include "cli/report/layout.hpp"
 #include "cli/report/report.hpp"
+#include "cli/report/scores.hpp"
 #include "cli/terminal.hpp"
 #include "options/kernels.hpp"
 #include "support/files.hpp"
@@ -53,7 +56,13 @@ Status save_and_report(const FitCommand& command, Result& result, const Backgrou
   warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
   std::ranges::transform(warnings, warnings.begin(), with_flags);
   warn(warnings);
-  warn_if_it_fails([&] { print(report(result, background, job.json)); });
+  std::string text = report(result, background, job.json);
+  if (background.test && !job.json) {
+    const Index rows = background.test->scores.rows;
+    text += fmt::format("\non {} {}{}", counted(rows, "row"), command.test ? "of " + shown(*command.test) : "held out",
+                        score_text(result.model, background.test, rows));
+  }
+  warn_if_it_fails([&] { print(text); });
   return status_of(result.summary);
 }
 
@@ -94,6 +103,7 @@ Data read_with_groups(Context& context, const TuneCommand& command, std::vector<
 
 void check_outputs(const FitCommand& command) {
   check_output("-o", command.job.output, command.job);
+  check_test_file(command);
   if (command.trace) check_second_output("--trace", *command.trace, command.job);
   if (command.checkpoint) check_second_output("--checkpoint", command.checkpoint->path, command.job);
   if (command.trace && command.checkpoint)
@@ -124,7 +134,8 @@ Status run(const FitCommand& command, const Ranks& ranks) {
   Context context = ranks.context(job);
   if (group.is_first()) check_outputs(command);
   double read_seconds = 0;
-  const Data data = timed(read_seconds, [&] { return read_data(context, job.data, job.read); });
+  const Testing testing(context, command, timed(read_seconds, [&] { return read_data(context, job.data, job.read); }));
+  const Data& data = testing.training_data();
   const Index rows = group.sum(data.x.rows());
   return std::visit(
       [&](const auto& options) {
@@ -134,8 +145,9 @@ Status run(const FitCommand& command, const Ranks& ranks) {
         };
         auto result =
             fit_as_told(context, command, options, data, watched(ProgressBar().control(advice_for(options, rows))));
-        const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data), &command.options,
-                                    job.resources.seed};
+        const Background background{read_seconds,       data.x.dropped_rows(),
+                                    ranks.facts(data),  &command.options,
+                                    job.resources.seed, testing.score(result.model, result.summary.warnings)};
         if (!group.is_first()) return status_of(result.summary);
         const Status status = save_and_report(command, result, background);
         if (command.trace)
@@ -158,9 +170,14 @@ Status run(const TuneCommand& command, const Ranks& ranks) {
   }
   Search search = command.search;
   double read_seconds = 0;
-  const Data data = timed(read_seconds, [&] { return read_with_groups(context, command, search.groups); });
+  const Testing testing(context, command,
+                        timed(read_seconds, [&] { return read_with_groups(context, command, search.groups); }));
+  const Data& data = testing.training_data();
   Tuning tuning = tune(context, command.options, search, data.x, data.y, ProgressBar().control());
-  const Background background{read_seconds, data.x.dropped_rows(), ranks.facts(data)};
+  const Background background{.read_seconds = read_seconds,
+                              .dropped_rows = data.x.dropped_rows(),
+                              .ranks = ranks.facts(data),
+                              .test = testing.score(tuning.model, tuning.summary.warnings)};
   if (!is_first) return status_of(tuning.summary);
   const Status status = save_and_report(command, tuning, background);
   if (plotter) warn_if_it_fails([&] { plotter->draw(search_picture(tuning), command.plot); });

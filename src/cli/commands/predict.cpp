@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/commands/commands.hpp"
+#include "cli/report/prediction_lines.hpp"
 #include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
 #include "support/files.hpp"
@@ -12,28 +13,23 @@
 namespace gramian::cli {
 namespace {
 
-// Gathers lines of text, and passes them on in pieces that are large enough to write efficiently.
-class LineBuffer {
- public:
-  // With no `write`, the lines are not wanted, and nothing is formatted.
-  explicit LineBuffer(Write write) : write_(std::move(write)) {}
-
-  template <class Cells>
-  void add(const Cells& cells) {
-    constexpr std::size_t piece = 1 << 16;
-    if (!write_) return;
-    fmt::format_to(std::back_inserter(text_), "{}\n", fmt::join(cells, ","));
-    if (text_.size() >= piece) flush();
+// The names of the columns that a line holds.
+std::vector<std::string> column_names(const PredictCommand& command, const Model& model) {
+  const std::span classes = model.classes();
+  if (command.probability) return {classes.begin(), classes.end()};
+  std::vector<std::string> names;
+  if (command.decision && classes.size() > 2) {
+    for (const auto& [a, b] : class_pairs(model)) names.push_back(fmt::format("{} over {}", classes[b], classes[a]));
+    return names;
   }
-  void flush() {
-    if (write_) write_({text_.data(), text_.size()});
-    text_.clear();
+  const Index targets = classes.empty() ? model.outputs() : 1;
+  for (Index k = 1; k <= targets; ++k) {
+    const std::string number = targets > 1 ? fmt::to_string(k) : "";
+    names.push_back(fmt::format("{}{}", command.decision ? "decision" : "prediction", number));
+    if (command.interval) names.insert(names.end(), {fmt::format("lower{}", number), fmt::format("upper{}", number)});
   }
-
- private:
-  Write write_;
-  fmt::memory_buffer text_;
-};
+  return names;
+}
 
 // A model with a score for each class has their differences as the pairs' f(x).
 std::vector<double> pair_differences(std::span<const double> class_scores) {
@@ -44,25 +40,52 @@ std::vector<double> pair_differences(std::span<const double> class_scores) {
   return differences;
 }
 
-// A line of intervals or of plain predictions is short, so all are computed before any is written. A line of decision
-// values or of probabilities can be far longer than its row, and is written as it comes.
-// It returns the plain predictions, and sets `seconds` to the time that computing took.
-std::vector<double> write_lines(const PredictCommand& command, Context& context, const Model& model, const Features& x,
-                                const Control& control, LineBuffer& lines, double& seconds) {
-  std::vector<double> answers;
-  if (command.interval) {
+// Predicts the rows, and keeps what the scores need.
+struct Predictor {
+  const PredictCommand& command;
+  Context& context;
+  const Model& model;
+  const Features& x;
+  // Whether to keep the decision values, for the AUC and the log-loss.
+  bool keeps_decisions;
+  std::vector<double> answers = {};
+  std::vector<double> decisions = {};
+  // The time that computing took.
+  double seconds = 0;
+
+  // A line of intervals or of plain predictions is short, so all are computed before any is written. A line of decision
+  // values or of probabilities can be far longer than its row, and is written as it comes.
+  void write(PredictionLines& lines, const Control& control) {
+    if (command.interval) return write_intervals(lines, *command.interval, control);
+    if (command.probability || (command.decision && !model.classes().empty())) return write_stream(lines, control);
+    answers = timed(seconds, [&] { return plain_predictions(control); });
+    const Index width = model.classes().empty() ? model.outputs() : 1;
+    for (std::span<const double> rest = answers; !rest.empty(); rest = rest.subspan(width))
+      model.classes().empty() ? lines.add(rest.first(width)) : lines.add(label(model, rest[0]));
+  }
+
+ private:
+  std::vector<double> plain_predictions(const Control& control) {
+    if (!keeps_decisions && !command.threshold) return predict(context, model, x, control);
+    decisions = decision_values(context, model, x, control);
+    return command.threshold ? decide(model, decisions, *command.threshold) : decide(model, decisions);
+  }
+
+  void write_intervals(PredictionLines& lines, double level, const Control& control) {
     std::vector<double> cells;
     for (const auto& [value, lower, upper] :
-         timed(seconds, [&] { return prediction_intervals(context, model, x, *command.interval, control); })) {
+         timed(seconds, [&] { return prediction_intervals(context, model, x, level, control); })) {
       answers.push_back(value);
       cells.insert(cells.end(), {value, lower, upper});
       if (std::ssize(cells) == 3 * model.outputs()) lines.add(std::exchange(cells, {}));
     }
-  } else if (command.probability || (command.decision && !model.classes().empty())) {
-    if (command.probability) static_cast<void>(to_probabilities(model, {}));  // it refuses a model that has none
+  }
+
+  void write_stream(PredictionLines& lines, const Control& control) {
     const bool differences = has_class_scores(model);
     const auto take = [&](std::span<const double> values) {
       answers.push_back(decide(model, values)[0]);
+      if (keeps_decisions) decisions.insert(decisions.end(), values.begin(), values.end());
       if (command.probability) return lines.add(to_probabilities(model, values));
       differences ? lines.add(pair_differences(values)) : lines.add(values);
     };
@@ -70,14 +93,18 @@ std::vector<double> write_lines(const PredictCommand& command, Context& context,
       stream_decision_values(context, model, x, take, control);
       return true;
     });
-  } else {
-    answers = timed(seconds, [&] { return predict(context, model, x, control); });
-    const Index width = model.classes().empty() ? model.outputs() : 1;
-    for (std::span<const double> rest = answers; !rest.empty(); rest = rest.subspan(width))
-      model.classes().empty() ? lines.add(rest.first(width)) : lines.add(std::span(&label(model, rest[0]), 1));
   }
-  lines.flush();
-  return answers;
+};
+
+// Only two classes, and probabilities, have a score that takes the decision values.
+bool keeps_decision_values(const Model& model, Index rows) {
+  return model.classes().size() == 2 || (model.has_probabilities() && can_hold_decisions(model, rows));
+}
+
+// Each of these calls refuses a model that it does not suit, before the data are read.
+void require_suitable(const PredictCommand& command, const Model& model) {
+  if (command.probability) static_cast<void>(to_probabilities(model, {}));
+  if (command.threshold) static_cast<void>(decide(model, {}, *command.threshold));
 }
 
 // Runs `produce` with the means to write to the file of -o, or to standard output. A first Ctrl-C only stops the work
@@ -95,26 +122,6 @@ void with_output(const Job& job, bool to_file,
   });
 }
 
-// The scores of all the ranks' rows together. There are none without a target for each prediction.
-std::optional<Scores> score_every_rank(const Model& model, std::vector<double> answers, const Targets& y,
-                                       const Group& group) {
-  if (group.all(y.size() == 0) || group.any(y.size() != std::ssize(answers))) return std::nullopt;
-  if (group.is_alone()) return scores(model, answers, y);
-  if (model.classes().empty()) {
-    if (y.size() > 0) static_cast<void>(score(model, answers, y));  // it refuses text
-    std::vector<double> truth(y.size());
-    for (Index row = 0; row < y.size(); ++row) truth[row] = y.values()[row];
-    truth = group.join(std::move(truth));
-    return scores(model, group.join(std::move(answers)), truth);
-  }
-  // The last name stands for every label that the model lacks. It is longer than any class, and so is none of them.
-  std::vector<std::string> names(model.classes().begin(), model.classes().end());
-  names.push_back(std::ranges::max(names, {}, &std::string::size) + "?");
-  std::vector<std::string> labels;
-  for (const Index position : group.join(true_classes(model, y))) labels.push_back(names[position]);
-  return scores(model, group.join(std::move(answers)), labels);
-}
-
 }  // namespace
 
 Status run(const PredictCommand& command, const Ranks& ranks) {
@@ -125,25 +132,31 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
   if (job.json && !job.output.empty() && !to_file) fail<OptionError>("--json needs standard output to itself");
   if (to_file && group.is_first()) check_output("-o", job.output, job, command.model);
   const Model model = Model::load(command.model);
+  require_suitable(command, model);
   PredictSummary summary;
   const Data data = timed(summary.read_seconds, [&] { return read_data(context, job.data, model, job.read); });
   summary.warnings.assign(data.x.warnings().begin(), data.x.warnings().end());
   warn(summary.warnings);
 
+  summary.rows = group.sum(data.x.rows());
+  const bool is_scored = (to_file || job.json) && group.all(can_be_scored(model, data));
+  Predictor predictor{command, context, model, data.x, is_scored && keeps_decision_values(model, summary.rows)};
+
   // The first rank writes its lines as it makes them. The others keep theirs until it has finished.
   const bool has_lines = to_file || !job.json;
   std::string kept;
   const auto produce = [&](const Write& write, const std::stop_token& stop) {
-    std::vector answers = group.together([&] {
+    group.together([&] {
       ProgressBar bar;
       // A bar would be mixed up with lines that go to the same terminal.
       Control control = to_file || job.json || isatty(STDOUT_FILENO) == 0 ? bar.control() : Control{};
       control.stop = stop;
-      LineBuffer lines(has_lines ? write : Write{});
-      return write_lines(command, context, model, data.x, control, lines, summary.predict_seconds);
+      PredictionLines lines(has_lines ? write : Write{}, data.x.copied(), column_names(command, model));
+      if (group.is_first()) lines.add_header();
+      predictor.write(lines, control);
+      lines.finish();
     });
-    if (to_file || job.json) summary.scores = score_every_rank(model, std::move(answers), data.y, group);
-    summary.rows = group.sum(data.x.rows());
+    if (is_scored) summary.scores = evaluate(context, model, predictor.answers, data.y, predictor.decisions);
     for (const std::string& text : group.collect(std::move(kept))) {
       if (has_lines) write(text);
     }
@@ -154,6 +167,7 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
   }
   with_output(job, to_file, produce);
   summary.device = context.device();
+  summary.predict_seconds = predictor.seconds;
   const auto print_report = [&] { print(report(model, summary, job.json)); };
   if (to_file) warn_if_it_fails(print_report);
   if (!to_file && job.json) print_report();

@@ -9,7 +9,7 @@ namespace gramian::cli {
 
 // NOLINTBEGIN(misc-use-internal-linkage): the JSON library finds these by their arguments' namespace
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, shape, colour, text, x, y, size, opacity, field, level, palette)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, label, from, to, names)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, label, from, to, names, has_dates)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, title, x, y, layers)
 // NOLINTEND(misc-use-internal-linkage)
 

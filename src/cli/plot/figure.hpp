@@ -63,6 +63,8 @@ struct Axis {
   double to = 1;
   // If there are any, they stand at 0, 1, 2, ... in place of the numbers.
   std::vector<std::string> names = {};
+  // Whether the numbers are days since 1970, to be shown as dates.
+  bool has_dates = false;
 };
 
 struct Figure {

@@ -211,7 +211,7 @@ void add_rows(Figure& figure, const Outcome& outcome, std::span<const double> x,
   Layer rings{Shape::rings, ink, "support vectors", {}, {}, crowded ? 0.5 : 1, crowded ? 0.5 : 1};
   const std::span supports = ring && outcome.is_training_data() ? model.support_rows() : std::span<const Index>{};
   for (const Index row : rows) {
-    if (!std::isfinite(x[row])) continue;
+    if (!std::isfinite(x[row]) || std::isnan(y[row])) continue;
     marks[outcome.classes.empty() ? 0 : outcome.classes[row]].add(x[row], y[row]);
     if (std::ranges::binary_search(supports, row)) rings.add(x[row], y[row]);
   }

@@ -11,6 +11,12 @@ namespace gramian::cli {
 // The one that suits the kind and the number of features. `level` is that of a least-squares curve's interval.
 Figure model_picture(Context& context, const Outcome& outcome, double level);
 
+// The ROC curve, for two classes.
+Figure roc_picture(const Outcome& outcome);
+
+// `level` is that of the effect's intervals.
+Figure effect_picture(const Model& model, Index feature, const Effect& effect, double level);
+
 // A heat map, or a curve if only one option varies.
 Figure search_picture(const Tuning& tuning);
 

@@ -4,6 +4,7 @@
 #include <plplot.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -121,6 +122,15 @@ double pixel(const Axis& axis, double length, double value) {
   return length * std::clamp((value - axis.from) / (axis.to - axis.from), -0.1, 1.1);
 }
 
+std::string date_text(double days) {
+  const auto whole = static_cast<int>(std::floor(days));
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(whole))};
+  const auto minutes = static_cast<int>(std::lround((days - whole) * 24 * 60));
+  if (minutes != 0) return fmt::format("{:02}:{:02}", minutes / 60, minutes % 60);
+  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day()));
+}
+
 // Each tick's value and text: the names that there is room for, or the multiples of 1, 2 or 5 times a power of ten.
 std::vector<std::pair<double, std::string>> ticks(const Axis& axis, bool across) {
   std::vector<std::pair<double, std::string>> found;
@@ -132,14 +142,15 @@ std::vector<std::pair<double, std::string>> ticks(const Axis& axis, bool across)
   }
   const double size = std::max(std::abs(axis.from), std::abs(axis.to));
   // Numbers that differ only in their late digits are long, and fewer fit.
-  const double least = (axis.to - axis.from) / (across && size > 1e3 * (axis.to - axis.from) ? 4 : 8);
+  const double least =
+      (axis.to - axis.from) / (across && (axis.has_dates || size > 1e3 * (axis.to - axis.from)) ? 4 : 8);
   const double power = std::pow(10, std::floor(std::log10(least)));
   const double step = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
   const double first = std::ceil(axis.from / step);
   for (int k = 0; k < 10 && (first + k) * step <= axis.to; ++k) {
     const double value = (first + k) * step;
     const int digits = std::max(10, static_cast<int>(std::log10(size / step)) + 2);
-    found.emplace_back(value, fmt::format("{:.{}g}", value, digits));
+    found.emplace_back(value, axis.has_dates ? date_text(value) : fmt::format("{:.{}g}", value, digits));
   }
   return found;
 }

@@ -7,6 +7,7 @@
 #include "cli/report/json.hpp"
 #include "cli/report/layout.hpp"
 #include "cli/report/report.hpp"
+#include "cli/report/scores.hpp"
 #include "cli/report/search.hpp"
 
 namespace gramian::cli {
@@ -59,6 +60,10 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
     object.update({{"rank_rows", rows},
                    {"rank_peak_memory", memory},
                    {"traffic", {{"messages", traffic.messages}, {"bytes", traffic.bytes}}}});
+  }
+  if (background.test) {
+    object["test"] = {{"rows", background.test->scores.rows}};
+    object["test"].update(score_keys(model, background.test));
   }
   if (background.options != nullptr)
     object["options"] = resolved_options(*background.options, summary, background.seed);

@@ -1,66 +1,15 @@
 // The reports of `predict` and `inspect`.
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "cli/report/equation.hpp"
 #include "cli/report/json.hpp"
 #include "cli/report/layout.hpp"
 #include "cli/report/report.hpp"
+#include "cli/report/scores.hpp"
 #include "options/kernels.hpp"
 
 namespace gramian::cli {
 namespace {
-
-std::string percent(Index part, Index whole) {
-  return whole == 0 ? "-" : fmt::format("{:.1f}%", 100.0 * static_cast<double>(part) / static_cast<double>(whole));
-}
-
-// With many classes it keeps to the rates, since the matrix would not fit a screen.
-std::string confusion_table(const Model& model, const std::vector<std::vector<Index>>& confusion) {
-  const std::span classes = model.classes();
-  const std::size_t columns = classes.size() <= most_listed ? classes.size() : 0;
-  std::vector<std::vector<std::string>> rows{{columns > 0 ? "true \\ predicted" : "true class"}};
-  for (const std::string& name : classes.first(columns)) rows[0].push_back(shown(name));
-  rows[0].insert(rows[0].end(), {"rows", "recall", "precision"});
-  constexpr std::size_t most_rows = 40;
-  for (std::size_t c = 0; c < std::min(confusion.size(), most_rows); ++c) {
-    const std::vector<Index>& counts = confusion[c];
-    const Index total = std::reduce(counts.begin(), counts.end());
-    std::vector<std::string>& row = rows.emplace_back(1, c < classes.size() ? shown(classes[c]) : "(other labels)");
-    for (std::size_t p = 0; p < columns; ++p) row.push_back(fmt::to_string(counts[p]));
-    row.push_back(fmt::to_string(total));
-    if (c == classes.size()) continue;
-    Index predicted = 0;
-    for (const std::vector<Index>& other : confusion) predicted += other[c];
-    row.insert(row.end(), {percent(counts[c], total), percent(counts[c], predicted)});
-  }
-  return fmt::format("\n{}{}", table(rows, 1), and_more(confusion.size(), most_rows));
-}
-
-// It goes on from the middle of a line.
-std::string score_text(const Model& model, const std::optional<Scores>& found) {
-  if (!found) return "\n";
-  if (!model.classes().empty())
-    return fmt::format(": accuracy {:.2f}%\n", 100 * found->accuracy) + confusion_table(model, found->confusion);
-  return fmt::format(": RMSE {:.6g}\n", found->rmse) + line("MAE", "{:.6g}", found->mae) +
-         line("largest error", "{:.6g}, in row {}", found->max_error, found->worst_row + 1) +
-         (std::isnan(found->r_squared) ? "" : line("R²", "{:.6g}", found->r_squared));
-}
-
-void add_scores(Json& object, const Model& model, const std::optional<Scores>& found) {
-  if (!found) return;
-  if (model.classes().empty()) {
-    object.update(
-        {{"rmse", found->rmse}, {"mae", found->mae}, {"max_error", found->max_error}, {"r_squared", found->r_squared}});
-    return;
-  }
-  object.update({{"accuracy", found->accuracy},
-                 {"balanced_accuracy", found->balanced_accuracy},
-                 {"f1", found->f1},
-                 {"classes", list(model.classes())},
-                 {"confusion", found->confusion}});
-}
 
 Json model_keys(const Model& model) {
   Json object{{"kind", model.kind()},
@@ -117,8 +66,9 @@ std::vector<RowList> row_lists(const Outcome& outcome) {
                                {"on_margin", "on the margin"},
                                {"inside_margin", "inside margin"},
                                {"misclassified", "misclassified"}};
-    for (Index row = 0; const MarginClass place : margin_classes(model, outcome.decisions, outcome.data.y))
-      lists[static_cast<std::size_t>(place)].rows.push_back(++row);
+    for (Index row = 0; const MarginClass place : margin_classes(model, outcome.decisions, outcome.data.y)) {
+      if (outcome.has_target(row++)) lists[static_cast<std::size_t>(place)].rows.push_back(row);
+    }
     return lists;
   }
   const bool outliers = kind_of(model) == Kind::one_class;
@@ -140,31 +90,31 @@ std::string report(const Model& model, const PredictSummary& summary, bool json)
                 {"device", summary.device},
                 {"warnings", summary.warnings},
                 {"seconds", {{"read", summary.read_seconds}, {"predict", summary.predict_seconds}}}};
-    add_scores(object, model, summary.scores);
+    object.update(score_keys(model, summary.scores));
     return dump(object);
   }
   return fmt::format("predicted {} on {} in {:.3f} s", counted(summary.rows, "row"), summary.device,
                      summary.predict_seconds) +
-         score_text(model, summary.scores);
+         score_text(model, summary.scores, summary.rows);
 }
 
 std::string report(const Model& model, bool json) { return json ? dump(model_keys(model)) : model_text(model); }
 
-std::string report(const Outcome& outcome, bool json) {
+std::string report(const Outcome& outcome, const Findings& findings, bool json) {
   const Model& model = outcome.model;
   const Features& x = outcome.data.x;
-  std::optional<Scores> found;
-  if (outcome.has_targets() && outcome.data.y.size() == std::ssize(outcome.answers))
-    found = scores(model, outcome.answers, outcome.data.y);
+  const auto& [found, importance] = findings;
   const std::vector lists = row_lists(outcome);
   if (json) {
     Json object = model_keys(model);
     object.update({{"rows", x.rows()}, {"warnings", list(x.warnings())}});
-    add_scores(object, model, found);
+    object.update(score_keys(model, found));
+    if (importance) object.update(importance_keys(model, *importance));
     for (const auto& [key, name, rows] : lists) object[key] = rows;
     return dump(object);
   }
-  std::string text = model_text(model) + "\non " + counted(x.rows(), "row") + score_text(model, found);
+  std::string text = model_text(model) + "\non " + counted(x.rows(), "row") + score_text(model, found, x.rows());
+  if (importance) text += importance_text(model, *importance);
   if (!lists.empty() && outcome.has_targets()) text += "\n";
   for (const auto& [key, name, rows] : lists) text += row_line(name, rows);
   return text;

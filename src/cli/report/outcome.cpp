@@ -10,18 +10,26 @@ std::vector<std::pair<Index, Index>> class_pairs(const Model& model) {
   return pairs;
 }
 
-Outcome::Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control)
-    : model(fitted), data(rows) {
+bool can_hold_decisions(const Model& model, Index rows) {
   // 16 MiB, which is also what the library's own work space for predictions takes.
   constexpr Index most_decisions = Index{1} << 21;
-  if (model.classes().size() <= 2 || data.x.rows() * model.outputs() <= most_decisions) {
+  return model.classes().size() <= 2 || has_class_scores(model) || rows * model.outputs() <= most_decisions;
+}
+
+Outcome::Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control)
+    : model(fitted), data(rows) {
+  if (can_hold_decisions(model, data.x.rows())) {
     decisions = decision_values(context, model, data.x, control);
     answers = decide(model, decisions);
   } else {
     answers = predict(context, model, data.x, control);
   }
   if (model.classes().empty()) return;
-  classes = has_targets() ? true_classes(model, data.y) : predicted_classes(model, answers);
+  classes = predicted_classes(model, answers);
+  for (Index row = 0; const Index actual : true_classes(model, data.y)) {
+    if (has_target(row)) classes[row] = actual;
+    ++row;
+  }
 }
 
 }  // namespace gramian::cli

@@ -1,6 +1,7 @@
 // A model applied to rows, with all that `inspect` and `plot` say about each.
 #pragma once
 
+#include <cmath>
 #include <gramian/gramian.hpp>
 #include <vector>
 
@@ -21,11 +22,19 @@ inline std::string target_name(const Model& model) {
 // The two classes of each output of an SVM.
 std::vector<std::pair<Index, Index>> class_pairs(const Model& model);
 
+// Whether there is room for the decision values of so many rows. An SVM of many classes has a great many for each.
+bool can_hold_decisions(const Model& model, Index rows);
+// Whether there is a target for each prediction. So there is where a rank has no rows.
+inline bool can_be_scored(const Model& model, const Data& data) {
+  return data.y.size() == data.x.rows() * (model.classes().empty() ? model.outputs() : 1);
+}
+
 struct Outcome {
   // It borrows the model and the rows.
   Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control);
 
   [[nodiscard]] bool has_targets() const { return data.y.size() > 0; }
+  [[nodiscard]] bool has_target(Index row) const { return has_targets() && !std::isnan(data.y.values()[row]); }
   // Needs: a model of one output.
   [[nodiscard]] double f(Index row) const { return decisions[row]; }
   [[nodiscard]] bool is_training_data() const { return could_be_training_rows(model, decisions, data.y); }
@@ -35,7 +44,7 @@ struct Outcome {
   // Empty for a classifier whose pairs and rows are too many to hold a value for each.
   std::vector<double> decisions;
   std::vector<double> answers;
-  // For a classifier, each row's class, as true_classes() gives it. With no targets, the predicted one.
+  // For a classifier, each row's class, as true_classes() gives it. With no target, the predicted one.
   std::vector<Index> classes;
 };
 

@@ -17,6 +17,8 @@ struct Background {
   // Null for a search, which reports the options that it tried.
   const ModelOptions* options = nullptr;
   std::uint64_t seed = 0;
+  // The scores of --test or --holdout.
+  std::optional<Evaluation> test = {};
 };
 
 std::string report(const Fit<LeastSquaresSummary>& fit, const Background& background, bool json);
@@ -30,14 +32,20 @@ struct PredictSummary {
   std::string device;
   double read_seconds = 0;
   double predict_seconds = 0;
-  std::optional<Scores> scores;
+  std::optional<Evaluation> scores;
   std::vector<std::string> warnings;
+};
+
+// What `inspect` has measured on its data.
+struct Findings {
+  std::optional<Evaluation> scores;
+  std::optional<Importance> importance;
 };
 
 std::string report(const Model& model, const PredictSummary& summary, bool json);
 // For `inspect`, without data and with.
 std::string report(const Model& model, bool json);
-std::string report(const Outcome& outcome, bool json);
+std::string report(const Outcome& outcome, const Findings& findings, bool json);
 
 std::string report(const std::vector<DeviceInfo>& devices, bool json);
 
