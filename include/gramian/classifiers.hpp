@@ -7,8 +7,10 @@
 #include <gramian/export.hpp>
 #include <gramian/least_squares.hpp>
 #include <gramian/summary.hpp>
+#include <gramian/svm.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gramian {
 
@@ -38,6 +40,8 @@ struct GRAMIAN_API Logistic {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same terms, such as one with a larger penalty, from which the iterative engine goes on.
   std::optional<Model> start = {};
+  /// Multiplies the weights of each class's rows.
+  ClassWeights class_weights = {};
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -64,6 +68,10 @@ struct GRAMIAN_API ClassifierSummary : Summary {
   std::optional<double> objective;
   /// For logistic regression, the number of Newton steps.
   Index iterations = 0;
+  /// One for each of Model::terms(), where Newton's method has converged on two classes. Otherwise it is empty.
+  std::vector<Estimate> estimates = {};
+  /// The constant term's, where there are `estimates` and the model has such a term.
+  std::optional<Estimate> intercept = {};
 
   /// The summary in one line, for a log.
   [[nodiscard]] std::string brief() const;

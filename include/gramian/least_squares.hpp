@@ -30,6 +30,14 @@ enum class Solver {
   iterative
 };
 
+/// How the standard errors of least squares are estimated.
+enum class Errors {
+  /// For noise that has the same variance in every row.
+  classical,
+  /// For noise whose variance differs from row to row, by the estimator HC3.
+  robust
+};
+
 /// Least squares on the terms of a basis, with a ridge if one is wanted.
 struct GRAMIAN_API LeastSquares {
   /// The terms that the model sees in place of the columns. By default they are the columns themselves.
@@ -58,6 +66,8 @@ struct GRAMIAN_API LeastSquares {
   std::optional<Index> max_iterations = {};
   /// An earlier model of the same terms, such as one with a larger penalty, from which the iterative engine goes on.
   std::optional<Model> start = {};
+  /// Which standard errors to give. Robust ones take three more passes over the rows, so an Accumulator has none.
+  Errors errors = Errors::classical;
 
   /// Throws an OptionError if an option is wrong whatever the data. fit() calls it.
   void check() const;
@@ -70,7 +80,7 @@ struct Estimate {
   double value = 0;
   /// Its standard error.
   double standard_error = 0;
-  /// The value over its standard error.
+  /// The value over its standard error. For logistic regression this is z, which is taken to be normal.
   double t = 0;
   /// The two-sided p-value of t.
   double p = 0;

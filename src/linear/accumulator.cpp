@@ -82,7 +82,11 @@ struct Accumulator::State {
   }
 };
 
-Accumulator::Accumulator(LeastSquares options) : options_(std::move(options)) { options_.check(); }
+Accumulator::Accumulator(LeastSquares options) : options_(std::move(options)) {
+  options_.check();
+  if (options_.errors == Errors::robust)
+    fail<OptionError>("robust `errors` need the rows, and an accumulator keeps none");
+}
 
 Index Accumulator::rows() const noexcept { return state_ ? state_->rows : 0; }
 

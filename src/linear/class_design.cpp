@@ -1,5 +1,8 @@
 #include "linear/class_design.hpp"
 
+#include <cmath>
+
+#include "linear/inference.hpp"
 #include "linear/linear_model.hpp"
 #include "options/model_options.hpp"
 #include "support/text.hpp"
@@ -48,8 +51,8 @@ std::vector<double> ClassDesign::sizes() const {
 }
 
 // More than two classes get a score each. Only their differences matter, so they are made to sum to 0.
-Fit<ClassifierSummary> ClassDesign::finish(const Dense& weights, ClassifierSummary summary,
-                                           std::string_view solver) const {
+Fit<ClassifierSummary> ClassDesign::finish(const Dense& weights, ClassifierSummary summary, std::string_view solver,
+                                           Dense covariance_root) const {
   training_.clock.lap("solve");
   std::vector<std::vector<DoubleDouble>> outputs;
   if (weights.columns > 1) outputs.emplace_back(weights.rows);
@@ -59,8 +62,15 @@ Fit<ClassifierSummary> ClassDesign::finish(const Dense& weights, ClassifierSumma
     for (const auto& output : outputs) mean = mean + (output[j] / DoubleDouble{static_cast<double>(outputs.size())});
     for (auto& output : outputs) output[j] = output[j] - mean;
   }
-  Model model =
-      make_linear_model(kind_named(training_.kind), training_.schema, problem_.device, basis_, std::move(outputs));
+  const std::vector errors =
+      covariance_root.values.empty() ? std::vector<double>{} : fold_and_find_errors(problem_, covariance_root);
+  Model model = make_linear_model(kind_named(training_.kind), training_.schema, problem_.device, basis_,
+                                  std::move(outputs), {std::move(covariance_root), {}, HUGE_VAL});
+  if (!errors.empty()) {
+    const std::vector all = estimates_of(model, 0, errors, HUGE_VAL, basis_, factors_.dependent_terms);
+    if (basis_.constant) summary.intercept = all[0];
+    summary.estimates.assign(all.begin() + 1, all.end());
+  }
   summary.rank = factors_.rank();
   training_.describe(summary, problem_.device, solver);
   return {std::move(model), std::move(summary)};

@@ -25,9 +25,10 @@ class ClassDesign {
   // The weight of each class.
   [[nodiscard]] std::vector<double> sizes() const;
 
-  // `weights` has a column for each class but the first.
-  [[nodiscard]] Fit<ClassifierSummary> finish(const Dense& weights, ClassifierSummary summary,
-                                              std::string_view solver) const;
+  // `weights` has a column for each class but the first. Given a root of their covariance, which takes two classes, it
+  // adds the estimates to the summary.
+  [[nodiscard]] Fit<ClassifierSummary> finish(const Dense& weights, ClassifierSummary summary, std::string_view solver,
+                                              Dense covariance_root = {}) const;
 
  private:
   Training& training_;

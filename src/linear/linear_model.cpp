@@ -53,12 +53,33 @@ class LinearModel final : public ModelBody {
     return widths;
   }
 
+  [[nodiscard]] double half_width_of_mean(Runtime& runtime, const FeatureStore& x, double level,
+                                          const backend::Watch& watch) const override {
+    const bool is_robust = !uncertainty_.robust_root.values.empty();
+    const Dense& root = is_robust ? uncertainty_.robust_root : uncertainty_.root;
+    if (root.values.empty() || uncertainty_.freedom <= 0) return NAN;
+    const std::vector shares(x.values.rows(), 1 / static_cast<double>(x.values.rows()));
+    const Dense mean_terms =
+        device_for(runtime, x, 1)
+            .passes()
+            .project({plan_, x.values, VectorView(shares).as_column(), identity_plan(1).inputs}, watch);
+    std::vector<double> parts(root.columns);
+    for (Index j = 0; j < root.columns; ++j) parts[j] = dot(mean_terms.values, root.column(j));
+    const double deviation = is_robust || uncertainty_.deviations.empty() ? 1 : uncertainty_.deviations[0];
+    return two_sided_quantile(level, uncertainty_.freedom) * deviation * length(parts);
+  }
+
   [[nodiscard]] std::unique_ptr<RowScorer> row_scorer() const override { return std::make_unique<Scorer>(*this); }
 
   void save(Archive& archive) const override {
     save_plan(archive, plan_);
     archive.put("weights", weights_.values, weights_.rows);
-    if (!schema.classes.empty()) return;
+    if (!uncertainty_.robust_root.values.empty())
+      archive.put("robust_covariance_root", uncertainty_.robust_root.values, weights_.rows);
+    if (!schema.classes.empty()) {
+      if (!uncertainty_.root.values.empty()) archive.put("covariance_root", uncertainty_.root.values, weights_.rows);
+      return;
+    }
     archive.put("covariance_root", uncertainty_.root.values, weights_.rows);
     archive.put("residual_deviations", uncertainty_.deviations);
     archive.put("degrees_of_freedom", std::vector{uncertainty_.freedom});
@@ -129,13 +150,18 @@ std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts 
   if (terms != std::ssize(parts.terms) && terms != std::ssize(parts.terms) + 1) damaged("terms");
   Dense weights{terms, outputs, archive.take_reals("weights", terms * outputs)};
   Uncertainty uncertainty;
-  if (classes == 0) {
-    std::vector root = archive.take_reals("covariance_root");
+  const auto take_root = [&](const std::string& name) -> Dense {
+    std::vector root = archive.take_reals(name);
     const Index rank = std::ssize(root) / terms;
-    if (rank == 0 || rank * terms != std::ssize(root)) damaged("covariance_root");
-    uncertainty = {{terms, rank, std::move(root)},
-                   archive.take_reals("residual_deviations", outputs),
+    if (rank == 0 || rank * terms != std::ssize(root)) damaged(name);
+    return {terms, rank, std::move(root)};
+  };
+  if (classes == 0) {
+    uncertainty = {take_root("covariance_root"), archive.take_reals("residual_deviations", outputs),
                    archive.take_reals("degrees_of_freedom", 1)[0]};
+    if (archive.has_array("robust_covariance_root")) uncertainty.robust_root = take_root("robust_covariance_root");
+  } else if (archive.has_array("covariance_root")) {
+    uncertainty = {take_root("covariance_root"), {}, HUGE_VAL};
   }
   return std::make_shared<const LinearModel>(std::move(parts), std::move(plan), std::move(weights),
                                              std::move(uncertainty));

@@ -10,12 +10,14 @@
 
 namespace gramian::detail {
 
-// What prediction intervals need. The variance of a fitted value is deviation² · ‖φᵀ root‖².
+// What intervals need. The variance of a fitted value is deviation² · ‖φᵀ root‖².
 struct Uncertainty {
   backend::Dense root;
-  // For each output.
+  // For each output of least squares. Logistic regression has none, and its root stands alone.
   std::vector<double> deviations;
   double freedom = 0;
+  // If robust errors were asked for, the first output's variance is ‖φᵀ robust_root‖².
+  backend::Dense robust_root = {};
 };
 
 // `weights` has a list for each output. The model predicts with those, in the plan's own terms: the user's

@@ -10,6 +10,7 @@
 #include "linear/class_design.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
+#include "training/class_weights.hpp"
 
 namespace gramian {
 namespace {
@@ -50,22 +51,21 @@ class Newton {
   [[nodiscard]] double objective() const { return sums_.loss; }
 
   [[nodiscard]] Step find_step() const {
-    const Index rank = root_.columns;
-    Dense hessian{rank * others_, rank * others_};
-    for (Index k = 0; k < others_; ++k) {
-      for (Index l = k; l < others_; ++l) {
-        Dense block = Dense::copy_of(sums_.hessian.block(l * terms_, k * terms_, terms_, terms_));
-        for (Index j = 0; j < terms_ && l == k; ++j) {
-          for (Index i = 0; i < j; ++i) block(i, j) = block(j, i);
-        }
-        for (Index e = 0; e < std::ssize(penalty_.values); ++e) block.values[e] += coupling(l, k) * penalty_.values[e];
-        hessian.paste(l * rank, k * rank, times(root_.transposed(), times(block.view(), root_.view()).view()).view());
-      }
-    }
     const Dense gradient = times(root_.transposed(), sums_.gradient.view());
-    const Dense whitened{rank, others_, solve(std::move(hessian), gradient.values)};
+    const Dense whitened{root_.columns, others_, solve(whitened_hessian(), gradient.values)};
     const double decrement = detail::dot(whitened.values, gradient.values);
     return {times(root_.view(), whitened.view()), decrement, decrement / detail::dot(whitened.values, whitened.values)};
+  }
+
+  // At the minimum, the coefficients' covariance is the inverse of the Hessian. This is a root of that for two classes.
+  // It is empty for more, and where the Hessian is singular.
+  [[nodiscard]] Dense covariance_root() const {
+    if (others_ > 1) return {};
+    const backend::Watch watch{problem_.control.stop};
+    const std::optional<Dense> r = problem_.device.algebra().cholesky(whitened_hessian(), watch);
+    if (!r) return {};
+    Dense root = times(root_.view(), problem_.device.algebra().invert(*r, watch).view());
+    return std::isfinite(detail::length(root.values)) ? root : Dense{};
   }
 
   // Halves the step until the loss does not rise, and tells whether such a step was found.
@@ -86,6 +86,22 @@ class Newton {
   }
 
  private:
+  [[nodiscard]] Dense whitened_hessian() const {
+    const Index rank = root_.columns;
+    Dense hessian{rank * others_, rank * others_};
+    for (Index k = 0; k < others_; ++k) {
+      for (Index l = k; l < others_; ++l) {
+        Dense block = Dense::copy_of(sums_.hessian.block(l * terms_, k * terms_, terms_, terms_));
+        for (Index j = 0; j < terms_ && l == k; ++j) {
+          for (Index i = 0; i < j; ++i) block(i, j) = block(j, i);
+        }
+        for (Index e = 0; e < std::ssize(penalty_.values); ++e) block.values[e] += coupling(l, k) * penalty_.values[e];
+        hessian.paste(l * rank, k * rank, times(root_.transposed(), times(block.view(), root_.view()).view()).view());
+      }
+    }
+    return hessian;
+  }
+
   bool move(const Step& step, double length, double most_loss) {
     Dense trial = weights_;
     for (Index e = 0; e < std::ssize(trial.values); ++e) trial.values[e] -= length * step.change.values[e];
@@ -203,7 +219,9 @@ Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Feat
                            const Control& control) {
   return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
     options.check();
-    detail::Training training(context, name_of(detail::Kind::logistic), x, y, control);
+    const std::string_view kind = name_of(detail::Kind::logistic);
+    const Data weighted = detail::with_class_weights(context, kind, options.class_weights, x, y, control);
+    detail::Training training(context, kind, weighted.x, weighted.y, control);
     const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
                                      {.coupled = true, .passes = 8});
     Newton newton(design);
@@ -213,7 +231,8 @@ Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Feat
     if (!summary.converged)
       training.warnings.push_back(describe_newton_stop(summary.stop_reason, newton, design.problem().basis));
     summary.objective = newton.objective();
-    return design.finish(newton.weights(), std::move(summary), "newton");
+    Dense root = summary.converged ? newton.covariance_root() : Dense{};
+    return design.finish(newton.weights(), std::move(summary), "newton", std::move(root));
   });
 }
 

@@ -4,37 +4,19 @@
 #include <cmath>
 
 #include "engines/gram/refinement.hpp"
+#include "linear/inference.hpp"
 #include "linear/linear_model.hpp"
-#include "linear/student.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// `spreads` are the standard errors at a deviation of 1, the intercept's first.
-void add_estimates(const Model& model, std::span<const double> spreads, std::span<const Index> dependent_terms,
-                   LeastSquaresSummary& summary) {
-  const double freedom = summary.degrees_of_freedom;
-  const double reach = two_sided_quantile(0.95, freedom);
+// `errors` has a list for each target, the intercept's first.
+void add_estimates(const Model& model, std::span<const std::vector<double>> errors, const ResolvedBasis& basis,
+                   std::span<const Index> dependent_terms, LeastSquaresSummary& summary) {
   for (Index k = 0; k < model.outputs(); ++k) {
-    TargetSummary& target = summary.targets[k];
-    const auto estimate = [&](double value, double spread) -> Estimate {
-      const double error = target.residual_deviation * spread;
-      return {value,
-              error,
-              value / error,
-              two_sided_p(value / error, freedom),
-              value - (reach * error),
-              value + (reach * error)};
-    };
-    if (summary.has_intercept) target.intercept = estimate(model.intercept(k), spreads[0]);
-    for (Index t = 0; t < std::ssize(model.terms()); ++t)
-      target.estimates.push_back(estimate(model.coefficients(k)[t], spreads[t + 1]));
-    // The least norm picks one of many values that fit equally well, so there is nothing to test.
-    for (const Index term : dependent_terms) {
-      const Index t = summary.has_intercept ? term - 1 : term;
-      Estimate& untestable = t < 0 ? target.intercept : target.estimates[t];
-      untestable.t = untestable.p = untestable.lower = untestable.upper = NAN;
-    }
+    const std::vector all = estimates_of(model, k, errors[k], summary.degrees_of_freedom, basis, dependent_terms);
+    if (summary.has_intercept) summary.targets[k].intercept = all[0];
+    summary.targets[k].estimates.assign(all.begin() + 1, all.end());
   }
   static_cast<TargetSummary&>(summary) = summary.targets[0];
 }
@@ -66,6 +48,8 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
   }
 
   Uncertainty uncertainty{std::move(factors.root), {}, summary.degrees_of_freedom};
+  const bool is_robust = options.errors == Errors::robust && uncertainty.freedom > 0;
+  std::vector<std::vector<double>> errors;
   std::vector<std::vector<DoubleDouble>> weights;
   for (Index k = 0; k < problem.targets(); ++k) {
     const auto& [map, total_squares] = scales[k];
@@ -75,15 +59,23 @@ Fit<LeastSquaresSummary> regress(const LinearProblem& problem, const LeastSquare
     target.r_squared = total_squares > 0 ? 1 - (solutions[k].rss / total_squares) : NAN;
     target.residual_deviation = uncertainty.freedom > 0 ? std::sqrt(solutions[k].rss / freedom) / map.scale : NAN;
     uncertainty.deviations.push_back(uncertainty.freedom > 0 ? target.residual_deviation : 0);
+    if (is_robust) {
+      Dense root = robust_root(problem, uncertainty.root, k, solutions[k].weights, options.precision_weights, warnings);
+      for (double& entry : root.values) entry /= map.scale;
+      errors.push_back(fold_and_find_errors(problem, root));
+      if (k == 0) uncertainty.robust_root = std::move(root);
+    }
     std::vector<DoubleDouble>& own = weights.emplace_back(std::move(solutions[k].weights));
     for (DoubleDouble& weight : own) weight = weight * (1 / map.scale);
     own[0] = own[0] + DoubleDouble{map.shift};
   }
-  fold_whitening(problem.device, problem.basis.plan, uncertainty.root, problem.stage("standard errors"));
-  const std::vector spreads = row_lengths(TermMap::to_raw(problem.basis).apply(uncertainty.root));
+  const std::vector spreads = fold_and_find_errors(problem, uncertainty.root);
+  for (Index k = 0; k < problem.targets() && !is_robust; ++k) {
+    for (double& error : errors.emplace_back(spreads)) error *= summary.targets[k].residual_deviation;
+  }
   Model model = make_linear_model(Kind::least_squares, std::move(schema), problem.device, problem.basis,
                                   std::move(weights), std::move(uncertainty));
-  add_estimates(model, spreads, factors.dependent_terms, summary);
+  add_estimates(model, errors, problem.basis, factors.dependent_terms, summary);
   return {std::move(model), std::move(summary)};
 }
 

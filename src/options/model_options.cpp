@@ -78,6 +78,10 @@ void check_iterative_values(const Options& own) {
   };
   if constexpr (requires { own.lasso; }) require_engine(own.lasso > 0, "lasso");
   if constexpr (requires { own.positive; }) require_engine(own.positive, "positive");
+  if constexpr (requires { own.errors; }) {
+    if (own.errors == Errors::robust && (own.solver == Solver::iterative || own.lasso > 0 || own.positive || own.gap))
+      fail<OptionError>("the iterative engine gives no standard errors, so `errors` cannot be robust");
+  }
   if constexpr (requires { own.loss; }) {
     require_engine(own.loss != Loss::hinge, "loss");
     require_engine(!own.intercept, "intercept");

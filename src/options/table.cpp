@@ -12,9 +12,9 @@
 namespace gramian::detail {
 
 // A member of any type that an option can have.
-using Field =
-    std::variant<bool*, int*, double*, std::optional<Index>*, std::optional<double>*, std::string*,
-                 std::vector<std::string>*, ClassWeights*, Gamma*, Kernel*, Scale*, Solver*, SvmSolver*, Loss*>;
+using Field = std::variant<bool*, int*, double*, std::optional<Index>*, std::optional<double>*, std::string*,
+                           std::vector<std::string>*, ClassWeights*, Gamma*, Kernel*, Scale*, Solver*, SvmSolver*,
+                           Loss*, Errors*>;
 
 // An option has one field or none. Only a kernel's parameter can have two, in the model's kernel and in the basis's.
 struct Fields : std::vector<Field> {};
@@ -27,6 +27,7 @@ using Names = std::vector<std::string_view>;
 Names names_of(Scale /*choice*/) { return {"none", "standard", "range"}; }
 Names names_of(Solver /*choice*/) { return {"auto", "cholesky", "qr", "svd", "iterative"}; }
 Names names_of(SvmSolver /*choice*/) { return {"auto", "decomposition", "interior-point", "iterative"}; }
+Names names_of(Errors /*choice*/) { return {"classical", "robust"}; }
 Names names_of(Loss /*choice*/) { return {"hinge", "squared-hinge"}; }
 Names names_of(const Gamma& /*choice*/) { return {"scale", "auto"}; }
 Names names_of(const Kernel& /*choice*/) {
@@ -121,6 +122,8 @@ std::vector<Option> define_options() {
        .help = "Leave out the constant term", .python = "fit_intercept"},
       {.name = "precision-weights", .section = fitting, .access = of_model(MEMBER(precision_weights)),
        .help = "Take weights for precisions, as R's lm does, and not for repeats"},
+      {.name = "errors", .section = fitting, .access = of_model(MEMBER(errors)),
+       .help = "The standard errors; robust ones allow the noise to differ from row to row"},
       {.name = "cost", .section = fitting, .access = of_model(MEMBER(cost)),
        .help = "C, the price of a unit of margin violation", .range = positive, .python = "C", .list = &Search::cost},
       {.name = "loss", .section = fitting, .access = of_model(MEMBER(loss)),

@@ -3,27 +3,9 @@
 #include <algorithm>
 
 #include "support/text.hpp"
+#include "training/class_weights.hpp"
 
 namespace gramian::detail {
-namespace {
-
-Index find_class(const Training& training, const std::string& label) {
-  const Schema& schema = training.schema;
-  const Index classes = std::ssize(schema.classes);
-  Index found = std::ranges::find(schema.classes, label) - schema.classes.begin();
-  if (const auto value = parse<double>(label); found == classes && value && !schema.text_classes) {
-    found = std::ranges::find(schema.class_values, *value) - schema.class_values.begin();
-  }
-  if (found == classes)
-    found = std::ranges::find(schema.classes, lower_case(label), lower_case) - schema.classes.begin();
-  if (found == classes) {
-    fail("{}: a weight is given for class {}, and the classes are {}", training.kind, quote(label),
-         listed(schema.classes));
-  }
-  return found;
-}
-
-}  // namespace
 
 Outputs::Outputs(Training& training, const SvmOptions& options)
     : training_(training), weights_(training.all_weights()) {
@@ -61,10 +43,7 @@ void Outputs::divide_into_classes(Training& training, const ClassWeights& given)
     members_[class_of[row]].push_back(row);
     totals[class_of[row]] += weights_[row];
   }
-  for (const double total : totals) {
-    class_weights_.push_back(given.balanced ? training.total_weight() / (static_cast<double>(classes) * total) : 1);
-  }
-  for (const auto& [label, weight] : given.by_label) class_weights_[find_class(training, label)] *= weight;
+  class_weights_ = class_weights(training, given, totals);
 
   for (Index c = classes - 1; c >= 0; --c) {
     if (class_weights_[c] > 0) continue;
@@ -73,8 +52,6 @@ void Outputs::divide_into_classes(Training& training, const ClassWeights& given)
     const auto drop = [c](auto&... lists) { (lists.erase(lists.begin() + c), ...); };
     drop(members_, class_weights_, schema.classes, schema.class_values);
   }
-  if (members_.size() < 2)
-    fail("{}: it takes two classes or more, and the class weights leave {}", training.kind, members_.size());
   for (Index a = 0; a < std::ssize(members_); ++a) {
     for (Index b = a + 1; b < std::ssize(members_); ++b) pairs_.emplace_back(a, b);
   }

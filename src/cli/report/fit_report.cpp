@@ -91,7 +91,13 @@ std::string coefficient_lines(const Model& model) {
   return text + and_more(count, most_listed);
 }
 
-std::string estimate_table(const Model& model, const LeastSquaresSummary& summary) {
+std::optional<Estimate> intercept_of(const LeastSquaresSummary& summary) {
+  return summary.has_intercept ? std::optional(summary.intercept) : std::nullopt;
+}
+
+// `ratio` is the name of an estimate over its standard error.
+std::string estimate_table(const Model& model, const std::optional<Estimate>& intercept,
+                           std::span<const Estimate> estimates, std::string_view ratio) {
   // Where there are many, the first few tell no more than the rest.
   const std::size_t count = model.terms().size() <= 40 ? model.terms().size() : most_listed;
   std::size_t width = std::string_view("intercept").size();
@@ -101,20 +107,21 @@ std::string estimate_table(const Model& model, const LeastSquaresSummary& summar
                        e.standard_error, e.t, e.p, e.lower, e.upper);
   };
   std::string text = fmt::format("\n  {:<{}} {:>16} {:>11} {:>9} {:>9} {:>12} {:>12}\n", "term", width, "estimate",
-                                 "std error", "t", "p", "95% from", "to");
-  if (summary.has_intercept) text += row("intercept", summary.intercept);
-  for (std::size_t t = 0; t < count; ++t) text += row(shown(model.terms()[t]), summary.estimates[t]);
+                                 "std error", ratio, "p", "95% from", "to");
+  if (intercept) text += row("intercept", *intercept);
+  for (std::size_t t = 0; t < count; ++t) text += row(shown(model.terms()[t]), estimates[t]);
   return text + and_more(model.terms().size(), count);
 }
 
-void add_estimates(Json& object, const LeastSquaresSummary& summary) {
+void add_estimates(Json& object, const std::optional<Estimate>& intercept, std::span<const Estimate> estimates,
+                   const std::string& ratio) {
   const auto add = [&](const std::string& name, const auto& field) {
-    object["intercept_" + name] = summary.has_intercept ? Json(std::invoke(field, summary.intercept)) : Json();
+    object["intercept_" + name] = intercept ? Json(std::invoke(field, *intercept)) : Json();
     Json& values = object[name + "s"] = Json::array();
-    for (const Estimate& estimate : summary.estimates) values.push_back(std::invoke(field, estimate));
+    for (const Estimate& estimate : estimates) values.push_back(std::invoke(field, estimate));
   };
   add("standard_error", &Estimate::standard_error);
-  add("t_value", &Estimate::t);
+  add(ratio + "_value", &Estimate::t);
   add("p_value", &Estimate::p);
   add("confidence_interval", [](const Estimate& estimate) { return std::pair{estimate.lower, estimate.upper}; });
 }
@@ -164,7 +171,7 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Background& backgr
                    {"degrees_of_freedom", summary.degrees_of_freedom},
                    {"rank", summary.rank},
                    {"condition", summary.condition}});
-    add_estimates(object, summary);
+    add_estimates(object, intercept_of(summary), summary.estimates, "t");
     return dump(object);
   }
   return first_lines(model, summary, background) +
@@ -174,7 +181,7 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Background& backgr
          line("residuals", "deviation {:.6g} on {:.8g} degrees of freedom", summary.residual_deviation,
               summary.degrees_of_freedom) +
          line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) +
-         estimate_table(model, summary);
+         estimate_table(model, intercept_of(summary), summary.estimates, "t");
 }
 
 std::string report(const Fit<KernelRidgeSummary>& fit, const Background& background, bool json) {
@@ -202,6 +209,7 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
     if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
     if (model.outputs() == 1)
       object.update({{"coefficients", list(model.coefficients())}, {"intercept", model.intercept()}});
+    if (!summary.estimates.empty()) add_estimates(object, summary.intercept, summary.estimates, "z");
     for (Index k = 0; k < model.outputs() && model.outputs() > 1; ++k) {
       object["class_coefficients"].push_back(list(model.coefficients(k)));
       object["class_intercepts"].push_back(model.intercept(k));
@@ -214,6 +222,7 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
     text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
             line("objective", "{:.10g}", *summary.objective);
   }
+  if (!summary.estimates.empty()) return text + estimate_table(model, summary.intercept, summary.estimates, "z");
   return model.outputs() == 1 ? text + coefficient_lines(model) : text;
 }
 
