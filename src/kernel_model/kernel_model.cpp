@@ -121,8 +121,8 @@ class KernelModel final : public ModelBody {
     };
     Index done = 0;
     const auto expand = [&](backend::Matrix rows, std::span<double> values, const backend::Watch& part) {
-      Numbers terms;
-      if (machine_.basis) rows = terms = write_terms(device, *machine_.basis, rows, {watch.stop});
+      Numbers expanded;
+      if (machine_.basis) rows = expanded = write_terms(device, *machine_.basis, rows, {watch.stop});
       const std::vector norms = point_norms(runtime.holder(rows.on_device), plan_, rows, {watch.stop});
       if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) {
         require_finite(runtime, x);

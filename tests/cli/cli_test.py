@@ -1,5 +1,7 @@
 """What the acceptance cases cannot see: signals, terminals, help, reports and pictures. GRAMIAN names the program."""
 
+import csv
+import io
 import itertools
 import json
 import math
@@ -267,6 +269,48 @@ class Explaining(InFolder):
             self.assertRegex(self.succeed("inspect m parabola.csv"), r"\n  y = [\s\S]*RMSE")
 
 
+class Workflow(InFolder):
+    def test_copied_cells_and_labels_read_back_as_they_were(self) -> None:
+        self.write("train.csv", "x,y", '1,"no, never"', '2,"no, never"', "3,yes", "4,yes")
+        rows = (";;", '"a ""b""\nc";1;', "gone;;yes", "# a comment", "id;x;y", " 007 ;4;yes", "last;;")
+        self.write("new.csv", "id;x;y", *rows)
+        self.succeed("fit lda train.csv -o m")
+
+        def table(*more: str) -> list[list[str]]:
+            return list(csv.reader(io.StringIO(self.succeed("predict m new.csv --missing drop --copy ID,3", *more))))
+
+        wanted = [['a "b"\nc', "", "no, never"], ["gone", "yes", ""], ["007", "yes", "yes"], ["last", "", ""]]
+        self.assertEqual(table(), [["id", "y", "prediction"], *wanted])
+        chances = table("--probability")
+        self.assertEqual((chances[0], chances[2]), (["id", "y", "no, never", "yes"], ["gone", "yes", "", ""]))
+        report = self.report("predict m new.csv --missing drop --copy id")
+        self.assertEqual((report["rows"], report["scored_rows"], report["accuracy"]), (2, 1, 1))
+        self.refuse("predict m new.csv --missing drop --copy key", 1, 'no column "key"')
+
+    def test_a_row_with_no_target_is_in_no_score_and_no_list(self) -> None:
+        self.write("train.csv", "x,y", "-1,a", "1,b")
+        self.write("new.csv", "x,y", "-2,a", "3,", "3,a")
+        self.succeed("fit hard-margin train.csv -o m")
+        report = self.report("inspect m new.csv")
+        self.assertEqual((report["accuracy"], report["outside_margin"], report["misclassified"]), (0.5, [1], [3]))
+
+    def test_a_search_is_tested_on_rows_that_it_did_not_see(self) -> None:
+        report = self.report("tune svc moons.csv --cost 1,10 --holdout 0.25 -o m")
+        self.assertEqual((report["rows"], report["test"]["rows"], report["test"]["constant"]["auc"]), (120, 40, 0.5))
+        tested = self.report("fit svc moons.csv --test moons.csv -o m")["test"]
+        self.assertEqual(tested["auc"], self.report("predict m moons.csv")["auc"])
+        self.assertEqual(set(self.report("inspect m moons.csv --importance")["importance"]), {"x1", "x2"})
+
+    def test_a_test_that_cannot_be_made_keeps_the_old_model(self) -> None:
+        self.write("m", "yesterday's model")
+        self.write("bare.csv", "x1,x2", "1,2")
+        self.refuse("fit svc moons.csv --test absent.csv -o m", 1, "absent.csv")
+        self.refuse("fit svc moons.csv --test bare.csv -o m", 1, "no target")
+        self.refuse("fit svc moons.csv --test m -o m", 2, "the test file")
+        self.refuse("fit svc moons.csv --holdout 20 -o m", 2, "between 0 and 1")
+        self.assertEqual((self.folder / "m").read_text(), "yesterday's model\n")
+
+
 class Tuning(InFolder):
     def test_the_table_has_each_combination_and_marks_the_best(self):
         command = "tune svc rings.csv --cost 1,10 --gamma 1e-5,0.5,5000 --metric balanced-accuracy -o m"
@@ -360,6 +404,15 @@ class Pictures(InFolder):
                     self.draw(data)
         self.succeed("plot m flat.csv -o p.PNG")
         self.assertEqual((self.folder / "p.PNG").read_bytes()[:4], b"\x89PNG")
+
+    def test_the_roc_curve_and_each_effect_are_drawn(self) -> None:
+        self.write("t.csv", "../size,town,y", *(f"{k},{'ab'[k % 2]},{int(k % 3 == 0)}" for k in range(20)))
+        self.succeed("fit logistic t.csv -o m")
+        self.assertTrue(self.draw("t.csv", "--roc").findall(".//{*}path"))
+        self.succeed("plot m t.csv --effect all -o of-{column}.svg")
+        self.assertEqual({path.name for path in self.folder.glob("of-*")}, {"of-___size.svg", "of-town.svg"})
+        self.refuse("plot m t.csv --effect all -o p.svg", 2, "{column}")
+        self.refuse("plot m t.csv --effect age -o p.svg", 1, 'no column "age"')
 
     def test_a_search_is_drawn(self):
         for lists in "--cost 1,10", "--cost 1,10 --gamma 0.1,1":

@@ -72,6 +72,13 @@ class OnRanks(InFolder):
         self.assertEqual(self.report_on(2, scored)["accuracy"], self.report("predict m moons.csv")["accuracy"])
         self.assertEqual((self.folder / "out").read_text(), lines)
 
+    def test_a_holdout_and_copied_columns_are_those_of_one_process(self) -> None:
+        held = "fit logistic moons.csv --holdout 0.3 -o m"
+        self.assertAlmostEqual(self.report_on(3, held)["test"]["log_loss"], self.report(held)["test"]["log_loss"], 12)
+        self.write("new.csv", "id,x1,x2", *(f"r{k},{k if k % 3 else ''},1" for k in range(10)))
+        copied = "predict m new.csv --missing drop --copy id --threshold 0.9"
+        self.assertEqual(self.finish(3, copied), self.succeed(copied))
+
     def test_a_bad_line_ends_every_rank_with_one_message(self):
         self.write("bad.txt", *["1 1:1", "2 1:2"] * 20, "1 1:x", "2 1:2")
         self.write("m", "the old model")
