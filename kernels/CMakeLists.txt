@@ -13,8 +13,12 @@ target_link_options(gramian_cpu INTERFACE LINKER:--as-needed)
 set_source_files_properties(cpu/gram/design_chunk.cpp cpu/gram/gram.cpp cpu/gram/residuals.cpp cpu/gram/row_basis.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # The tiles need vectors whose size is known when they are compiled, and SSSE3 would add nothing to SSE4.
-target_compile_definitions(gramian_cpu PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(unused_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  string(APPEND unused_targets |HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)  # each target compiles the same source once more
+  target_compile_options(gramian_cpu PRIVATE -O1)  # the tests spend their time here
+endif()
+target_compile_definitions(gramian_cpu PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 # The emulator builds the same files.
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu)

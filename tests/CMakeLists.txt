@@ -28,27 +28,6 @@ gramian_test_program(gramian_tests ${test_sources})
 target_link_libraries(gramian_tests PRIVATE gramian_core hwy::hwy rapidcheck gramian::libsvm nlohmann_json::nlohmann_json)
 target_precompile_headers(gramian_tests PRIVATE support/devices.hpp)
 
-# CI's builds compile each top folder as one file, which shortens a cold build. So names private to a file must still
-# differ from the others under that folder.
-if(GRAMIAN_BY_FOLDER)
-  foreach(target gramian_core gramian_cli gramian_tests)
-    get_target_property(folder ${target} SOURCE_DIR)
-    get_target_property(sources ${target} SOURCES)
-    foreach(source IN LISTS sources)
-      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
-      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${folder} OUTPUT_VARIABLE relative)
-      string(REGEX REPLACE "/.*" "" group ${relative})
-      if(target STREQUAL gramian_cli)
-        set(group cli)
-      endif()
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
-    endforeach()
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    # These would compare one file with another, take each for a header, and report an Svc's empty map.
-    target_compile_options(${target} PRIVATE -Wno-shadow -Wno-subobject-linkage -Wno-maybe-uninitialized)
-  endforeach()
-endif()
-
 gramian_test_program(gramian_service_test model/service_test.cpp)
 target_link_libraries(gramian_service_test PRIVATE gramian ${CMAKE_DL_LIBS})
 
