@@ -10,8 +10,8 @@ from tables import duration
 from timings import Row
 
 WON, LOST, INK, FAINT = "#2563a8", "#c2570c", "#1f2328", "#59636e"
-# The whole process's target is a difference, and a tail is no typical time.
-LEFT_OUT = (verdicts.PROCESS, verdicts.ROW_TAIL)
+# The whole process's target is a difference, a tail is no typical time, and the busy rows have no peer.
+LEFT_OUT = (verdicts.PROCESS, verdicts.ROW_TAIL, verdicts.NEIGHBOURS)
 STYLE = {"font.size": 9, "text.color": INK, "svg.hashsalt": "gramian"}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import workloads
 from data_folder import DataFolder, files_of
-from processes import Finished, execute, time_peer, time_program
+from processes import Finished, busy_cores, execute, time_peer, time_program
 from timings import OURS, Timing
 
 # A second peer is cut off at this many times the first one's time, but no sooner than SHORTEST_LIMIT seconds.
@@ -145,6 +145,14 @@ class Contests:
         ours = [self.programs / "gramian", "fit", "svc", path, "--gamma", "auto", "-o", self.model, "--json"]
         commands = {OURS: ours, "svm-train": ["svm-train", path, self.model]}
         return [[time_program(side, command, self.budget, read) for side, command in commands.items()]]
+
+    def beside_busy_processes(self, name: str) -> list[list[Timing]]:
+        """The other side is the same fit on one thread, beside the same processes."""
+        x, y, _, _ = files_of(self.data.arrays(workloads.SMALL_DATA))
+        kind, *options = workloads.SMALL_FITS[name]
+        fit = ["fit", kind, x, "--target-file", y, *options, "-o", self.model]
+        with busy_cores():
+            return [[self.gramian("fit", *fit), replace(self.gramian("fit", *fit, "--threads", 1), side="one thread")]]
 
     def reading(self, form: str) -> list[list[Timing]]:
         """gramian goes on to fit a plane, which counts in its memory but not in its time."""

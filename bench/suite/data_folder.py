@@ -80,6 +80,11 @@ class DataFolder:
             save_arrays(stem, [np.ascontiguousarray(array) for array in arrays])
         return stem
 
+    def wide(self, name: str) -> list[Path]:
+        """The training and the test rows of a large sparse set, in LIBSVM text."""
+        fetch(name, [sys.executable, MAKE_DATA.with_name("make_large"), self.root, name])
+        return [self.root / f"{name}.{part}" for part in ("train", "test")]
+
     def polynomial(self, rows: int = workloads.POLYNOMIAL_SHAPE[0]) -> Path:
         """The stem of the least-squares rows, in float64."""
         columns = workloads.POLYNOMIAL_SHAPE[1]

@@ -71,23 +71,24 @@ def targets(results: Results) -> Iterator[list[str]]:
         timing = results.get((size, stage, side))
         return timing.median if timing and timing.seconds else float("nan")
 
-    def line(work: str, value: float, goal: float, at_most: bool = False) -> list[str]:
-        held = value <= goal if at_most else value >= goal
-        measured = [f"{value:.3g}", "held" if held else "missed"] if value == value else ["", "not measured"]
-        return [work, f"{'≤' if at_most else '≥'} {goal:g}", *measured]
-
     peer = seconds(SOME_COVERTYPE, side="intelex")
     whole = results[ALL_COVERTYPE, "fit", OURS]
     error = abs((whole.objective or float("nan")) / COVERTYPE_OBJECTIVE - 1)
     skipping = seconds(ALL_COVERTYPE, "predict", EARLIER) / seconds(ALL_COVERTYPE, "predict")
-    yield line("`covertype`, 100,000 rows: speed over intelex", peer / seconds(SOME_COVERTYPE), 50)
-    yield line("all its rows: time over intelex's for 100,000", seconds(ALL_COVERTYPE) / peer, 0.25, at_most=True)
-    yield line("all its rows: peak MiB", whole.peak_mib or float("nan"), 1024, at_most=True)
-    yield line(f"all its rows: relative distance from the objective {COVERTYPE_OBJECTIVE:,}", error, 1e-4, at_most=True)
-    yield line("predicting its test rows: speed over the earlier build", skipping, 10)
+    yield tables.verdict("`covertype`, 100,000 rows: speed over intelex", peer / seconds(SOME_COVERTYPE), 50)
+    yield tables.verdict(
+        "all its rows: time over intelex's for 100,000", seconds(ALL_COVERTYPE) / peer, 0.25, at_most=True
+    )
+    yield tables.verdict("all its rows: peak MiB", whole.peak_mib or float("nan"), 1024, at_most=True)
+    yield tables.verdict(
+        f"all its rows: relative distance from the objective {COVERTYPE_OBJECTIVE:,}", error, 1e-4, at_most=True
+    )
+    yield tables.verdict("predicting its test rows: speed over the earlier build", skipping, 10)
     earlier = seconds(SOME_RELIEF, side=EARLIER)
-    yield line("`relief`, 200,000 rows: speed over the earlier build", earlier / seconds(SOME_RELIEF), 50)
-    yield line("2,000,000 rows: time over 200,000", seconds(MORE_RELIEF) / seconds(SOME_RELIEF), 15, at_most=True)
+    yield tables.verdict("`relief`, 200,000 rows: speed over the earlier build", earlier / seconds(SOME_RELIEF), 50)
+    yield tables.verdict(
+        "2,000,000 rows: time over 200,000", seconds(MORE_RELIEF) / seconds(SOME_RELIEF), 15, at_most=True
+    )
 
 
 def report(setting: dict[str, str], results: Results) -> str:

@@ -11,7 +11,18 @@ from pathlib import Path
 
 from processes import execute
 
-PACKAGES = ("scikit-learn-intelex", "scikit-learn", "numpy", "scipy", "pandas", "pyarrow", "cuml", "thundersvm")
+PACKAGES = (
+    "scikit-learn-intelex",
+    "scikit-learn",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "skglm",
+    "liblinear-multicore",
+    "cuml",
+    "thundersvm",
+)
 
 
 def usable_devices(programs: Path) -> dict[str, str]:

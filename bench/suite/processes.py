@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,6 +45,19 @@ def execute(command: Sequence[object]) -> Finished:
         output.seek(0)
         errors.seek(0)
         return Finished(status, output.read(), errors.read(), seconds)
+
+
+@contextlib.contextmanager
+def busy_cores() -> Iterator[None]:
+    """A process spins for each core. It also ends by itself if this one dies."""
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
+    spinners = [subprocess.Popen([sys.executable, "-c", spin]) for _ in os.sched_getaffinity(0)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def time_program(

@@ -54,6 +54,7 @@ def entries() -> dict[str, Entry]:
         "search": Entry([verdicts.SEARCH], "spam", Contests.search),
         "least-squares": Entry([verdicts.LEAST_SQUARES], polynomial, Contests.least_squares),
         "heart_scale": Entry([verdicts.PROCESS], "heart_scale", Contests.whole_process),
+        **for_sets("busy-", [verdicts.NEIGHBOURS], list(workloads.SMALL_FITS), Contests.beside_busy_processes),
         "read-csv": Entry([verdicts.READ_CSV], text, partial(Contests.reading, form="csv")),
         "read-libsvm": Entry([verdicts.READ_LIBSVM], text, partial(Contests.reading, form="libsvm")),
         **for_sets("gpu-", [verdicts.GPU_FIT, verdicts.GPU_PREDICT], workloads.GPU_SETS, Contests.gpu_svm),

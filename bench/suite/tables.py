@@ -1,6 +1,7 @@
 """A run's results, as JSON and as Markdown."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
@@ -29,6 +30,13 @@ def table(heading: list[str], lines: Iterable[list[str]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in [heading, ["---"] * len(heading), *lines])
 
 
+def verdict(measure: str, value: float, goal: float, at_most: bool = False) -> list[str]:
+    """A line for one target. A value that was not measured is nan."""
+    held = value <= goal if at_most else value >= goal
+    measured = ["", "not measured"] if math.isnan(value) else [f"{value:.4g}", "held" if held else "missed"]
+    return [measure, f"{'≤' if at_most else '≥'} {goal:g}", *measured]
+
+
 def figures(timing: Timing) -> list[str]:
     if not timing.seconds:
         return [("failed, " if timing.failed else "") + timing.note.replace("|", "/"), *[""] * 5]
@@ -38,7 +46,7 @@ def figures(timing: Timing) -> list[str]:
         duration(timing.median),
         f"±{spread:.0%}" if len(timing.seconds) > 1 else "",
         str(len(timing.seconds)),
-        f"{timing.peak_mib:,.0f}",
+        f"{timing.peak_mib:,.0f}" if timing.peak_mib else "",
         f"{timing.objective:.7g}" if timing.objective is not None else "",
         f"{timing.accuracy:.2%}" if timing.accuracy is not None else score,
     ]

@@ -17,6 +17,7 @@ LARGE_PREDICT = "large SVM prediction"
 SEARCH = "5 × 5 × 5 search"
 LEAST_SQUARES = "least squares"
 PROCESS = "whole process"
+NEIGHBOURS = "small fit beside busy processes"
 READ_CSV = "reading CSV"
 READ_LIBSVM = "reading LIBSVM text"
 GPU_FIT = "GPU SVM fit"
@@ -29,6 +30,10 @@ def mean_ratio(rows: list[Row]) -> float:
 
 def least_ratio(rows: list[Row]) -> float:
     return min(row.ratio for row in rows)
+
+
+def greatest_slowdown(rows: list[Row]) -> float:
+    return 1 / least_ratio(rows)
 
 
 def memory_share(rows: list[Row]) -> float:
@@ -62,6 +67,7 @@ TARGETS = [
     Target(SEARCH, "speed", least_ratio, 8),
     Target(LEAST_SQUARES, "speed", least_ratio, 2),
     Target(PROCESS, "time beyond the peer's", milliseconds_behind, 30, " ms", at_most=True),
+    Target(NEIGHBOURS, "worst time over one thread's", greatest_slowdown, 3, at_most=True),
     Target(READ_CSV, "speed", least_ratio, 1),
     Target(READ_LIBSVM, "speed", least_ratio, 3),
 ]

@@ -48,5 +48,13 @@ SEARCH_FOLDS = 5
 POLYNOMIAL_SHAPE = (1_000_000, 10)
 POLYNOMIAL_DEGREE = 3
 
+# Fits of some tens of milliseconds, which are large enough to be given every thread.
+SMALL_DATA = "spam"
+SMALL_FITS = {
+    "svc": ["svc", "--scale", "standard"],
+    "linear-svc": ["svc", "--scale", "standard", "--kernel", "linear"],
+    "logistic": ["logistic", "--scale", "standard", "--ridge", "1"],
+}
+
 TEXT_BYTES = 100_000_000
 TEXT_COLUMNS = 20
