@@ -179,9 +179,19 @@ class Classifier(ClassifierMixin, Estimator):
         positions = self._ask(_native.Model.class_positions, X)
         return self.classes_[positions]
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file, which `gramian.load`, the command line and the C++ library read."""
+        check_is_fitted(self)
+        if not self._labels_are_spelled:
+            text = "the file holds the classes as 0, 1 and so on; to keep their labels, fit with y.astype(str)"
+            warnings.warn(text, FitWarning, stacklevel=2)
+        super().save(path)
+
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
-        self.classes_ = training.classes.kept_by(model) if training and training.classes else labels_of(model)
+        classes = training.classes if training else None
+        self.classes_ = classes.kept_by(model) if classes else labels_of(model)
+        self._labels_are_spelled = classes is None or classes.are_spelled
 
     def _targets_to_score(self, y: Data) -> _native.Targets:
         """Each label as the model spells it. One that it lacks becomes a text that is longer than any of its own."""

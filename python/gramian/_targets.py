@@ -1,5 +1,6 @@
 """From whatever y and the weights are to the library's targets."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,11 @@ class Classes:
         if len(self.labels) < 2:
             raise _native.Error("a classifier takes two classes or more; got 1 class")
         listed = self.labels.tolist()
-        self._are_words = all(isinstance(label, str | bool) for label in listed)
+        # Whole numbers past 2⁵³ would lose digits, so they go as words, if those sort in the same order.
+        are_long = all(isinstance(label, int) for label in listed) and max(map(abs, listed)) > 2**53
+        are_long = are_long and sorted(listed, key=str) == listed
+        self._are_words = are_long or all(isinstance(label, str | bool) for label in listed)
+        self.are_spelled = True
         self._keys: list[Any]
         if self._are_words:
             self._keys = [str(label) for label in listed]
@@ -54,6 +59,7 @@ class Classes:
             self._keys = [float(label) for label in listed]
         else:
             self._keys = [float(k) for k in range(len(listed))]
+            self.are_spelled = False
 
     def native(self) -> _native.Targets:
         if self._are_words:
@@ -72,6 +78,13 @@ class Classes:
 def labels_of(model: _native.Model) -> Labels:
     """The classes of a model that came from a file, where they are text."""
     spelled = np.array(model.classes())
+    if all(re.fullmatch("0|-?[1-9][0-9]*", name) for name in model.classes()):
+        whole = [int(name) for name in model.classes()]
+        fits = [
+            kind for kind in (np.int64, np.uint64) if np.iinfo(kind).min <= whole[0] and whole[-1] <= np.iinfo(kind).max
+        ]
+        if whole == sorted(whole) and fits:
+            return np.array(whole, dtype=fits[0])
     try:
         values = spelled.astype(np.float64)
     except ValueError:

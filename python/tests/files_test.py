@@ -90,3 +90,18 @@ def test_what_cannot_be_read_or_written_says_why(tmp_path):
         gramian.KernelRidge(kernel="cosine").fit([[1, 2], [2, 1]], [1, 2]).save(path)
     with pytest.raises(gramian.OptionError, match="one target"):
         gramian.KernelRidge().fit([[1], [2]], [[1, 2], [3, 4]]).save(path)
+
+
+@pytest.mark.parametrize("labels", [np.array([2**62, 2**62 + 1]), np.array([2**64 - 2, 2**64 - 1], dtype=np.uint64)])
+def test_labels_past_float64_keep_their_digits(labels, tmp_path):
+    x, y = [[0.0], [1.0], [4.0], [5.0]], labels[[0, 0, 1, 1]]
+    gramian.SVC(class_weight={labels[0]: 2}).fit(x, y).save(tmp_path / "m")
+    assert gramian.load(tmp_path / "m").predict(x).tolist() == y.tolist()
+
+
+def test_labels_that_a_file_cannot_hold_earn_a_warning(tmp_path):
+    x, y = [[0.0], [1.0], [4.0], [5.0]], [9, 9, 2**62 + 1, 2**62 + 1]
+    fitted = gramian.SVC().fit(x, y)
+    assert fitted.predict(x).tolist() == y
+    with pytest.warns(gramian.FitWarning, match="astype"):
+        fitted.save(tmp_path / "m")
