@@ -4,23 +4,24 @@
 #include <string>
 #include <utility>
 
+#include "backend/fault.hpp"
 #include "common/parallel.hpp"
 
 namespace gramian::backend::cuda {
 
 void check(cublasStatus_t status, std::string_view action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw Error("cuBLAS failed in " + std::string(action) + ": " + cublasGetStatusString(status));
+  throw DeviceFault("cuBLAS failed in " + std::string(action) + ": " + cublasGetStatusString(status));
 }
 
 void check(cusolverStatus_t status, std::string_view action) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
-  throw Error("cuSOLVER failed in " + std::string(action) + " with status " + std::to_string(status));
+  throw DeviceFault("cuSOLVER failed in " + std::string(action) + " with status " + std::to_string(status));
 }
 
 void check(cusparseStatus_t status, std::string_view action) {
   if (status == CUSPARSE_STATUS_SUCCESS) return;
-  throw Error("cuSPARSE failed in " + std::string(action) + ": " + cusparseGetErrorString(status));
+  throw DeviceFault("cuSPARSE failed in " + std::string(action) + ": " + cusparseGetErrorString(status));
 }
 
 Device::Device(int ordinal, Resources resources, int processes) : ordinal_(ordinal), resources_(resources) {

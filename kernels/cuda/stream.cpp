@@ -1,14 +1,15 @@
 #include "cuda/stream.hpp"
 
-#include <gramian/error.hpp>
 #include <string>
+
+#include "backend/fault.hpp"
 
 namespace gramian::backend::cuda {
 
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
-  throw Error("CUDA failed in " + std::string(action) + ": " + cudaGetErrorString(status));
+  throw DeviceFault("CUDA failed in " + std::string(action) + ": " + cudaGetErrorString(status));
 }
 
 int current_device() {

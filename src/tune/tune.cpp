@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "backend/fault.hpp"
 #include "options/model_options.hpp"
 #include "options/search_lists.hpp"
 #include "options/svm_options.hpp"
@@ -86,8 +87,8 @@ class Searcher {
                                  : has_ridge(a) && has_ridge(b) && a.is_like(b, {"ridge"});
   }
 
-  // If a group fails, its members try alone, and only those at fault go without a score. A wrong option, or an error
-  // from the caller's on_progress, is no fault of theirs, and ends the search.
+  // If a group fails, its members try alone, and only those at fault go without a score. A wrong option, a fault of
+  // the device, or an error from the caller's on_progress, is no fault of theirs, and ends the search.
   void score(Candidates group) {
     const Index before = done_;
     try {
@@ -101,7 +102,9 @@ class Searcher {
     } catch (const OptionError&) {
       throw;
     } catch (const Error& error) {
-      if (scoring_.folds.split().any(caller_threw_)) throw;
+      // Only the rank that met a fault knows it for one.
+      const bool is_fault = dynamic_cast<const backend::DeviceFault*>(&error) != nullptr;
+      if (scoring_.folds.split().any(caller_threw_ || is_fault)) throw;
       done_ = before;
       pooled_.clear();
       if (group.size() > 1) {

@@ -127,6 +127,14 @@ TEST_P(GuestOn, AThousandFitsLeaveMemoryFlat) {
 using EmulatedGuest = OnDevice;
 GRAMIAN_ON_DEVICES(EmulatedGuest, "emulated");
 
+TEST_P(EmulatedGuest, AFaultOfTheDeviceEndsASearch) {
+  const Sample sample = blobs(12, 2, 2, 1);
+  const auto search = [&] { tune(context(), Lda{}, {.ridge = {1, 2}, .folds = 2}, sample.x(), sample.y); };
+  emulator_counts().refused_allocation = emulator_counts().allocations + 5;
+  EXPECT_THAT(search, fails_with("CUDA failed"));
+  EXPECT_NO_THROW(search());
+}
+
 TEST_P(EmulatedGuest, TheContextWorksAfterAnyAllocationFails) {
   const Sample sample = blobs(8, 2, 2, 1);
   emulator::Counts& counts = emulator_counts();
