@@ -76,15 +76,18 @@ class Fitter {
         list.sizes.push_back(formulation_.variables(outputs_.rows_of(output)));
       }
     }
-    const Training& training = task_.training;
+    Training& training = task_.training;
     std::optional<SolverCheckpoint> checkpoint;
     if (training.control.checkpoint) {
-      checkpoint.emplace(*training.control.checkpoint, fingerprint_of(training, options_), training.split);
+      checkpoint.emplace(*training.control.checkpoint, fingerprint_of(training, options_), training.split,
+                         [&] { require_intact(training.x, training.y); });
     } else {
       task_.expect_problems(options_.probability ? calibration_folds + 1 : 1);
     }
     task_.solver.solve(list, stopping_rule(options_), checkpoint ? &*checkpoint : nullptr);
     task_.solver.release();
+    if (const std::string failure = checkpoint ? checkpoint->failure() : ""; !failure.empty())
+      training.warnings.push_back(fmt::format("the checkpoint was not saved: {}", failure));
   }
 
   [[nodiscard]] DualState pose(Job job) const {

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "reading.hpp"
+#include "support/files.hpp"
 
 namespace gramian::test {
 namespace {
@@ -36,6 +37,33 @@ TEST_F(ChangedFile, AChangeStopsAFitAndAPrediction) {
   std::fstream(path).seekp(1000) << "12345678";
   EXPECT_THAT([&] { fit(context_, LeastSquares{}, data.x, data.y); }, fails_with("a.npy", "cut or changed"));
   EXPECT_THAT([&] { predict(context_, model, data.x); }, fails_with("a.npy", "cut or changed"));
+}
+
+TEST_F(ChangedFile, NoCheckpointKeepsWhatWasLearntFromIt) {
+  const auto path = array();
+  const Data data = read_data(path);
+  const std::filesystem::path state = path.parent_path() / "state";
+  const Control control{.checkpoint = Checkpoint{state, 1e-9}};
+  std::fstream(path).seekp(1000) << "12345678";
+  EXPECT_THAT([&] { fit(context_, Svr{}, data.x, data.y, control); }, fails_with("a.npy", "cut or changed"));
+  EXPECT_FALSE(std::filesystem::exists(state));
+}
+
+// The kernel makes these files up as they are read, and maps none of them.
+TEST_F(ChangedFile, OneThatCannotBeMappedIsRead) {
+  const std::filesystem::path path = "/sys/devices/system/cpu/possible";
+  if (!std::filesystem::exists(path)) GTEST_SKIP() << "needs sysfs";
+  const MappedFile read = map_file(path);
+  EXPECT_GT(std::filesystem::file_size(path), 0);
+  EXPECT_FALSE(read.is_mapped);
+  EXPECT_THAT(read.contents, testing::MatchesRegex("0.*\n"));
+}
+
+// Some file systems refuse a shared mapping. The system lists each mapping with "p" or "s" after its permissions.
+TEST_F(ChangedFile, ItsMappingIsPrivate) {
+  const auto path = std::filesystem::canonical(array());
+  const Data data = read_data(path);
+  EXPECT_THAT(read_file("/proc/self/maps"), testing::ContainsRegex(" r--p [^\n]*/a.npy"));
 }
 
 TEST_F(ChangedFile, AnotherFileUnderItsNameDoesNoHarm) {

@@ -128,11 +128,15 @@ class FieldReader {
 
 }  // namespace
 
-SolverCheckpoint::SolverCheckpoint(Checkpoint options, Fingerprint fingerprint, const RowSplit& split)
-    : options_(std::move(options)), fingerprint_(std::move(fingerprint)), writes_(split.is_first()) {
-  require_positive("checkpoint-seconds", options_.seconds);
+SolverCheckpoint::SolverCheckpoint(Checkpoint options, Fingerprint fingerprint, const RowSplit& split,
+                                   std::function<void()> check_data)
+    : options_(std::move(options)),
+      fingerprint_(std::move(fingerprint)),
+      split_(split),
+      check_data_(std::move(check_data)) {
+  require_positive("the seconds between checkpoints", options_.seconds);
   std::string file;
-  if (writes_) {
+  if (split.is_first()) {
     std::error_code absent;
     if (options_.path.empty() || options_.path == "-" || std::filesystem::is_other(options_.path, absent))
       fail<OptionError>("the checkpoint needs the name of a file");
@@ -201,27 +205,46 @@ void SolverCheckpoint::close(Index number, const DualState& state, const DualSol
 }
 
 void SolverCheckpoint::save() {
-  if (writes_) {
-    std::map<Index, const DualState*> states = open_;
-    for (const auto& [number, state] : suspended_) states[number] = &state;
-    FieldWriter field;
-    field.size("solution", finished_);
-    for (const auto& [number, solution] : finished_) {
-      field("solution.number", number);
-      visit_solution(field, solution);
-    }
-    field.size("state", states);
-    for (const auto& [number, state] : states) {
-      field("state.number", number);
-      visit_state(field, *state);
-    }
-    Archive archive;
-    field.move_into(archive);
-    archive.put_text("checkpoint.version", std::string(checkpoint_version));
-    for (const auto& [phrase, value] : fingerprint_) archive.put_text("fit." + phrase, value);
-    replace_file(options_.path, archive.parts());
+  split_.together(check_data_);
+  if (split_.is_first()) write();
+}
+
+void SolverCheckpoint::try_to_save() {
+  split_.together(check_data_);
+  try {
+    if (split_.is_first()) write();
+    failure_.clear();
+  } catch (const Error& error) {
+    failure_ = error.what();
   }
   saved_at_ = clock_.seconds();
+}
+
+std::string SolverCheckpoint::failure() const {
+  std::string failure = failure_;
+  split_.broadcast(0, failure);
+  return failure;
+}
+
+void SolverCheckpoint::write() const {
+  std::map<Index, const DualState*> states = open_;
+  for (const auto& [number, state] : suspended_) states[number] = &state;
+  FieldWriter field;
+  field.size("solution", finished_);
+  for (const auto& [number, solution] : finished_) {
+    field("solution.number", number);
+    visit_solution(field, solution);
+  }
+  field.size("state", states);
+  for (const auto& [number, state] : states) {
+    field("state.number", number);
+    visit_state(field, *state);
+  }
+  Archive archive;
+  field.move_into(archive);
+  archive.put_text("checkpoint.version", std::string(checkpoint_version));
+  for (const auto& [phrase, value] : fingerprint_) archive.put_text("fit." + phrase, value);
+  replace_file(options_.path, archive.parts());
 }
 
 }  // namespace gramian::detail

@@ -159,7 +159,7 @@ void DualSolver::solve_in_batches(SolverControl control, const ProblemList& prob
       if (problems.keep) problems.keep(k, state);
       done(k, std::move(solution));
     }
-    if (checkpoint != nullptr && (checkpoint->is_due() || batch.first + batch.size == count)) checkpoint->save();
+    if (checkpoint != nullptr && (checkpoint->is_due() || batch.first + batch.size == count)) checkpoint->try_to_save();
   }
 }
 

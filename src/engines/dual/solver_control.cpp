@@ -14,7 +14,7 @@ Interruption SolverControl::poll() const {
 
 void SolverControl::end_round(Interruption interruption, double fraction, double objective, double violation) const {
   if (interruption.cancelled) throw Cancelled();  // DualSolver catches it, and saves the checkpoint
-  if (interruption.checkpoint_due) checkpoint->save();
+  if (interruption.checkpoint_due) checkpoint->try_to_save();
   in_round().check();
   if (on_round) on_round({"solving", fraction, objective, violation});
 }
