@@ -66,9 +66,11 @@ DualFunction ModelBody::dual_function(Index output) const {
   return {std::span(dual.points).subspan(first, count), std::span(dual.weights).subspan(first, count)};
 }
 
-void ModelBody::score_in_slabs(const backend::Matrix& x, Index width, const SlabScorer& scorer, const Sink& sink,
-                               const backend::Watch& watch) const {
-  const Index slab = ceil_div(Index{1} << 21, width);
+void ModelBody::score_in_slabs(const backend::Matrix& x, Index width, Index memory, const SlabScorer& scorer,
+                               const Sink& sink, const backend::Watch& watch) const {
+  // 16 MiB are enough to keep a device busy.
+  constexpr Index most_numbers = Index{1} << 21;
+  const Index slab = ceil_div(std::clamp(memory / 2 / bytes_of<double>, Index{1}, most_numbers), width);
   std::vector<double> values(std::min(slab, x.rows()) * outputs());
   for (Index first = 0; first < x.rows(); first += slab) {
     const Index count = std::min(slab, x.rows() - first);

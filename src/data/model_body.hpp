@@ -94,8 +94,8 @@ class ModelBody : public ModelParts {
   using SlabScorer =
       std::function<void(const backend::Matrix& rows, std::span<double> outputs, const backend::Watch& watch)>;
   // Scores a slab of rows at a time, since the outputs of all could be far larger than the data. Each row takes `width`
-  // numbers of work space.
-  void score_in_slabs(const backend::Matrix& x, Index width, const SlabScorer& scorer, const Sink& sink,
+  // numbers of work space, and a slab half of `memory` at most.
+  void score_in_slabs(const backend::Matrix& x, Index width, Index memory, const SlabScorer& scorer, const Sink& sink,
                       const backend::Watch& watch) const;
 };
 

@@ -143,7 +143,7 @@ class KernelModel final : public ModelBody {
         finish(values.subspan(row * outputs(), outputs()), x.unseen.empty() ? Unseen{} : x.unseen[done]);
       }
     };
-    score_in_slabs(x.values, outputs() + (machine_.basis ? machine_.width() : 0), expand, sink, watch);
+    score_in_slabs(x.values, outputs() + (machine_.basis ? machine_.width() : 0), device.memory(), expand, sink, watch);
   }
 
   // Computes again, in float64, the rows that have an output whose sign an error of float32 could have changed.

@@ -33,7 +33,7 @@ class LinearModel final : public ModelBody {
       names.insert(names.begin(), "1");
       require_finite_terms(device, plan_, names, x, {}, {watch.stop});
     };
-    score_in_slabs(x.values, outputs(), evaluate, sink, watch);
+    score_in_slabs(x.values, outputs(), device.memory(), evaluate, sink, watch);
   }
 
   [[nodiscard]] std::vector<double> half_widths(Runtime& runtime, const FeatureStore& x, double level,

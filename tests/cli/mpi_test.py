@@ -79,6 +79,12 @@ class OnRanks(InFolder):
         copied = "predict m new.csv --missing drop --copy id --threshold 0.9"
         self.assertEqual(self.finish(3, copied), self.succeed(copied))
 
+    def test_lines_that_outgrow_the_memory_come_in_order(self):
+        (self.folder / "long.csv").write_text("x,y\n" + "".join(f"{k},{k / 7}\n" for k in range(120_000)))
+        self.succeed("fit least-squares long.csv -o m")
+        lines = self.finish(3, "predict m long.csv --memory 1M").split()
+        self.assertTrue([round(7 * float(line)) for line in lines] == list(range(120_000)))
+
     def test_a_bad_line_ends_every_rank_with_one_message(self):
         self.write("bad.txt", *["1 1:1", "2 1:2"] * 20, "1 1:x", "2 1:2")
         self.write("m", "the old model")

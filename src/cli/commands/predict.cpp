@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/commands/commands.hpp"
+#include "cli/mpi/line_relay.hpp"
 #include "cli/report/prediction_lines.hpp"
 #include "cli/report/report.hpp"
 #include "cli/terminal.hpp"
@@ -142,27 +143,25 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
   const bool is_scored = (to_file || job.json) && group.all(can_be_scored(model, data));
   Predictor predictor{command, context, model, data.x, is_scored && keeps_decision_values(model, summary.rows)};
 
-  // The first rank writes its lines as it makes them. The others keep theirs until it has finished.
   const bool has_lines = to_file || !job.json;
-  std::string kept;
   const auto produce = [&](const Write& write, const std::stop_token& stop) {
     group.together([&] {
       ProgressBar bar;
       // A bar would be mixed up with lines that go to the same terminal.
       Control control = to_file || job.json || isatty(STDOUT_FILENO) == 0 ? bar.control() : Control{};
       control.stop = stop;
-      PredictionLines lines(has_lines ? write : Write{}, data.x.copied(), column_names(command, model));
+      LineRelay relay(group, write, job.resources.memory / 2);
+      PredictionLines lines(has_lines ? Write([&](std::string_view text) { relay.add(text); }) : Write{},
+                            data.x.copied(), column_names(command, model));
       if (group.is_first()) lines.add_header();
       predictor.write(lines, control);
       lines.finish();
+      relay.finish();
     });
     if (is_scored) summary.scores = evaluate(context, model, predictor.answers, data.y, predictor.decisions);
-    for (const std::string& text : group.collect(std::move(kept))) {
-      if (has_lines) write(text);
-    }
   };
   if (!group.is_first()) {
-    produce([&](std::string_view text) { kept += text; }, {});
+    produce({}, {});
     return done;
   }
   with_output(job, to_file, produce);
