@@ -55,7 +55,7 @@ std::string remark_on_fullest(const FeatureStore& x, std::span<const Index> hole
   const auto most = std::ranges::max_element(holes);
   if (most == holes.end() || 2 * *most <= rows) return {};
   return fmt::format(
-      "; column {} has {} in {}: if its NA means \"none\", list the true holes with --holes, or use --drop",
+      "; column {} has {} in {}: if its NA means \"none\", list the true holes with `holes`, or use `drop`",
       quote(x.names[most - holes.begin()]), counted(*most, "hole"), counted(rows, "row"));
 }
 
@@ -109,7 +109,7 @@ void DropCount::require_a_row(const FeatureStore& x) const {
   if (dropped < rows) return;
   const auto most = std::ranges::max_element(holes);
   if (most == holes.end() || *most == 0) fail("{}: no row is left, since each lacks its target or its weight", x.file);
-  fail("{}: no row is left, since each has a hole; column {} has {}, and --drop leaves a column out", x.file,
+  fail("{}: no row is left, since each has a hole; column {} has {}, and `drop` leaves a column out", x.file,
        quote(x.names[most - holes.begin()]), *most);
 }
 
@@ -166,7 +166,7 @@ std::vector<double> ColumnTotals::typical_values(const Table& table) const {
   std::vector<double> typical;
   for (Index c = 0; c < table.x.values.columns(); ++c) {
     if (weights[c] == 0) {
-      fail("{}: column {} has no value in any row{}, so it has no mean; use --drop", table.x.file,
+      fail("{}: column {} has no value in any row{}, so it has no mean; use `drop`", table.x.file,
            quote(table.x.names[c]), table.y.weights.columns() > 0 ? " of weight above 0" : "");
     }
     typical.push_back(votes[c].empty() ? static_cast<double>(sums[c] / weights[c])

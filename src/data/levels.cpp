@@ -69,7 +69,7 @@ void require_category(FeatureStore& x, Index column, std::string_view place, Ind
   const bool numeric = 2 * std::ranges::count_if(levels, looks_numeric) > count;
   const std::string_view advice = "if it holds quantities or dates, write them as plain numbers, with no unit";
   if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : few_levels))) {
-    fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use --drop",
+    fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use `drop`",
          place, quote(x.names[column]), count, counted(rows, "row"), quote(levels[0]),
          numeric ? fmt::format("{}, or ", advice) : "");
   }
@@ -118,7 +118,7 @@ void recode(Table& table, Index column, const CodeOf& code_of) {
 
 void require_utf8(std::string_view place, std::string_view noun, const std::string& text) {
   if (is_utf8(text)) return;
-  fail("{}: the {} {} is not UTF-8; name the file's encoding, as with --encoding windows-1252", place, noun,
+  fail("{}: the {} {} is not UTF-8; name the file's encoding, as with `encoding = \"windows-1252\"`", place, noun,
        quote(text));
 }
 

@@ -62,7 +62,7 @@ class ColumnReader {
     std::vector<std::string_view> cells;
     for (const Line& line : lines_) {
       if (line.split && !line.is_number()) refuse_cells(line);
-      if (line.is_hole && !allows_holes) file_.fail_at(line.number, "there is no value; use --missing drop");
+      if (line.is_hole && !allows_holes) file_.fail_at(line.number, "there is no value; use `missing = Missing::drop`");
       if (!line.is_hole) cells.push_back(line.text);
     }
     if (!text_) unit_ = common_unit(cells);

@@ -23,7 +23,7 @@ class LineReader {
     if (std::string_view ahead = rest; take_word(ahead).empty()) return;
     // A fault in the very first row suggests the wrong format.
     const std::string_view advice =
-        first_piece && labels_.empty() ? "; if this is a table, name it .csv or use --format csv" : "";
+        first_piece && labels_.empty() ? "; if this is a table, name it .csv or use `format = Format::csv`" : "";
     labels_.push_back(take_label(line, rest, advice));
 
     for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {

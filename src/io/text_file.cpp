@@ -34,7 +34,7 @@ MappedFile decode(const std::string& name, std::string_view bytes, const std::st
   if (left == 0) return {done, text};
   const Index lines = TextFile::for_each_line(done, 0, [](Index, std::string_view) { return true; });
   const bool new_line = done.empty() || done.ends_with('\n') || done.ends_with('\r');
-  fail("{}:{}: this is not {} text; check --encoding", name, lines + (new_line ? 1 : 0), encoding);
+  fail("{}:{}: this is not {} text; check `encoding`", name, lines + (new_line ? 1 : 0), encoding);
 }
 
 }  // namespace
@@ -44,9 +44,11 @@ TextFile::TextFile(std::string name, MappedFile file, const std::string& encodin
   if (!encoding.empty()) file_ = decode(name_, file_.contents, encoding);
   std::string_view& text = file_.contents;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.starts_with("\x93NUMPY")) fail("{}: this is a NumPy array; name it .npy, or use --format npy", name_);
+  if (text.starts_with("\x93NUMPY"))
+    fail("{}: this is a NumPy array; name it .npy, or use `format = Format::npy`", name_);
   if (text.substr(0, bytes_searched_for_zero).find('\0') != std::string_view::npos) {
-    fail("{}: not UTF-8 text: it is binary, a zip or tar archive, or UTF-16, which --encoding utf-16 reads", name_);
+    fail("{}: not UTF-8 text: it is binary, a zip or tar archive, or UTF-16, which `encoding = \"utf-16\"` reads",
+         name_);
   }
 }
 

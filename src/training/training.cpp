@@ -16,7 +16,7 @@ void require_finite(Runtime& runtime, const FeatureStore& x, const backend::Matr
   if (!cell) return;
   if (x.file.empty())
     fail("x({}, {}) is {}; every number must be finite", x.first_row + cell->row, cell->column, cell->value);
-  fail("{}: column {} is {}; every number must be finite, or see --missing", x.place(cell->row),
+  fail("{}: column {} is {}; every number must be finite, or see `missing`", x.place(cell->row),
        quote(x.names[cell->column]), cell->value);
 }
 
@@ -37,8 +37,8 @@ Training::Training(Context& context, std::string_view kind_name, const Features&
   if (x.values.columns() == 0) fail("{}: there are no features", kind);
   if (needs_targets && y.values.columns() == 0) fail("{}: there is no target", kind);
   if (needs == Needs::rows && x.layout.target_by_default) {
-    warnings.push_back(
-        fmt::format("the last column, {}, is left out as a target; --target none makes it a feature", quote(y.name)));
+    warnings.push_back(fmt::format(
+        "the last column, {}, is left out as a target; `target = \"none\"` makes it a feature", quote(y.name)));
   }
   if (weights.column.columns() > 0) check_weights();
   if (rows == 0 && needs != Needs::chunk) fail("{}: every weight is 0", kind);
@@ -96,8 +96,9 @@ void Training::require_finite_targets() const {
 
 ColumnStatistics Training::target_statistics() const {
   if (y.text && y.values.rows() > 0) {
-    fail("{}: the target{} holds text, such as {}; choose another with --target, or fit svc or logistic", kind,
-         y.name.empty() ? "" : " " + quote(y.name), quote(spelling(y, y.values(0, 0))));
+    fail("{}: the target{} holds text, such as {}; {}fit svc or logistic", kind,
+         y.name.empty() ? "" : " " + quote(y.name), quote(spelling(y, y.values(0, 0))),
+         x.file.empty() ? "" : "choose another with `target`, or ");
   }
   ColumnStatistics columns = statistics_of(y.values, Variance::find);
   if (columns.finite) return columns;
@@ -131,8 +132,8 @@ std::vector<Index> Training::find_classes() {
   schema.text_classes = y.text;
   const Index classes = std::ssize(distinct);
   if (classes < 2)
-    fail("{}: every row is of class {}; it takes two classes or more, so check --target, or fit one-class", kind,
-         quote(schema.classes[0]));
+    fail("{}: every row is of class {}; it takes two classes or more, so {}fit one-class", kind,
+         quote(schema.classes[0]), x.file.empty() ? "" : "check `target`, or ");
   const bool whole = std::ranges::all_of(distinct, [](double value) { return value == std::floor(value); });
   // Both limits are judgements. Ratings in half steps have a handful of values, and whole numbers are often classes.
   constexpr Index few_classes = 5;

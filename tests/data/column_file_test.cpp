@@ -33,7 +33,7 @@ TEST_F(TargetFile, AFaultIsBlamedOnItsOwnLine) {
   EXPECT_THAT([&] { with("price\n4\n5\n"); }, fails_with("2 targets", "3 rows"));
   EXPECT_THAT([&] { with("id,y\n1,4\n2,5\n3,6\n"); }, fails_with("y.txt:1:", "one value"));
   EXPECT_THAT([&] { with("ham,1\nspam,2\nham,3\n"); }, fails_with("y.txt:1:", "one value"));
-  EXPECT_THAT([&] { with("y\n4\n\n6\n"); }, fails_with("y.txt:3:", "--missing drop"));
+  EXPECT_THAT([&] { with("y\n4\n\n6\n"); }, fails_with("y.txt:3:", "`missing = Missing::drop`"));
   EXPECT_THAT(with("ham\nHam\nham\n").x.warnings(), ElementsAre(HasSubstr("differ only in case")));
 }
 

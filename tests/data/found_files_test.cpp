@@ -84,7 +84,7 @@ TEST_F(FoundFiles, HolesAreSpelledAsTheUserSays) {
   EXPECT_THAT(numbers(data), ElementsAre(1, 0, 1, 2, 1, 2, 3, 0, 1, 2, 0, 2));
   EXPECT_THAT(numbers(table("a,pool\n-999,NA\n", Model::from_bytes(classifier(data).to_bytes()))), ElementsAre(2, 0));
   EXPECT_THAT(table("pool,y\nNA,1\nNA,2\nu,3\n", {.missing = Missing::mean}).x.warnings(),
-              ElementsAre(testing::AllOf(HasSubstr("\"pool\""), HasSubstr("--holes"))));
+              ElementsAre(testing::AllOf(HasSubstr("\"pool\""), HasSubstr("`holes`"))));
 }
 
 TEST_F(FoundFiles, NothingInADroppedRowCounts) {
@@ -130,7 +130,7 @@ TEST_F(FoundFiles, AFaultThatAModelDoesNotNeedDoesNotStopIt) {
     EXPECT_THAT(numbers(data), ElementsAre(1.5, 2));
     EXPECT_THAT(data.x.warnings(), Contains(HasSubstr("nothing is scored")));
   }
-  EXPECT_THAT([&] { libsvm("a,y\n1,0\n", model); }, fails_with("--format csv"));
+  EXPECT_THAT([&] { libsvm("a,y\n1,0\n", model); }, fails_with("`format = Format::csv`"));
 }
 
 TEST_F(FoundFiles, ArffDeclaresItsCategories) {

@@ -14,7 +14,8 @@ using testing::Contains;
 constexpr std::string_view gappy = "a,town,y\n1,Oslo,no\n,Oslo,yes\n3,NA,no\n100,Rome,\n8,Bern,yes\n";
 
 TEST_F(Holes, AreRefusedWithTheWayOut) {
-  EXPECT_THAT(reading(gappy), fails_with("t.csv:3:", "\"a\" is empty", "--missing drop or --missing mean"));
+  EXPECT_THAT(reading(gappy),
+              fails_with("t.csv:3:", "\"a\" is empty", "`missing = Missing::drop` or `missing = Missing::mean`"));
 }
 
 TEST_F(Holes, DropLeavesOutTheRowsAndTheirLevels) {
@@ -30,7 +31,7 @@ TEST_F(Holes, MeanFillsFeaturesAndNeverATarget) {
   const Data data = table(gappy, {.missing = Missing::mean});
   EXPECT_THAT(numbers(data), ElementsAre(1, 1, 0, 4, 1, 1, 3, 1, 0, 8, 0, 1));
   EXPECT_EQ(data.x.dropped_rows(), 1);
-  EXPECT_THAT([&] { table("a,b,y\n1,,2\n3,NA,4\n", {.missing = Missing::mean}); }, fails_with("\"b\"", "--drop"));
+  EXPECT_THAT([&] { table("a,b,y\n1,,2\n3,NA,4\n", {.missing = Missing::mean}); }, fails_with("\"b\"", "`drop`"));
 }
 
 TEST_F(Holes, AWeightCountsAsSoManyRowsInTheMean) {
@@ -86,8 +87,9 @@ TEST_F(Holes, AFillThatIsNoLevelIsDamage) {
 TEST_F(Holes, NoLineOfOutputGoesMissingInSilence) {
   const Model model = classifier(table(gappy, {.missing = Missing::drop}));
   constexpr std::string_view text = "a,town,y\n1,Oslo,\n,Oslo,\n3,Bern,\n";
-  EXPECT_THAT([&] { table(text, model); }, fails_with(":3:", "fit with --missing mean"));
-  EXPECT_THAT([&] { table(text, model, {.missing = Missing::mean}); }, fails_with(":3:", "fit with --missing mean"));
+  EXPECT_THAT([&] { table(text, model); }, fails_with(":3:", "fit with `missing = Missing::mean`"));
+  EXPECT_THAT([&] { table(text, model, {.missing = Missing::mean}); },
+              fails_with(":3:", "fit with `missing = Missing::mean`"));
   const Data dropped = table(text, model, {.missing = Missing::drop});
   EXPECT_THAT(numbers(dropped), ElementsAre(1, 1, 3, 0));
   EXPECT_THAT(dropped.x.warnings(), ElementsAre(HasSubstr("no prediction: line 3")));

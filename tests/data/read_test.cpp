@@ -55,7 +55,7 @@ TEST_F(Reading, AHeaderOfNumbersIsFoundOrRemarkedOn) {
     EXPECT_THAT(table(text).x.warnings(), testing::Contains(HasSubstr("read as the header")));
   }
   constexpr std::string_view years = "country,2019,2020,2021\nA,7,2,0\nB,3,9,1\n";
-  EXPECT_THAT(table(years, {.drop = {"1"}}).x.warnings(), ElementsAre(HasSubstr("use --header")));
+  EXPECT_THAT(table(years, {.drop = {"1"}}).x.warnings(), ElementsAre(HasSubstr("use `header = true`")));
   EXPECT_THAT(table(years, {.drop = {"1"}, .header = false}).x.warnings(), IsEmpty());
   EXPECT_THAT(table(years, {.drop = {"1"}, .header = true}).x.names(), ElementsAre("2019", "2020"));
   const Data named = table(years, {.drop = {"Country"}});
@@ -114,7 +114,7 @@ TEST_F(Reading, AnotherEncodingIsNamed) {
   EXPECT_THAT(numbers(data), ElementsAre(1, 2));
   EXPECT_THAT(table(wide, {.encoding = "UTF-16LE"}).x.names(), ElementsAre("a"));
   EXPECT_THAT(numbers(table(wide, classifier(table("a,y\n1,2\n3,4\n")), {.encoding = "utf-16"})), ElementsAre(1, 2));
-  EXPECT_THAT(reading("a,y\n1,\351\n"), fails_with(":2:", "--encoding"));
+  EXPECT_THAT(reading("a,y\n1,\351\n"), fails_with(":2:", "`encoding"));
   EXPECT_THAT([&] { table("a,y\n1,2\n\351,3\n", {.encoding = "ascii"}); }, fails_with("t.csv:3:", "not ascii"));
   EXPECT_THAT([&] { table("a,y\n1,2\n", {.encoding = "runes"}); }, fails_with<OptionError>("\"runes\""));
 }
@@ -125,13 +125,13 @@ TEST_F(Reading, ABadTableNamesTheLineAndTheCause) {
   EXPECT_THAT(reading("a,y\n1,x\n2,NA\n"), fails_with(":3:", "\"y\" has no value"));
   EXPECT_THAT(reading("a,y\n1,oops\n2,3\n4,5\n"), fails_with(":2:", "\"oops\""));
   EXPECT_THAT(reading("a,y\n1,2\ninf,3\n4,5\n"), fails_with(":3:", "finite"));
-  EXPECT_THAT(reading("a,b,y\n5 kg,1,2\n6 kg,3,4\n"), fails_with(":2:", "\"5 kg\"", "--drop"));
+  EXPECT_THAT(reading("a,b,y\n5 kg,1,2\n6 kg,3,4\n"), fails_with(":2:", "\"5 kg\"", "`drop`"));
   EXPECT_THAT(reading("a,y\n1,u\n2,\"v\n3,w\n"), fails_with(":3:", "quote"));
   EXPECT_THAT(reading("a,y\nNA,u\n2,u\n3,v\n"), fails_with(":2:", "\"a\" has no value"));
   EXPECT_THAT(reading("a,y\ncm,kg\n2,4\n3,6\n"), fails_with(":2:", "\"cm\""));
   EXPECT_THAT(reading("a,y\nr1,1,2\nr1,3,4\n"), fails_with(":2:", "start with a label"));
-  EXPECT_THAT(reading("1 1:2\n3 1:4\n"), fails_with("--format libsvm"));
-  EXPECT_THAT(reading("a,y\n17,2\nB/7,3\n40,5\n"), fails_with(":3:", "\"B/7\"", "--drop"));
+  EXPECT_THAT(reading("1 1:2\n3 1:4\n"), fails_with("`format = Format::libsvm`"));
+  EXPECT_THAT(reading("a,y\n17,2\nB/7,3\n40,5\n"), fails_with(":3:", "\"B/7\"", "`drop`"));
   EXPECT_THAT(reading("a,A\n1,2\n"), fails_with(":1:", "two columns"));
   EXPECT_THAT(reading("a,y\n\"1,234\",2\n"), fails_with(":2:", "thousands"));
   EXPECT_THAT(reading("a;y\n1.23;2\n3;4,5\n"), fails_with(":3:", "one decimal mark"));
@@ -178,7 +178,7 @@ TEST_F(Reading, LibsvmTextInItsDialects) {
 
 TEST_F(Reading, BadLibsvmTextNamesTheLineAndTheCause) {
   EXPECT_THAT([&] { libsvm("1 1:1\n\n1 2:1 2:3\n"); }, fails_with("t.txt:3:", "twice"));
-  EXPECT_THAT([&] { libsvm("a,b,y\n"); }, fails_with(":1:", "--format csv"));
+  EXPECT_THAT([&] { libsvm("a,b,y\n"); }, fails_with(":1:", "`format = Format::csv`"));
   EXPECT_THAT([&] { libsvm("2,5 1:1\n"); }, fails_with(":1:", "one label"));
   EXPECT_THAT([&] { libsvm("1 1: 2:3\n"); }, fails_with(":1:", "not a finite number"));
 }

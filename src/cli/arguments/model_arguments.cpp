@@ -13,6 +13,11 @@ using detail::Option;
 using detail::Value;
 using detail::ValueType;
 
+// The options of a context, a search and a reader, which the table of the models' options lacks.
+constexpr auto other_options =
+    std::to_array<std::string_view>({"memory", "folds", "metric", "format", "target", "drop", "header", "weights",
+                                     "target_file", "weights_file", "missing", "encoding", "holes"});
+
 // A label may have commas of its own, so an item ends only at a comma that comes after its "=".
 std::vector<std::string> weight_items(const std::string& text) {
   std::vector<std::string> items;
@@ -188,12 +193,19 @@ ModelOptions choose_options(ModelArguments model, const Search& search, std::vec
 }
 
 std::string with_flags(std::string_view message) {
-  return detail::respell(message, [](std::string_view name) -> std::string {
+  return detail::respell(message, [](std::string_view code) -> std::string {
+    const std::size_t equals = code.find(" = ");
+    const std::string_view name = code.substr(0, equals);
     const std::span table = detail::option_table();
     const auto option = std::ranges::find(table, name, &Option::cpp);
-    if (option != table.end()) return "--" + flag_name(*option);
-    // These are options of a context or of a search, and not of a model.
-    return name == "memory" || name == "folds" || name == "metric" ? fmt::format("--{}", name) : "";
+    if (option == table.end() && std::ranges::count(other_options, name) == 0) return {};
+    std::string flag = option != table.end() ? flag_name(*option) : std::string(name);
+    std::ranges::replace(flag, '_', '-');
+    // A value is written as C++ writes it: true, Missing::drop or "none".
+    std::string value(equals == std::string_view::npos ? "true" : code.substr(code.find_last_of(" :") + 1));
+    std::erase(value, '"');
+    if (value == "true" || value == "false") return fmt::format("--{}{}", value == "true" ? "" : "no-", flag);
+    return fmt::format("--{} {}", flag, value);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.hpp"
 
+#include "cli/arguments/model_arguments.hpp"
 #include "cli/terminal.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -40,7 +41,7 @@ void warn_if_it_fails(const std::function<void()>& output) {
 }
 
 void warn(std::span<const std::string> warnings) {
-  for (const std::string& warning : warnings) tell("warning: " + warning);
+  for (const std::string& warning : warnings) tell("warning: " + with_flags(warning));
 }
 
 }  // namespace gramian::cli

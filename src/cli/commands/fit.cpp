@@ -54,8 +54,8 @@ Status save_and_report(const FitCommand& command, Result& result, const Backgrou
   write_output(job.output, [&] { result.model.save(job.output); });
   auto& warnings = result.summary.warnings;
   warnings.insert(warnings.begin(), command.warnings.begin(), command.warnings.end());
-  std::ranges::transform(warnings, warnings.begin(), with_flags);
   warn(warnings);
+  std::ranges::transform(warnings, warnings.begin(), with_flags);
   std::string text = report(result, background, job.json);
   if (background.test && !job.json) {
     const Index rows = background.test->scores.rows;

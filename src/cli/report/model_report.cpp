@@ -1,6 +1,7 @@
 // The reports of `predict` and `inspect`.
 #include <algorithm>
 
+#include "cli/arguments/model_arguments.hpp"
 #include "cli/report/equation.hpp"
 #include "cli/report/json.hpp"
 #include "cli/report/layout.hpp"
@@ -10,6 +11,12 @@
 
 namespace gramian::cli {
 namespace {
+
+Json warning_list(std::span<const std::string> warnings) {
+  Json found = Json::array();
+  for (const std::string& warning : warnings) found.push_back(with_flags(warning));
+  return found;
+}
 
 Json model_keys(const Model& model) {
   Json object{{"kind", model.kind()},
@@ -88,7 +95,7 @@ std::string report(const Model& model, const PredictSummary& summary, bool json)
   if (json) {
     Json object{{"rows", summary.rows},
                 {"device", summary.device},
-                {"warnings", summary.warnings},
+                {"warnings", warning_list(summary.warnings)},
                 {"seconds", {{"read", summary.read_seconds}, {"predict", summary.predict_seconds}}}};
     object.update(score_keys(model, summary.scores));
     return dump(object);
@@ -107,7 +114,7 @@ std::string report(const Outcome& outcome, const Findings& findings, bool json) 
   const std::vector lists = row_lists(outcome);
   if (json) {
     Json object = model_keys(model);
-    object.update({{"rows", x.rows()}, {"warnings", list(x.warnings())}});
+    object.update({{"rows", x.rows()}, {"warnings", warning_list(x.warnings())}});
     object.update(score_keys(model, found));
     if (importance) object.update(importance_keys(model, *importance));
     for (const auto& [key, name, rows] : lists) object[key] = rows;

@@ -131,10 +131,10 @@ class PieceReader {
     const bool may_be_level = !plan_.for_model && !cell.empty() && !plan_.shape.numeric[column];
     plan_.file.fail_at(
         line_, "column {} {}; {}{}", name(column), cell.empty() ? "is empty" : fmt::format("has no value ({})", cell),
-        plan_.for_model ? "fit with --missing mean to have holes filled, or use --missing drop"
-        : is_target || column == plan_.layout.weights ? "use --missing drop"
-                                                      : "use --missing drop or --missing mean",
-        may_be_level ? fmt::format(", or, if {} is a value, list the true holes with --holes", cell) : "");
+        plan_.for_model ? "fit with `missing = Missing::mean` to have holes filled, or use `missing = Missing::drop`"
+        : is_target || column == plan_.layout.weights ? "use `missing = Missing::drop`"
+                                                      : "use `missing = Missing::drop` or `missing = Missing::mean`",
+        may_be_level ? fmt::format(", or, if {} is a value, list the true holes with `holes`", cell) : "");
   }
 
   [[noreturn]] void refuse_word(Index column) const {
@@ -144,14 +144,14 @@ class PieceReader {
       plan_.file.fail_at(line_, "column {} holds {}, and its other numbers {}; write them all alike", name(column),
                          quote(cell), unit.empty() ? "have no unit" : "are in " + unit);
     }
-    std::string_view advice = plan_.for_model ? "" : "; if it marks a hole, list it with --holes";
+    std::string_view advice = plan_.for_model ? "" : "; if it marks a hole, list it with `holes`";
     if (cell.starts_with('#')) {
       advice = "; mend or empty the cell";
     } else if (column == plan_.layout.target) {
       advice = ", though most of the column is; labels must be all numbers, or mostly words";
     } else if (cell.find_first_of("0123456789") != std::string_view::npos) {
       advice = plan_.for_model ? "; write it with no unit"
-                               : "; write it with no unit or, if the column holds codes, leave it out with --drop";
+                               : "; write it with no unit or, if the column holds codes, leave it out with `drop`";
     } else if (line_ == plan_.shape.first_line && std::ranges::none_of(cells_, is_number)) {
       advice = "; if this is a row of units, delete it";
     }

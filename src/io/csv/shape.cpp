@@ -146,7 +146,7 @@ class HeaderSearch {
     const Record& row = records_[std::min<std::size_t>(1, records_.size() - 1)];
     const bool spaced = row.size() == 1 && row.cells[0].find(' ') != std::string::npos;
     file_.fail_at(row.line, "no row holds numbers; this one starts with {}; {}", quote(row.cells[0]),
-                  spaced ? "each row of a table needs as many cells, and LIBSVM text needs --format libsvm"
+                  spaced ? "each row of a table needs as many cells, and LIBSVM text needs `format = Format::libsvm`"
                          : fmt::format("cells were split at {}", quote({&separator, 1})));
   }
 
@@ -174,10 +174,11 @@ class HeaderSearch {
     const bool counts = counts_up(rows[0]) && !(counts_up(rows[1]) && counts_up(rows.back()));
     const bool labelled = has_lone_label(rows) || leading_empties(rows[0]) > margin_;
     if (counts && labelled) {
-      warn(rows[0], "read as the header, though its names are numbers; --no-header reads it as data");
+      warn(rows[0], "read as the header, though its names are numbers; `header = false` reads it as data");
       return rows.data();
     }
-    if (counts || (labelled && !hints_.for_model)) warn(rows[0], "read as data; if it is the header, use --header");
+    if (counts || (labelled && !hints_.for_model))
+      warn(rows[0], "read as data; if it is the header, use `header = true`");
     return nullptr;
   }
 

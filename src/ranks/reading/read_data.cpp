@@ -20,23 +20,24 @@ Format format_of(const path& file) {
 
 void check(const ReadOptions& options, const path& file, Format format, bool for_model) {
   if (!options.target.empty() && !options.target_file.empty())
-    fail<OptionError>("give a target or a target file, not both");
+    fail<OptionError>("give `target` or `target_file`, not both");
   if (!options.weights.empty() && !options.weights_file.empty())
-    fail<OptionError>("give weights or a weights file, not both");
+    fail<OptionError>("give `weights` or `weights_file`, not both");
   if (!for_model && format != Format::csv && options.holes && options.target_file.empty() &&
       options.weights_file.empty())
-    fail<OptionError>("holes is for tables, and {} is not read as one; see --format", quote(file.string()));
+    fail<OptionError>("`holes` is for tables, and {} is not read as one; see `format`", quote(file.string()));
   for (const std::string& word : options.holes.value_or(std::vector<std::string>{})) {
     if (!is_utf8(word)) fail<OptionError>("the hole {} is not UTF-8", quote(word));
   }
   if (!options.copy.empty() && !for_model) fail<OptionError>("copy is for data that are read for a model");
   if (!options.copy.empty() && format != Format::csv)
-    fail<OptionError>("copy is for tables, and {} is not read as one; see --format", quote(file.string()));
+    fail<OptionError>("copy is for tables, and {} is not read as one; see `format`", quote(file.string()));
   if (format == Format::npy && options.header)
-    fail<OptionError>("header is for tables, and {} is an array", quote(file.string()));
+    fail<OptionError>("`header` is for tables, and {} is an array", quote(file.string()));
   if (format == Format::libsvm && (!options.target.empty() || !options.weights.empty() || options.header)) {
     fail<OptionError>(
-        "target, weights and header are for tables, and {} is read as LIBSVM text; see --format and --weights-file",
+        "`target`, `weights` and `header` are for tables, and {} is read as LIBSVM text; see `format` and "
+        "`weights_file`",
         quote(file.string()));
   }
 }
