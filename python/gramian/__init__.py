@@ -3,7 +3,7 @@
 from . import _native
 from ._devices import Device, devices
 from ._estimator import Estimator, FitWarning
-from ._facts import ModelFacts
+from ._facts import Effect, ModelFacts
 from ._files import load
 from ._kernel_ridge import KernelRidge
 from ._linear import BasisRegression, LinearDiscriminantAnalysis, LogisticRegression
@@ -18,6 +18,7 @@ __all__ = [
     "SVR",
     "BasisRegression",
     "Device",
+    "Effect",
     "Error",
     "Estimator",
     "FitWarning",

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier, is_regressor
@@ -17,12 +17,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _native
 from ._devices import context_for
-from ._facts import ModelFacts
+from ._facts import Effect, ModelFacts
 from ._features import Rows, check_rows, gpu_of, on_host
 from ._targets import Classes, check_numbers, check_weights, labels_of, numbers
 from ._types import ClassWeight, Data, Floats, Labels, Options
 
 Result = TypeVar("Result")
+Question: TypeAlias = Callable[[_native.Model, _native.Context, _native.Features], Result]
 
 
 class FitWarning(UserWarning):
@@ -56,6 +57,8 @@ class Estimator(BaseEstimator):
         The feature map that is applied first, such as "poly:2", "spline:8" or "nystrom:500".
     scale : "none", "standard" or "range"
         What is done to each numeric column before the basis.
+    unknown : "average" or "error"
+        What a level that the fit never saw does. "average" takes it as its column's average level, and warns.
 
     Attributes
     ----------
@@ -68,6 +71,7 @@ class Estimator(BaseEstimator):
     device: str = "auto"
     basis: str = "linear"
     scale: Literal["none", "standard", "range"] = "none"
+    unknown: Literal["average", "error"] = "average"
 
     _kind: ClassVar[str]
 
@@ -80,14 +84,29 @@ class Estimator(BaseEstimator):
     def scores(self, X: Data, y: Data, sample_weight: Data = None) -> dict[str, Any]:
         """Every score of the predictions for X, as the library and the command line define them.
 
-        A classifier has `accuracy`, `balanced_accuracy`, `f1`, `auc` and `confusion`, and a regression has `rmse`,
-        `mae`, `r_squared` and `max_error`. One that the rows do not define is nan.
+        A classifier has `accuracy`, `balanced_accuracy`, `f1`, `auc`, `log_loss` and `confusion`, and a regression has
+        `rmse`, `mae`, `r_squared` and `max_error`. One that the rows do not define is nan. `constant` holds the best
+        scores that one answer for every row would get.
         """
-        check_is_fitted(self)
-        targets, weights = self._targets_to_score(y), check_weights(sample_weight, len(y))
-        if weights is not None:
-            targets = targets.with_weights(weights)
+        targets = self._weighted_targets(y, sample_weight)
         return self._ask(lambda model, context, x: model.scores(context, x, targets), X)
+
+    def importance(self, X: Data, y: Data, sample_weight: Data = None, *, metric: str = "auto") -> dict[str, float]:
+        """For each column, how much worse the score is when it is shuffled. The metric "auto" is accuracy or RMSE."""
+        targets = self._weighted_targets(y, sample_weight)
+        falls = self._explain(lambda model, context, x: model.importance(context, x, targets, metric), X)
+        return dict(zip(self._model.features(), falls))
+
+    def effect(self, X: Data, column: str | int, *, level: float = 0.95) -> Effect:
+        """How the mean prediction over the rows of X depends on one column, given by its name or its position."""
+        check_is_fitted(self)
+        names = self._model.features()
+        if isinstance(column, str) and column not in names:
+            raise _native.OptionError(f"there is no column {column!r}; the model has {names}")
+        feature = names.index(column) if isinstance(column, str) else int(column)
+        at, points = self._explain(lambda model, context, x: model.effect(context, x, feature, level), X)
+        value, lower, upper = (flat_if_single(points[:, :, k].T) for k in range(3))
+        return Effect(np.array(self._model.levels(feature) or at), value, lower, upper)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a model file, which `gramian.load`, the command line and the C++ library read."""
@@ -105,6 +124,15 @@ class Estimator(BaseEstimator):
     def _own_options(self, training: Training) -> Options:
         """The options that the library takes otherwise than as the parameter of the same name."""
         return {}
+
+    def _weighted_targets(self, y: Data, sample_weight: Data) -> _native.Targets:
+        check_is_fitted(self)
+        targets, weights = self._targets_to_score(y), check_weights(sample_weight, len(y))
+        return targets if weights is None else targets.with_weights(weights)
+
+    def _explain(self, question: Question[Result], x: Data) -> Result:
+        """As `_ask`, for a question about the columns of one model."""
+        return self._ask(question, x)
 
     def _targets_to_score(self, y: Data) -> _native.Targets:
         return numbers(check_numbers(y, several=get_tags(self).target_tags.multi_output))
@@ -136,7 +164,7 @@ class Estimator(BaseEstimator):
 
     def _options(self, training: Training) -> Options:
         options = {name: getattr(self, name) for name in _native.PARAMETERS if hasattr(self, name)}
-        options |= self._own_options(training) | {"kind": self._kind}
+        options |= {"kind": self._kind} | self._own_options(training)
         # A grid made with NumPy holds its scalars.
         return _native.in_use({name: v.item() if isinstance(v, np.generic) else v for name, v in options.items()})
 
@@ -165,7 +193,7 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         return check_rows(self, x, self._model)
 
-    def _ask(self, question: Callable[[_native.Model, _native.Context, _native.Features], Result], x: Data) -> Result:
+    def _ask(self, question: Question[Result], x: Data) -> Result:
         rows = self._rows_to_predict(x)
         with self._context(rows) as context:
             return question(self._model, context, rows.native())
@@ -174,9 +202,9 @@ class Estimator(BaseEstimator):
 class Classifier(ClassifierMixin, Estimator):
     classes_: Labels
 
-    def predict(self, X: Data) -> Labels:
-        """The class of each row."""
-        positions = self._ask(_native.Model.class_positions, X)
+    def predict(self, X: Data, *, threshold: float | None = None) -> Labels:
+        """The class of each row. Given a `threshold`, the second of two where its probability, or else f(x), passes."""
+        positions = self._ask(lambda model, context, x: model.class_positions(context, x, threshold), X)
         return self.classes_[positions]
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -199,6 +227,16 @@ class Classifier(ClassifierMixin, Estimator):
         position_of = {label: k for k, label in enumerate(self.classes_.tolist())}
         positions = [position_of.get(label, len(names)) for label in column_or_1d(on_host(y)).tolist()]
         return _native.Targets.labels([*names, max(names, key=len) + "?"], np.array(positions, dtype=np.int64))
+
+    def _class_weight_option(self, class_weight: ClassWeight, training: Training) -> ClassWeight:
+        """As the library takes it, with the labels spelled as the model will spell them."""
+        if class_weight is None or class_weight == "balanced":
+            return class_weight or {}
+        classes = training.classes
+        assert classes
+        weights = self._class_weights(class_weight, training)
+        present = np.flatnonzero(np.bincount(classes.positions, training.weights))
+        return {classes.spelling(int(c)): float(weights[c]) for c in present}
 
     @staticmethod
     def _class_weights(class_weight: ClassWeight, training: Training) -> Floats:

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ._types import Floats, Labels
+
 
 class ModelFacts(NamedTuple):
     """What a model holds beside its coefficients. A loaded model has them too."""
@@ -14,3 +16,16 @@ class ModelFacts(NamedTuple):
     kernel: dict[str, Any] | None
     # The tolerance that an SVM was fitted with.
     tol: float | None
+
+
+class Effect(NamedTuple):
+    """The partial dependence on one column. With several targets, or over two classes, the last three have a column
+    for each."""
+
+    # The values, or the levels, that the column was given.
+    at: Labels
+    # The mean prediction at each. For two classes, the second's probability, or else f(x).
+    value: Floats
+    # Its confidence interval, for least squares and for logistic regression on two classes, and otherwise nan.
+    lower: Floats
+    upper: Floats

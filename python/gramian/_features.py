@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from . import _native
-from ._types import Data
+from ._frames import Column, columns_of, with_columns
+from ._types import Data, Floats
 
 # DLPack's numbers
 _ON_CUDA = (2, 13)  # device memory, and managed memory
@@ -68,8 +69,11 @@ def _detached(array: Data) -> Data:
 def check_rows(estimator: Any, x: Data, model: _native.Model | None) -> Rows:
     """Checks X as scikit-learn does: against `model`, or for a fit, which records X's width and names."""
     categories: dict[int, list[str]] = {}
-    if hasattr(x, "iloc") and x.ndim == 2:
-        x, categories = _code_categories(x, model)
+    if estimator.unknown not in ("average", "error"):
+        raise _native.OptionError(f"unknown must be 'average' or 'error'; got {estimator.unknown!r}")
+    averages = estimator.unknown == "average"
+    if columns := columns_of(x):
+        x, categories = _code_categories(x, columns, model, averages)
     checks: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if gpu_of(x) is not None:
         if len(x.shape) != 2:
@@ -77,52 +81,54 @@ def check_rows(estimator: Any, x: Data, model: _native.Model | None) -> Rows:
         checks = {"skip_check_array": True}
     x = validate_data(estimator, x, reset=model is None, **checks)
     if model and not categories and isinstance(x, np.ndarray):
-        x = _code_numbered_levels(x, model)
+        x = _code_numbered_levels(x, model, averages)
     return Rows(x, [] if model else list(getattr(estimator, "feature_names_in_", [])), categories)
 
 
-def _code_categories(frame: Data, model: _native.Model | None) -> tuple[Data, dict[int, list[str]]]:
-    """A pandas frame with each category's cells replaced by their levels' positions, and those levels."""
-    if model and frame.shape[1] != len(model.features()):
+def _code_categories(
+    frame: Data, columns: list[Column], model: _native.Model | None, averages: bool
+) -> tuple[Data, dict[int, list[str]]]:
+    """A frame with each category's cells replaced by their levels' positions, and those levels."""
+    if model and len(columns) != len(model.features()):
         return frame, {}
-    categories = {}
-    for c, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OU":
-            levels = model.levels(c) if model else _levels_in(frame.iloc[:, c])
-        else:
-            levels = model.levels(c) if model and _are_numbers(model.levels(c)) else []
-        if levels:
-            categories[c] = levels
-    coded = frame.copy(deep=False)
-    for c, levels in categories.items():
-        cells = frame.iloc[:, c].astype(object)
-        coded.isetitem(c, _codes(cells.tolist(), levels, repr(frame.columns[c])))
-    return coded, categories
+    categories, codes = {}, {}
+    for c, column in enumerate(columns):
+        known = model.levels(c) if model else []
+        if not (column.may_be_text or _are_numbers(known)):
+            continue
+        cells = column.cells()
+        if levels := known if model else _levels_in(column, cells):
+            categories[c], codes[c] = levels, _codes(cells, levels, repr(column.name), averages)
+    return with_columns(frame, codes), categories
 
 
-def _code_numbered_levels(x: Data, model: _native.Model) -> Data:
+def _code_numbered_levels(x: Data, model: _native.Model, averages: bool) -> Data:
     """The same for an array. Where a model's levels are numbers, the array holds those, and not their positions."""
     columns = [c for c in range(x.shape[1]) if (levels := model.levels(c)) and _are_numbers(levels)]
     coded = x.copy() if columns else x
     for c in columns:
-        coded[:, c] = _codes(x[:, c].tolist(), model.levels(c), str(c))
+        coded[:, c] = _codes(x[:, c].tolist(), model.levels(c), str(c), averages)
     return coded
 
 
-def _codes(cells: list[Any], levels: list[str], column: str) -> Data:
+def _codes(cells: list[Any], levels: list[str], column: str, averages: bool) -> Floats:
+    """With `averages`, a level that the fit never saw is taken as the column's average one."""
     positions = {level: k for k, level in enumerate(levels)}
-    known = {cell: positions.get(_spelling(cell)) for cell in dict.fromkeys(cells)}
-    for cell, position in known.items():
-        if position is None:
-            raise _native.Error(f"column {column} holds {cell!r}, which is not one of its levels")
-    return np.array([known[cell] for cell in cells], dtype=np.float64)
+    codes = {cell: positions.get(_spelling(cell), _native.UNKNOWN_LEVEL) for cell in dict.fromkeys(cells)}
+    if None in codes:
+        raise _native.Error(f"column {column} has a missing cell, which is not one of its levels")
+    if strangers := [cell for cell, code in codes.items() if code == _native.UNKNOWN_LEVEL]:
+        if not averages:
+            raise _native.Error(f"column {column} holds {strangers[0]!r}, which is not one of its levels")
+        more = f" and {len(strangers) - 1} more" if len(strangers) > 1 else ""
+        text = f"column {column} holds {strangers[0]!r}{more}, which the fit never saw"
+        warnings.warn(f"{text}; such rows are predicted for its average level", UserWarning, stacklevel=2)
+    return np.array([codes[cell] for cell in cells], dtype=np.float64)
 
 
 def _spelling(cell: Any) -> str:
-    """4 and 4.0 are one level. A missing cell gets a spelling that no level has."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "\0" if cell is None or (isinstance(cell, float) and np.isnan(cell)) else str(cell)
+    """4 and 4.0 are one level."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def _are_numbers(texts: list[str]) -> bool:
@@ -132,16 +138,16 @@ def _are_numbers(texts: list[str]) -> bool:
         return False
 
 
-def _levels_in(column: Data) -> list[str]:
-    """Empty unless the column holds words, or has the type `category`."""
-    distinct = column.dropna().unique().tolist()
+def _levels_in(column: Column, cells: list[Any]) -> list[str]:
+    """Empty unless the column holds words, or its type says that it is a category."""
+    distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
     are_words = all(isinstance(cell, str) for cell in distinct)
-    if column.dtype.name != "category" and (not are_words or _are_numbers(distinct)):
+    if not column.is_category and (not are_words or _are_numbers(distinct)):
         return []
     count = len(distinct)
-    if count > _MOST_LEVELS or (count > _FEW_LEVELS and 2 * count > len(column)):
+    if count > _MOST_LEVELS or (count > _FEW_LEVELS and 2 * count > len(cells)):
         warnings.warn(
-            f"column {column.name!r} has {count} different values in {len(column)} rows, and each becomes a level; "
+            f"column {column.name!r} has {count} different values in {len(cells)} rows, and each becomes a level; "
             "if they are identifiers, leave the column out",
             UserWarning,
             stacklevel=2,

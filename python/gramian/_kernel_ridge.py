@@ -10,7 +10,7 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import Training
+from ._estimator import Question, Result, Training
 from ._kernels import KernelEstimator
 from ._types import Data, Floats, Gamma, Kernel, Options
 
@@ -48,6 +48,11 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, KernelEstimator):
         if len(self._models) > 1:
             raise _native.OptionError("a model file holds kernel ridge for one target; use pickle")
         super().save(path)
+
+    def _explain(self, question: Question[Result], x: Data) -> Result:
+        if len(self._models) > 1:
+            raise _native.OptionError("importance and effect take kernel ridge for one target")
+        return super()._explain(question, x)
 
     def _name(self) -> Kernel:
         return "poly" if self.kernel == "polynomial" else self.kernel

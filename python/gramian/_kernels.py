@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from . import _native
-from ._estimator import Estimator, Training
+from ._estimator import Estimator, Question, Result, Training
 from ._features import Rows, on_host
 from ._types import Data, Kernel
 
@@ -33,6 +33,11 @@ class KernelEstimator(Estimator):
     def _evaluate(self, x: Data, z: Data) -> Data:
         assert callable(self.kernel)
         return self.kernel(x, z)
+
+    def _explain(self, question: Question[Result], x: Data) -> Result:
+        if self._is_foreign():
+            raise _native.OptionError(f"the library does not see the columns behind the kernel {self.kernel!r}")
+        return super()._explain(question, x)
 
     def _batches(self, training: Training) -> bool:
         return not self._is_foreign() and self.kernel != "precomputed"

@@ -1,16 +1,34 @@
 """The models that are linear in a basis: least squares, logistic regression and discriminant analysis."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Classifier, Estimator, Training, flat_if_single, log_of
 from ._types import ClassWeight, Data, Floats, Gamma, Options, RandomState
+
+
+def _table_of_estimates(estimator: Estimator, target: int, ratio: str) -> Any:
+    """A pandas frame. `ratio` is the name of an estimate over its standard error."""
+    import pandas as pd  # nothing else here needs it
+
+    check_is_fitted(estimator)
+    by_target = getattr(estimator, "summary_", {}).get("estimates")
+    if by_target is None:
+        raise _native.Error(
+            "there are no standard errors: a loaded model has none, nor a fit by the iterative engine, nor a logistic "
+            "one that has over two classes or has not converged"
+        )
+    terms = estimator._model.terms()
+    names = ["intercept", *terms] if len(by_target[target]) > len(terms) else terms
+    columns = ["estimate", "standard_error", ratio, "p", "lower", "upper"]
+    return pd.DataFrame(by_target[target], index=pd.Index(names, name="term"), columns=columns)
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +45,8 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
         The ridge penalty on the squared coefficients of the scaled terms. The intercept is free.
     solver : "auto", "cholesky", "qr" or "svd"
         The first factorisation to try. Where it would lose digits, the next is taken.
+    errors : "classical" or "robust"
+        The standard errors. Robust ones, by HC3, allow the noise to differ from row to row.
     kernel, gamma, degree, coef0
         The kernel that the bases "nystrom" and "random-fourier" approximate.
 
@@ -42,6 +62,7 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
     alpha: float = 0.0
     fit_intercept: bool = True
     solver: Literal["auto", "cholesky", "qr", "svd"] = "auto"
+    errors: Literal["classical", "robust"] = "classical"
     kernel: str = "rbf"
     gamma: Gamma = "scale"
     degree: int = 3
@@ -59,6 +80,10 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
         """Where a new observation falls with probability `level`: as predict, with a last axis of lower and upper."""
         ends = self._ask(lambda model, context, x: model.intervals(context, x, level), X)
         return ends[:, 0] if self.coef_.ndim == 1 else ends
+
+    def summary(self, target: int = 0) -> Any:
+        """A pandas frame of each term's estimate, standard error, t, two-sided p and 95% interval, for one target."""
+        return _table_of_estimates(self, target, "t")
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
@@ -113,21 +138,23 @@ class LogisticRegression(_LinearClassifier):
 
     _kind = "logistic"
 
+    def summary(self) -> Any:
+        """For two classes, a pandas frame of each term's estimate, standard error, z, two-sided p and 95% interval.
+
+        The usual ones are those of C=inf. Under a penalty they are the Bayesian posterior's.
+        """
+        return _table_of_estimates(self, 0, "z")
+
     def _own_options(self, training: Training) -> Options:
         self._refuse(penalty=self.penalty not in ("l2", "deprecated", None), l1_ratio=bool(self.l1_ratio))
         for name, value in (("C", self.C), ("tol", self.tol)):
             if not (isinstance(value, Real) and value > 0):
                 raise _native.OptionError(f"{name} must be a positive number; got {value!r}")
         # scikit-learn's tol bounds the gradient, and the library's the fall in the loss, which goes as its square.
-        return {"alpha": 1 / self.C if self.penalty else 0.0, "tol": self.tol**2}
-
-    def _batches(self, training: Training) -> bool:
-        return self.class_weight is None
+        options = {"alpha": 1 / self.C if self.penalty else 0.0, "tol": self.tol**2, "solver": "auto", "max_iter": None}
+        return options | {"class_weight": self._class_weight_option(self.class_weight, training)}
 
     def _fit(self, training: Training) -> None:
-        if self.class_weight is not None and training.classes:
-            weights = self._class_weights(self.class_weight, training)[training.classes.positions]
-            training = replace(training, weights=weights if training.weights is None else weights * training.weights)
         super()._fit(training)
         self.n_iter_ = np.array([self.summary_["iterations"]])
 

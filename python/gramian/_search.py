@@ -4,7 +4,7 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.stats import rankdata
@@ -18,15 +18,29 @@ from ._estimator import Estimator, FitWarning, Training
 from ._features import on_host
 from ._types import Data, Floats, Options
 
-# scikit-learn's scorers as the library's metrics, with the sign that makes greater better.
+
+class _Scorer(NamedTuple):
+    """One of scikit-learn's scorers: a fold's score is sign · (the library's metric)^power, and greater is better."""
+
+    metric: str
+    sign: int = 1
+    power: int = 1
+
+
 _FOR_REGRESSION = {
-    None: ("r-squared", 1),
-    "r2": ("r-squared", 1),
-    "neg_root_mean_squared_error": ("rmse", -1),
-    "neg_mean_absolute_error": ("mae", -1),
+    None: _Scorer("r-squared"),
+    "r2": _Scorer("r-squared"),
+    "neg_mean_squared_error": _Scorer("rmse", -1, 2),
+    "neg_root_mean_squared_error": _Scorer("rmse", -1),
+    "neg_mean_absolute_error": _Scorer("mae", -1),
 }
-_FOR_CLASSES = {None: ("accuracy", 1), "accuracy": ("accuracy", 1), "balanced_accuracy": ("balanced-accuracy", 1)}
-_FOR_TWO_CLASSES = _FOR_CLASSES | {"roc_auc": ("auc", 1)}
+_FOR_CLASSES = {
+    None: _Scorer("accuracy"),
+    "accuracy": _Scorer("accuracy"),
+    "balanced_accuracy": _Scorer("balanced-accuracy"),
+    "f1_macro": _Scorer("f1-macro"),
+}
+_FOR_TWO_CLASSES = _FOR_CLASSES | {"roc_auc": _Scorer("auc")}
 
 
 class GridSearchCV(model_selection.GridSearchCV):
@@ -52,7 +66,8 @@ class GridSearchCV(model_selection.GridSearchCV):
             and not isinstance(self.cv, Iterator)  # looking at its folds would spend it
             and isinstance(self.refit, bool)
             and not self.return_train_score
-            and self.error_score is np.nan
+            and isinstance(self.error_score, float)
+            and np.isnan(self.error_score)
         )
 
     def _fit_in_batches(self, x: Data, y: Data, groups: Data) -> bool:
@@ -67,8 +82,8 @@ class GridSearchCV(model_selection.GridSearchCV):
         fold_of = _folds(splitter.split(x, y, groups), training.x.values.shape[0])
         if fold_of is None:
             return False
-        name, sign = metric
-        self._report(candidates, sign * _score(estimators, training, fold_of, name))
+        name, sign, power = metric
+        self._report(candidates, sign * _score(estimators, training, fold_of, name) ** power)
         self.scorer_ = check_scoring(self.estimator, self.scoring)
         self.multimetric_ = False
         if self.refit:
@@ -103,7 +118,7 @@ class GridSearchCV(model_selection.GridSearchCV):
         self.best_score_ = float(means[self.best_index_])
 
 
-def _metrics_for(training: Training) -> dict[str | None, tuple[str, int]]:
+def _metrics_for(training: Training) -> dict[str | None, _Scorer]:
     if training.classes:
         return _FOR_TWO_CLASSES if len(training.classes.labels) == 2 else _FOR_CLASSES
     return _FOR_REGRESSION if training.y is not None and training.y.ndim == 1 else {}

@@ -30,12 +30,13 @@ class _Svm(KernelEstimator):
     cache_size: float = 200
 
     @property
-    def coef_(self) -> Floats:
-        """Under the linear kernel, w: a row for each pair of classes."""
+    def coef_(self) -> Data:
+        """Under the linear kernel, w: a row for each pair of classes. It is sparse if the data were."""
         check_is_fitted(self)
         if not self._model.terms() or self._is_precomputed():
             raise AttributeError("coef_ is only available when using a linear kernel")
-        return self._sign() * self._model.coefficients()
+        w = self._sign() * self._model.coefficients()
+        return type(self.support_vectors_)(w) if sparse.issparse(self.support_vectors_) else w
 
     def _is_precomputed(self) -> bool:
         return self._is_foreign() or self.kernel == "precomputed"
@@ -86,14 +87,17 @@ class _SvmClassifier(Classifier, _Svm):
             return self._ask(_native.Model.class_scores, X)
         return flat_if_single(self._sign() * self._ask(_native.Model.decision_values, X))
 
-    def predict(self, X: Data) -> Labels:
-        """The class that wins the vote, or the likeliest if the model was fitted with `probability`."""
+    def predict(self, X: Data, *, threshold: float | None = None) -> Labels:
+        """The class that wins the vote, or the likeliest if the model was fitted with `probability`.
+
+        Given a `threshold`, the second of two classes where its probability, or else f(x), passes that.
+        """
         check_is_fitted(self)
         if self.break_ties and self.decision_function_shape == "ovo":
             raise _native.OptionError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and self._scores_classes():
+        if self.break_ties and self._scores_classes() and threshold is None:
             return self.classes_[self.decision_function(X).argmax(axis=1)]
-        return super().predict(X)
+        return super().predict(X, threshold=threshold)
 
     def margin_classes(self, X: Data, y: Data) -> Labels:
         """For two classes, where each row lies: "outside" the margin, "on" it, "inside" it, or "misclassified"."""
@@ -133,14 +137,8 @@ class _SoftMargin(_SvmClassifier):
         return bool(self.probability) and self.probability != "deprecated"
 
     def _own_options(self, training: Training) -> Options:
-        options = super()._own_options(training) | {"probability": self._calibrates()}
-        if self.class_weight is None or self.class_weight == "balanced":
-            return options | {"class_weight": self.class_weight or {}}
-        classes = training.classes
-        assert classes
-        weights = self._class_weights(self.class_weight, training)
-        present = np.flatnonzero(np.bincount(classes.positions, training.weights))
-        return options | {"class_weight": {classes.spelling(int(c)): float(weights[c]) for c in present}}
+        weights = self._class_weight_option(self.class_weight, training)
+        return super()._own_options(training) | {"probability": self._calibrates(), "class_weight": weights}
 
     def _adopt(self, model: _native.Model, training: Training | None) -> None:
         super()._adopt(model, training)
@@ -153,10 +151,22 @@ class _SoftMargin(_SvmClassifier):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVC(_SoftMargin):
-    """The soft-margin classifier, as sklearn.svm.SVC. `C` is the price of a unit of margin violation."""
+    """The soft-margin classifier, as sklearn.svm.SVC. `C` is the price of a unit of margin violation.
+
+    With C=inf it fits the hard margin, and classes that the kernel does not separate raise an Error.
+    """
 
     C: float = 1.0
     _kind = "svc"
+
+    def _own_options(self, training: Training) -> Options:
+        options = super()._own_options(training)
+        if not (isinstance(self.C, float | np.floating) and np.isposinf(self.C)):
+            return options
+        # Any other class weight leaves C infinite.
+        if self._calibrates() or (isinstance(self.class_weight, dict) and 0 in self.class_weight.values()):
+            raise _native.OptionError("C=inf is the hard margin, which takes no probability, and no class_weight of 0")
+        return options | {"kind": "hard-margin"}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

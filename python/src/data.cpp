@@ -59,6 +59,7 @@ Borrowing<Targets> weighted(Borrowing<Targets> y, const Vector<double>& weights)
 }  // namespace
 
 void bind_data(nb::module_& module) {
+  module.attr("UNKNOWN_LEVEL") = unknown_level;
   nb::class_<Borrowing<Features>>(module, "Features").def_static("dense", &dense).def_static("sparse", &sparse);
   nb::class_<Borrowing<Targets>>(module, "Targets")
       .def(nb::init<>())

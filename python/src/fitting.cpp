@@ -22,6 +22,22 @@ std::vector<std::string> warnings_of(const Summary& summary) {
   return warnings;
 }
 
+// A row for the intercept, if there is one, and then one for each term.
+nb::object estimate_rows(const std::optional<Estimate>& intercept, std::vector<Estimate> estimates) {
+  if (intercept) estimates.insert(estimates.begin(), *intercept);
+  std::vector<double> cells;
+  for (const Estimate& e : estimates)
+    cells.insert(cells.end(), {e.value, e.standard_error, e.t, e.p, e.lower, e.upper});
+  return to_rows(std::move(cells), estimates.size());
+}
+
+void add_standard_errors(nb::dict& out, const Estimate& intercept, std::span<const Estimate> estimates) {
+  out["intercept_standard_error"] = intercept.standard_error;
+  nb::list errors;
+  for (const Estimate& estimate : estimates) errors.append(estimate.standard_error);
+  out["standard_errors"] = errors;
+}
+
 void add_details(nb::dict& out, const SvmSummary& summary) {
   out["objective"] = summary.objective;
   out["support_vectors"] = summary.support_vectors;
@@ -43,10 +59,13 @@ void add_details(nb::dict& out, const LeastSquaresSummary& summary) {
   out["rss"] = summary.rss;
   out["risk"] = summary.risk;
   out["r_squared"] = summary.r_squared;
-  out["intercept_standard_error"] = summary.intercept.standard_error;
-  nb::list errors;
-  for (const Estimate& estimate : summary.estimates) errors.append(estimate.standard_error);
-  out["standard_errors"] = errors;
+  add_standard_errors(out, summary.intercept, summary.estimates);
+  if (summary.iterative) return;
+  nb::list by_target;
+  for (const TargetSummary& target : summary.targets)
+    by_target.append(
+        estimate_rows(summary.has_intercept ? std::optional(target.intercept) : std::nullopt, target.estimates));
+  out["estimates"] = by_target;
 }
 
 void add_details(nb::dict& out, const KernelRidgeSummary& summary) {
@@ -60,6 +79,11 @@ void add_details(nb::dict& out, const ClassifierSummary& summary) {
   out["rank"] = summary.rank;
   out["objective"] = summary.objective;
   out["iterations"] = summary.iterations;
+  if (summary.estimates.empty()) return;
+  add_standard_errors(out, summary.intercept.value_or(Estimate{}), summary.estimates);
+  nb::list by_target;
+  by_target.append(estimate_rows(summary.intercept, summary.estimates));
+  out["estimates"] = by_target;
 }
 
 template <class KindSummary>

@@ -10,6 +10,7 @@
 #include "arrays.hpp"
 #include "bindings.hpp"
 #include "interruptible.hpp"
+#include "options/search_lists.hpp"
 #include "options/table.hpp"
 #include "svm_layout.hpp"
 
@@ -68,9 +69,13 @@ nb::object by_rows(const Model& model, Context& context, const Borrowing<Feature
                  x.value.rows());
 }
 
-nb::object class_positions(const Model& model, Context& context, const Borrowing<Features>& x) {
-  return to_numpy(interruptible(
-      [&](const Control& control) { return predicted_classes(model, predict(context, model, x.value, control)); }));
+nb::object class_positions(const Model& model, Context& context, const Borrowing<Features>& x,
+                           std::optional<double> threshold) {
+  return to_numpy(interruptible([&](const Control& control) {
+    return predicted_classes(model, threshold
+                                        ? decide(model, decision_values(context, model, x.value, control), *threshold)
+                                        : predict(context, model, x.value, control));
+  }));
 }
 
 nb::object kernel_facts(const Model& model) {
@@ -88,26 +93,51 @@ nb::object kernel_facts(const Model& model) {
   return facts;
 }
 
-nb::dict all_scores(const Model& model, Context& context, const Borrowing<Features>& x, const Borrowing<Targets>& y) {
-  const Scores found = interruptible([&](const Control& control) {
-    if (model.classes().size() != 2) return scores(model, predict(context, model, x.value, control), y.value);
-    const std::vector values = decision_values(context, model, x.value, control);
-    return scores(model, decide(model, values), y.value, values);
-  });
+nb::dict score_keys(const Model& model, const Scores& found) {
   nb::dict out;
   if (model.classes().empty()) {
     out["rmse"] = found.rmse;
     out["mae"] = found.mae;
     out["r_squared"] = found.r_squared;
-    out["max_error"] = found.max_error;
   } else {
     out["accuracy"] = found.accuracy;
     out["balanced_accuracy"] = found.balanced_accuracy;
     out["f1"] = found.f1;
     out["auc"] = found.auc;
-    out["confusion"] = found.confusion;
+    out["log_loss"] = found.log_loss;
   }
   return out;
+}
+
+nb::dict all_scores(const Model& model, Context& context, const Borrowing<Features>& x, const Borrowing<Targets>& y) {
+  const Evaluation found =
+      interruptible([&](const Control& control) { return evaluate(context, model, x.value, y.value, control); });
+  nb::dict out = score_keys(model, found.scores);
+  if (model.classes().empty()) {
+    out["max_error"] = found.scores.max_error;
+  } else {
+    out["confusion"] = found.scores.confusion;
+  }
+  out["constant"] = score_keys(model, found.constant);
+  return out;
+}
+
+std::vector<double> falls(const Model& model, Context& context, const Borrowing<Features>& x,
+                          const Borrowing<Targets>& y, const std::string& metric) {
+  return interruptible([&](const Control& control) {
+    return importance(context, model, x.value, y.value, detail::metric_named(metric), control).falls;
+  });
+}
+
+// The values that were tried, and for each curve and each of those, the value, the lower end and the upper.
+nb::tuple curves(const Model& model, Context& context, const Borrowing<Features>& x, Index feature, double level) {
+  const Effect found =
+      interruptible([&](const Control& control) { return effect(context, model, x.value, feature, level, control); });
+  std::vector<double> points;
+  for (const std::vector<Interval>& curve : found.curves) {
+    for (const auto& [value, lower, upper] : curve) points.insert(points.end(), {value, lower, upper});
+  }
+  return nb::make_tuple(to_numpy(found.at), to_numpy(std::move(points), {found.curves.size(), found.at.size(), 3}));
 }
 
 nb::object margin_positions(const Model& model, Context& context, const Borrowing<Features>& x,
@@ -159,12 +189,14 @@ void bind_model(nb::module_& module) {
       .def("dense_vectors", &dense_vectors)
       .def("sparse_vectors", &sparse_vectors)
       .def("svm_layout", &layout)
-      .def("class_positions", &class_positions)
+      .def("class_positions", &class_positions, nb::arg(), nb::arg(), nb::arg("threshold") = nb::none())
       .def("decision_values", &by_rows<decision_values>)
       .def("class_scores", &by_rows<class_scores>)
       .def("probabilities", &by_rows<probabilities>)
       .def("intervals", &intervals)
       .def("scores", &all_scores)
+      .def("importance", &falls)
+      .def("effect", &curves)
       .def("margin_classes", &margin_positions)
       .def("save", &Model::save, WithoutGil())
       .def_static(

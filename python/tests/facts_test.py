@@ -24,6 +24,7 @@ def test_scores_are_those_of_scikit_learn() -> None:
     model = gramian.SVC().fit(x, y)
     found, predicted = model.scores(x, y, weights), model.predict(x)
     assert found.pop("confusion") == metrics.confusion_matrix(y, predicted).tolist()
+    assert np.isnan(found.pop("log_loss")) and found.pop("constant")["auc"] == 0.5
     assert found == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, predicted, sample_weight=weights),

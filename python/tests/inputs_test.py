@@ -88,7 +88,7 @@ def test_a_class_of_no_weight_is_absent():
 def test_a_frames_columns_of_words_are_categories(dtype):
     frame = pd.DataFrame({"size": X[:, 0], "town": pd.Series(np.array(["York", "Bath"])[SIDES], dtype=dtype)})
     y = 2 * X[:, 0] - 5 * SIDES
-    model = gramian.BasisRegression(features=["size^2"]).fit(frame, y)
+    model = gramian.BasisRegression(features=["size^2"], unknown="error").fit(frame, y)
     assert_allclose(model.predict(frame[SIDES == 0]), y[SIDES == 0])
     with pytest.raises(gramian.Error, match="'town' holds 'Hull'"):
         model.predict(frame.assign(town="Hull"))
@@ -100,7 +100,7 @@ def test_a_frames_columns_of_words_are_categories(dtype):
 def test_a_category_of_integers_is_a_category() -> None:
     gears = np.array([1, 2, 10] * 4)
     y = np.array([5.0, -1.0, 3.0] * 4)
-    model = gramian.BasisRegression().fit(pd.DataFrame({"gears": pd.Categorical(gears)}), y)
+    model = gramian.BasisRegression(unknown="error").fit(pd.DataFrame({"gears": pd.Categorical(gears)}), y)
     for x in (pd.DataFrame({"gears": pd.Categorical(gears)}), pd.DataFrame({"gears": gears}), gears[:, None]):
         assert_allclose(model.predict(x), y)
     with pytest.raises(gramian.Error, match="holds 0"):

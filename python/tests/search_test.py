@@ -1,5 +1,7 @@
 """The batched search gives what scikit-learn's search gives."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -33,7 +35,10 @@ MIXED = [
         (gramian.BasisRegression(alpha=1), {"basis": ["linear", "nystrom:9"], "gamma": [0.01, 0.1]}, {}, True),
         (gramian.LogisticRegression(), {"C": [0.01, 1]}, {}, True),
         (gramian.SVC(), {"C": [1, 10]}, {"cv": ShuffleSplit(2, random_state=0)}, False),
-        (gramian.SVC(), {"C": [1, 10]}, {"scoring": "f1_macro"}, False),
+        (gramian.SVC(), {"C": [1, 10]}, {"scoring": "f1_weighted"}, False),
+        (gramian.SVC(tol=1e-6), {"C": [1, np.inf]}, {"scoring": "f1_macro"}, True),
+        (gramian.BasisRegression(), {"alpha": [1, 30]}, {"scoring": "neg_mean_squared_error"}, True),
+        (gramian.LogisticRegression(class_weight="balanced"), {"C": [0.01, 1]}, {"scoring": "f1_macro"}, True),
         (make_pipeline(gramian.SVC()), {"svc__C": [1, 10]}, {}, False),
     ],
 )
@@ -51,6 +56,15 @@ def test_the_results_are_scikit_learns(estimator, grid, options, batched):
     assert ours.best_params_ == theirs.best_params_
     assert ours.score(X, y) == theirs.score(X, y)
     assert_array_equal(ours.predict(X), theirs.predict(X))
+
+
+def test_a_pickled_search_is_batched_and_f1_macro_counts_both_of_two_classes():
+    ours, theirs = (
+        pickle.loads(pickle.dumps(source.GridSearchCV(gramian.SVC(tol=1e-6), {"C": [1, 10]}, scoring="f1_macro")))
+        for source in (gramian, model_selection)
+    )
+    assert ours.fit(X, Y > 0.5).batched_
+    assert_allclose(ours.cv_results_["mean_test_score"], theirs.fit(X, Y > 0.5).cv_results_["mean_test_score"])
 
 
 def test_groups_reach_the_splitter():
