@@ -22,7 +22,7 @@ class DeviceData final : public DataOperations {
 
   std::vector<ColumnSums> column_sums(const Matrix& x, const Matrix& weights, std::span<const double> centre,
                                       const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index chunk = device_.rows_within(2 * (x.columns() + 1) * bytes_of<double>, x.rows());
     // Enough threads to fill a GPU, but few enough slices for one thread to merge.
     const Index slices = std::min({ceil_div(Index{1} << 16, x.columns()), ceil_div(chunk, 64), Index{2048}});
@@ -38,7 +38,7 @@ class DeviceData final : public DataOperations {
   }
 
   std::vector<double> squared_distances(const Matrix& x, std::span<const double> centre, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const auto middle = stream_.upload(centre);
     const DeviceArray<double> distances(x.rows());
     const auto use = [&](Index first, Index count, Strided rows) {
@@ -49,7 +49,7 @@ class DeviceData final : public DataOperations {
   }
 
   std::vector<double> gather(const Matrix& x, std::span<const Index> rows) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const auto listed = stream_.upload(rows);
     Strided chosen = device_.in_place(x);
     chosen.rows = listed.data();
@@ -60,7 +60,7 @@ class DeviceData final : public DataOperations {
   }
 
   std::unique_ptr<Storage> allocate(Index count) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     return std::make_unique<DeviceStorage>(count);
   }
 

@@ -7,6 +7,8 @@
 
 #include <array>
 #include <functional>
+#include <memory>
+#include <vector>
 
 #include "backend/backend.hpp"
 #include "cuda/kernels.hpp"
@@ -25,7 +27,14 @@ struct Source {
   std::function<void(Index row, double* out)> write = {};
 };
 
-// Needs: the GPU current, for its construction and for every call.
+// A copy on the GPU of a matrix in host memory, by rows, with numbers of the same type.
+struct KeptMatrix {
+  Matrix original;
+  DeviceArray<std::byte> bytes;
+  Strided copy;
+};
+
+// Needs: the GPU current for its construction, and a DeviceScope of its stream for every call.
 class Device {
  public:
   // So many processes share it.
@@ -39,6 +48,9 @@ class Device {
   // Rows of this size that one piece of work space should hold: enough to fill the GPU, and within the limit.
   [[nodiscard]] Index rows_within(Index row_bytes, Index rows) const;
 
+  // Where to put an array of the data's size: on the GPU, if that leaves as much again free, and otherwise on the host.
+  [[nodiscard]] static Place place_for(Index bytes);
+
   // All work but the uploads of for_each_chunk goes here, the libraries' too.
   [[nodiscard]] const Stream& stream() const { return work_; }
   // The handles are slow to make, and many fits need none.
@@ -51,8 +63,13 @@ class Device {
   [[nodiscard]] Strided in_place(const Matrix& matrix) const;
   void require_own_memory(const void* address) const;
 
+  // Copies a dense matrix in host memory to the GPU. Needs: that it stay as it is while the result is held.
+  std::shared_ptr<const KeptMatrix> keep(const Matrix& matrix, const Watch& watch);
+  // That copy, if anyone still holds it, or null.
+  [[nodiscard]] std::shared_ptr<const KeptMatrix> kept(const Matrix& matrix) const;
+
   // Goes through the rows of the sources, `chunk` at a time. use(first, count, parts) queues the work on a chunk of
-  // each. What is on the device is read in place; the rest is sent as doubles, while the chunk before is worked on.
+  // each. What is on the device is read in place; the rest is sent while the chunk before is worked on.
   void for_each_chunk(Index rows, std::span<const Source> sources, Index chunk,
                       const std::function<void(Index, Index, std::span<const Strided>)>& use, const Watch& watch);
   // The same for one source of light work.
@@ -61,17 +78,21 @@ class Device {
 
  private:
   struct Slot {
-    PinnedArray<double> host;
-    DeviceArray<double> device;
+    PinnedArray<std::byte> host;
+    DeviceArray<std::byte> device;
     Event copied;
     Event used;
   };
+
+  // Queues the copy of some rows of the sources, and returns where the work will find each.
+  std::vector<Strided> send_chunk(std::span<const Source> sources, Index first, Index count, Slot& slot);
 
   int ordinal_;
   Resources resources_;
   Stream work_{resources_.stream};
   Stream copies_;
   std::array<Slot, 2> slots_;
+  std::weak_ptr<const KeptMatrix> kept_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusparseHandle_t, cusparseDestroy> sparse_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

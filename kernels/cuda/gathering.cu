@@ -3,10 +3,13 @@
 #define GRAMIAN_USES_THRUST
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/system_error.h>
 #include <thrust/tabulate.h>
 
 #include <platform.cuh>
+#include <string>
 
+#include "backend/fault.hpp"
 #include "cuda/dual/kernels.hpp"
 
 namespace gramian::backend::cuda {
@@ -40,14 +43,6 @@ struct RowElement {
   __host__ __device__ double operator()(Index k) const { return in(k / in.columns, k % in.columns); }
 };
 
-struct AddChosen {
-  const double* all;
-  const Index* which;
-  double* sums;
-
-  __host__ __device__ void operator()(Index i) const { sums[i] += all[which[i]]; }
-};
-
 struct ScatterBeta {
   BatchView batch;
 
@@ -61,22 +56,26 @@ struct ScatterBeta {
   }
 };
 
+// Thrust reports a failed launch by an exception of its own, which callers of the library would not expect.
+template <class Run>
+void queue(cudaStream_t stream, const Run& run) {
+  try {
+    with_thrust(stream, run);
+  } catch (const thrust::system_error& error) {
+    throw DeviceFault(std::string("CUDA failed in launching a kernel: ") + error.what());
+  }
+}
+
 template <class Work>
 void for_each_number(Index count, const Work& work, cudaStream_t stream) {
-  with_thrust(stream, [=](const auto& policy) {
-    thrust::for_each_n(policy, thrust::counting_iterator<Index>(0), count, work);
-  });
+  queue(stream,
+        [=](const auto& policy) { thrust::for_each_n(policy, thrust::counting_iterator<Index>(0), count, work); });
 }
 
 }  // namespace
 
 void copy_rows(Strided in, Index rows, double* out, cudaStream_t stream) {
-  with_thrust(stream,
-              [=](const auto& policy) { thrust::tabulate(policy, out, out + (rows * in.columns), RowElement{in}); });
-}
-
-void add_chosen(const double* all, const Index* which, Index count, double* sums, cudaStream_t stream) {
-  for_each_number(count, AddChosen{all, which, sums}, stream);
+  queue(stream, [=](const auto& policy) { thrust::tabulate(policy, out, out + (rows * in.columns), RowElement{in}); });
 }
 
 void scatter_betas(const BatchView& batch, Index live_count, cudaStream_t stream) {
@@ -85,7 +84,7 @@ void scatter_betas(const BatchView& batch, Index live_count, cudaStream_t stream
 
 template <class T>
 void make_points(Strided raw, Index count, const double* shift, double scale, PointRows<T> out, cudaStream_t stream) {
-  with_thrust(stream, [=](const auto& policy) {
+  queue(stream, [=](const auto& policy) {
     thrust::tabulate(policy, out.values, out.values + (count * out.dimensions), Coordinate<T>{raw, shift, scale});
   });
   find_half_norms(out, count, stream);
@@ -93,7 +92,7 @@ void make_points(Strided raw, Index count, const double* shift, double scale, Po
 
 template <class T>
 void gather_points(PointRows<T> points, const Index* which, Index count, PointRows<T> out, cudaStream_t stream) {
-  with_thrust(stream, [=](const auto& policy) {
+  queue(stream, [=](const auto& policy) {
     thrust::tabulate(policy, out.values, out.values + (count * out.dimensions),
                      Gathered<T>{points.values, which, out.dimensions});
     thrust::tabulate(policy, out.half_norms, out.half_norms + count, Gathered<T>{points.half_norms, which, 1});

@@ -45,6 +45,8 @@ void copy_rows(Strided in, Index rows, double* out, cudaStream_t stream);
 
 // ---- matrices.cu ----
 
+// Throws if the module holds no code that this GPU can run.
+void try_a_kernel(cudaStream_t stream);
 // out = slices[0] + slices[1] + ..., each a square, of which only the lower triangle is read.
 void add_symmetric_slices(const double* slices, Index count, Index order, double* out, cudaStream_t stream);
 void clear_below_diagonal(Columns square, cudaStream_t stream);

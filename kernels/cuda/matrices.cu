@@ -6,6 +6,8 @@
 namespace gramian::backend::cuda {
 namespace {
 
+__global__ void do_nothing() {}
+
 // Mapping: a thread owns an entry, and walks the slices in order.
 __global__ void sum_slices(const double* slices, Index count, Index order, double* out) {
   const Index entry = grid_thread();
@@ -65,6 +67,8 @@ __global__ void merge_slices_of_columns(const ColumnSums* space, Index slices, I
 }
 
 }  // namespace
+
+void try_a_kernel(cudaStream_t stream) { launch(do_nothing, 1, warp_size, 0, stream); }
 
 void add_symmetric_slices(const double* slices, Index count, Index order, double* out, cudaStream_t stream) {
   launch(sum_slices, blocks_for(order * order), plain_block, 0, stream, slices, count, order, out);

@@ -1,4 +1,6 @@
 // The module's entry: finding the GPUs, and opening one.
+#include <charconv>
+#include <sstream>
 #include <string>
 
 #include "backend/module.hpp"
@@ -25,7 +27,7 @@ class CudaBackend final : public Backend {
   Algebra& algebra() override { return *algebra_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                  Precision precision, const Watch& watch, Index /*memory*/) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     return make_points(device_, plan, x, rows, precision, watch);
   }
 
@@ -53,14 +55,31 @@ int count_devices() {
   return count;
 }
 
+// The build's list is CMake's: "80-real" is machine code, which runs on the later GPUs of its own generation;
+// "120-virtual" is PTX, which the driver compiles for any later GPU; and "120" is both. A word such as "native" tells
+// nothing here, and opening the GPU then decides.
+bool has_code_for(int architecture) {
+  std::istringstream list(GRAMIAN_ARCHITECTURES);
+  for (std::string entry; std::getline(list, entry, ',');) {
+    int built = 0;
+    std::from_chars(entry.data(), entry.data() + entry.size(), built);
+    if (built <= architecture && (!entry.ends_with("-real") || built / 10 == architecture / 10)) return true;
+  }
+  return false;
+}
+
 DeviceInfo describe(int ordinal) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "asking about a GPU");
   const int architecture = (10 * properties.major) + properties.minor;
-  const bool usable = architecture >= 75;
-  return {device_name(ordinal), usable,
+  const std::string lack = architecture < 75 ? "; sm_75 or later is needed"
+                           : has_code_for(architecture)
+                               ? ""
+                               : "; this build has no code for it, only for " GRAMIAN_ARCHITECTURES
+                                 " (see CMAKE_CUDA_ARCHITECTURES)";
+  return {device_name(ordinal), lack.empty(),
           std::string(properties.name) + ", sm_" + std::to_string(architecture) + ", " +
-              std::to_string(properties.totalGlobalMem >> 20) + " MiB" + (usable ? "" : "; sm_75 or later is needed")};
+              std::to_string(properties.totalGlobalMem >> 20) + " MiB" + lack};
 }
 
 std::vector<DeviceInfo> list_devices() {

@@ -1,52 +1,14 @@
 #include "cuda/stream.hpp"
 
-#include <string>
-
-#include "backend/fault.hpp"
+#include <algorithm>
 
 namespace gramian::backend::cuda {
 
-void check(cudaError_t status, std::string_view action) {
-  if (status == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
-  throw DeviceFault("CUDA failed in " + std::string(action) + ": " + cudaGetErrorString(status));
-}
-
-int current_device() {
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal), "asking for the current GPU");
-  return ordinal;
-}
-
-DeviceScope::DeviceScope(int ordinal) noexcept : ordinal_(ordinal), before_(ordinal) {
-  static_cast<void>(cudaGetDevice(&before_));
-  static_cast<void>(cudaSetDevice(ordinal));
-}
-
-DeviceScope::~DeviceScope() {
-  if (before_ != ordinal_ && cudaSetDevice(before_) != cudaSuccess) static_cast<void>(cudaGetLastError());
-}
-
-void* allocate(Place place, Index bytes) {
-  void* memory = nullptr;
-  const cudaError_t status = place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
-  if (status != cudaSuccess) {
-    check(status, "allocating " + std::to_string(bytes) + (place == Place::device ? " bytes" : " pinned bytes"));
-  }
-  return memory;
-}
-
-// CUDA's own wait inside these calls is allowed by its documents, and not promised.
-void release(Place place, void* memory, int ordinal) {
-  const DeviceScope scope(ordinal);
-  static_cast<void>(cudaDeviceSynchronize());
-  static_cast<void>(place == Place::device ? cudaFree(memory) : cudaFreeHost(memory));
-}
-
-Stream::Stream(std::optional<void*> lent) : stream_(static_cast<cudaStream_t>(lent.value_or(nullptr))) {
-  if (lent) return;
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-  owned_.reset(stream_);
+DeviceArray<double> Stream::upload_or_zero(std::span<const double> host) const {
+  if (std::ranges::any_of(host, [](double value) { return value != 0; })) return upload(host);
+  DeviceArray<double> device(std::ssize(host));
+  zero(device.data(), std::ssize(host));
+  return device;
 }
 
 void Stream::copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const {

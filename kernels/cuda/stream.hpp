@@ -7,45 +7,11 @@
 #include <optional>
 #include <ranges>
 #include <span>
-#include <string_view>
-#include <type_traits>
 #include <vector>
 
-#include "common/portable.hpp"
+#include "cuda/pool.hpp"
 
 namespace gramian::backend::cuda {
-
-void check(cudaError_t status, std::string_view action);
-
-// A unique_ptr for a handle that `destroy` frees. Nothing useful can be done about a failure to free.
-template <auto destroy>
-struct Destroy {
-  void operator()(auto* handle) const { static_cast<void>(destroy(handle)); }
-};
-template <class Handle, auto destroy>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<destroy>>;
-
-int current_device();
-
-// Makes a GPU the thread's current one for a scope, and then puts back the caller's.
-// If that fails, so does the next call, which can throw; this also runs in destructors.
-class DeviceScope {
- public:
-  explicit DeviceScope(int ordinal) noexcept;
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope();
-
- private:
-  int ordinal_;
-  int before_;
-};
-
-enum class Place { device, pinned };
-
-void* allocate(Place place, Index bytes);
-// Waits for the device first, so that no work can be left using the memory.
-void release(Place place, void* memory, int ordinal);
 
 // An uninitialised array. Pinned ones are host memory that copies can use while the host goes on.
 template <class T, Place place>
@@ -59,20 +25,15 @@ class Array {
     if (size > size_) {
       size_ = 0;
       data_.reset();
-      const Release release{current_device()};
-      data_ = {static_cast<T*>(allocate(place, size * bytes_of<T>)), release};
+      data_ = allocate(place, size * bytes_of<T>);
       size_ = size;
     }
     return data();
   }
-  [[nodiscard]] T* data() const { return data_.get(); }
+  [[nodiscard]] T* data() const { return static_cast<T*>(data_.get()); }
 
  private:
-  struct Release {
-    int ordinal;
-    void operator()(T* data) const { release(place, data, ordinal); }
-  };
-  std::unique_ptr<T, Release> data_;
+  std::unique_ptr<void, Release> data_;
   Index size_ = 0;
 };
 
@@ -81,11 +42,24 @@ using DeviceArray = Array<T, Place::device>;
 template <class T>
 using PinnedArray = Array<T, Place::pinned>;
 
+// An array of the data's size, which kernels read. Where the GPU has no room for it, it lies in pinned host memory, and
+// the kernels read it across the bus.
+template <class T>
+class LargeArray {
+ public:
+  T* reserve(Index size, Place place) { return place == Place::device ? device_.reserve(size) : host_.reserve(size); }
+
+ private:
+  DeviceArray<T> device_;
+  PinnedArray<T> host_;
+};
+
 class Stream {
  public:
   // It makes its own, unless it is lent one.
-  explicit Stream(std::optional<void*> lent = {});
-  operator cudaStream_t() const { return stream_; }
+  explicit Stream(std::optional<void*> lent = {}) : pool_(std::make_shared<Pool>(lent)) {}
+  operator cudaStream_t() const { return pool_->stream(); }
+  [[nodiscard]] Pool& pool() const { return *pool_; }
 
   void wait() const { check(cudaStreamSynchronize(*this), "waiting for the GPU"); }
 
@@ -112,6 +86,8 @@ class Stream {
     wait();
     return device;
   }
+  // The same for numbers that are often all 0, which need not travel.
+  [[nodiscard]] DeviceArray<double> upload_or_zero(std::span<const double> host) const;
   template <class T>
   [[nodiscard]] std::vector<T> download(const T* device, Index count) const {
     std::vector<T> host(count);
@@ -123,8 +99,7 @@ class Stream {
  private:
   void copy(void* to, const void* from, Index bytes, cudaMemcpyKind kind) const;
 
-  cudaStream_t stream_ = nullptr;
-  Owned<cudaStream_t, cudaStreamDestroy> owned_;
+  std::shared_ptr<Pool> pool_;
 };
 
 // An array on the device, with a pinned twin through which the host writes and reads it.
@@ -149,6 +124,8 @@ class Event {
   void mark(const Stream& stream) const { check(cudaEventRecord(event_.get(), stream), "recording an event"); }
   void hold(const Stream& stream) const { check(cudaStreamWaitEvent(stream, event_.get(), 0), "ordering streams"); }
   void wait() const { check(cudaEventSynchronize(event_.get()), "waiting for the GPU"); }
+  // The same for destructors, which can do nothing about a failure.
+  void drain() const noexcept { static_cast<void>(cudaEventSynchronize(event_.get())); }
 
  private:
   Owned<cudaEvent_t, cudaEventDestroy> event_;

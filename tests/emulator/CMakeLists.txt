@@ -1,7 +1,8 @@
 find_package(Boost REQUIRED COMPONENTS context)
 gramian_import(lapacke lapacke.h lapacke)
 
-add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp cusparse.cpp fibers.cpp memory.cpp streams.cpp)
+add_library(gramian_emulated_runtime OBJECT cublas.cpp cusolver.cpp cusparse.cpp fibers.cpp machine.cpp
+                                            memory.cpp streams.cpp)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 target_include_directories(gramian_emulated_runtime PUBLIC .)
 target_include_directories(gramian_emulated_runtime SYSTEM PUBLIC ${toolkit_headers} ${toolkit_headers}/cccl)
@@ -12,10 +13,11 @@ target_compile_options(gramian_emulated_runtime PUBLIC -Wno-unknown-pragmas -ffp
 set_source_files_properties(${GRAMIAN_CUDA_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(gramian_emulator MODULE ${GRAMIAN_CUDA_SOURCES})
 target_link_libraries(gramian_emulator PRIVATE gramian_emulated_runtime)
-target_compile_definitions(gramian_emulator PRIVATE GRAMIAN_DEVICE_NAME="cuda-emulated"
+target_compile_definitions(gramian_emulator PRIVATE GRAMIAN_DEVICE_NAME="cuda-emulated" GRAMIAN_ARCHITECTURES="75-real,90"
                                                     THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 # A CUDA call that is not emulated fails the link, and none can resolve to a real library in the process.
 target_link_options(gramian_emulator PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
 
-gramian_test_program(gramian_emulator_test emulator_test.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/stream.cpp)
+set(cuda ${PROJECT_SOURCE_DIR}/kernels/cuda)
+gramian_test_program(gramian_emulator_test emulator_test.cpp ${cuda}/pool.cpp ${cuda}/runtime.cpp ${cuda}/stream.cpp)
 target_link_libraries(gramian_emulator_test PRIVATE gramian_emulated_runtime)

@@ -16,6 +16,12 @@ namespace {
 CBLAS_TRANSPOSE transpose(cublasOperation_t op) { return op == CUBLAS_OP_N ? CblasNoTrans : CblasTrans; }
 CBLAS_UPLO triangle(cublasFillMode_t fill) { return fill == CUBLAS_FILL_MODE_LOWER ? CblasLower : CblasUpper; }
 
+// The planted fault is an error about as large as TF32's.
+template <class T>
+T as_planted(T alpha) {
+  return is_planted("wrong-products") ? alpha * static_cast<T>(1.001) : alpha;
+}
+
 template <class Routine>
 cublasStatus_t triangular(Routine run, cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill,
                           cublasOperation_t op, cublasDiagType_t diagonal, int64_t m, int64_t n, double alpha,
@@ -38,8 +44,8 @@ cublasStatus_t gemm(Gemm run, cublasHandle_t handle, cublasOperation_t op_a, cub
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   enqueue(handle->stream, [=] {
-    run(CblasColMajor, transpose(op_a), transpose(op_b), narrow(m), narrow(n), narrow(k), alpha, a, narrow(lda), b,
-        narrow(ldb), beta, c, narrow(ldc));
+    run(CblasColMajor, transpose(op_a), transpose(op_b), narrow(m), narrow(n), narrow(k), as_planted(alpha), a,
+        narrow(lda), b, narrow(ldb), beta, c, narrow(ldc));
   });
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -75,18 +81,22 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t op_a, cub
   return gemm(cblas_dgemm, handle, op_a, op_b, m, n, k, *alpha, a, lda, b, ldb, *beta, c, ldc);
 }
 
-cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
-                                            int64_t m, int64_t n, int64_t k, const double* alpha, const double* a,
-                                            int64_t lda, long long stride_a, const double* b, int64_t ldb,
-                                            long long stride_b, const double* beta, double* c, int64_t ldc,
-                                            long long stride_c, int64_t count) {
-  // The results may not overlap.
-  cublasStatus_t status = count >= 0 && stride_c >= ldc * n ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
-  for (int64_t i = 0; i < count && status == CUBLAS_STATUS_SUCCESS; ++i) {
-    status = cublasDgemm_64(handle, op_a, op_b, m, n, k, alpha, a + (i * stride_a), lda, b + (i * stride_b), ldb, beta,
-                            c + (i * stride_c), ldc);
-  }
-  return status;
+// The lists are in device memory, so the results can be checked only when the work runs. The strided form of this
+// call is left out on purpose: a chunk's slices interleave, which it may refuse.
+cublasStatus_t cublasDgemmBatched_64(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int64_t m,
+                                     int64_t n, int64_t k, const double* alpha, const double* const a[], int64_t lda,
+                                     const double* const b[], int64_t ldb, const double* beta, double* const c[],
+                                     int64_t ldc, int64_t count) {
+  if (!is_matrix(a, count, 1, count) || !is_matrix(b, count, 1, count) || !is_matrix(c, count, 1, count))
+    return CUBLAS_STATUS_INVALID_VALUE;
+  enqueue(handle->stream, [=, alpha = as_planted(*alpha), beta = *beta] {
+    for (int64_t i = 0; i < count; ++i) {
+      if (i > 0 && c[i] - c[i - 1] < ldc * n) return fault("the results of a batched product overlap");
+      cblas_dgemm(CblasColMajor, transpose(op_a), transpose(op_b), narrow(m), narrow(n), narrow(k), alpha, a[i],
+                  narrow(lda), b[i], narrow(ldb), beta, c[i], narrow(ldc));
+    }
+  });
+  return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t op, int64_t n, int64_t k,

@@ -3,6 +3,7 @@
 #include <cusolverDn.h>
 #include <lapacke.h>
 
+#include <cmath>
 #include <vector>
 
 #include "arguments.hpp"
@@ -35,6 +36,19 @@ cusolverStatus_t answer_query(bool valid, std::size_t* device_bytes, std::size_t
   return valid ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_INVALID_VALUE;
 }
 
+// Some of cuSOLVER's routines write `info` only when they fail.
+void report(int result, int* info) {
+  if (result != 0) *info = result;
+}
+
+// At an order that is a multiple of 32, cuSOLVER can miss a last pivot that is not positive, and take its root.
+int cholesky(char uplo, int n, double* a, int lda) {
+  const int result = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, uplo, n, a, lda);
+  if (result == 0 || result != n || n % 32 != 0) return result;
+  a[std::ptrdiff_t{n - 1} * (lda + 1)] = NAN;
+  return 0;
+}
+
 struct WorkSpace {
   void* device;
   std::size_t device_bytes;
@@ -53,7 +67,7 @@ cusolverStatus_t queue(cusolverDnHandle_t handle, WorkSpace space, const Query& 
       space.host_bytes < host_bytes || on_device(space.host, 1)) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
-  enqueue(handle->stream, [=] { *space.info = run(); });
+  enqueue(handle->stream, [=] { report(run(), space.info); });
   return CUSOLVER_STATUS_SUCCESS;
 }
 
@@ -105,7 +119,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
       [&](auto... sizes) {
         return cusolverDnXpotrf_bufferSize(handle, params, fill, n, type, a, lda, compute, sizes...);
       },
-      [=] { return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, triangle(fill), narrow(n), doubles(a), narrow(lda)); });
+      [=] { return cholesky(triangle(fill), narrow(n), doubles(a), narrow(lda)); });
 }
 
 cusolverStatus_t cusolverDnXgeqrf_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t /*params*/, int64_t m,
@@ -175,8 +189,9 @@ cusolverStatus_t cusolverDnXpotrs(cusolverDnHandle_t handle, cusolverDnParams_t 
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
   enqueue(handle->stream, [=] {
-    *info = LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, triangle(fill), narrow(n), narrow(sides), factor, narrow(lda), right,
-                                narrow(ldb));
+    report(LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, triangle(fill), narrow(n), narrow(sides), factor, narrow(lda), right,
+                               narrow(ldb)),
+           info);
   });
   return CUSOLVER_STATUS_SUCCESS;
 }

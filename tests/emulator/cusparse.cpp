@@ -1,4 +1,5 @@
-// The one cuSPARSE product in use, under its real declarations.
+// The one cuSPARSE product in use, under its real declarations. The product with a dense matrix is left out on
+// purpose, since none of its algorithms repeats bit for bit.
 #include <cusparse.h>
 
 #include "arguments.hpp"
@@ -17,12 +18,9 @@ struct cusparseSpMatDescr {
   cudaDataType type;
 };
 
-struct cusparseDnMatDescr {
-  int64_t rows;
-  int64_t columns;
-  int64_t stride;
-  void* values;
-  cudaDataType type;
+struct cusparseDnVecDescr {
+  int64_t size;
+  double* values;
 };
 
 using namespace emulator;
@@ -32,22 +30,6 @@ namespace {
 constexpr std::size_t work_space = 256;
 
 std::size_t size_of(cudaDataType type) { return type == CUDA_R_32F ? sizeof(float) : sizeof(double); }
-
-template <class T>
-void multiply(cudaStream_t stream, T alpha, cusparseSpMatDescr a, cusparseDnMatDescr b, T beta, cusparseDnMatDescr c) {
-  enqueue(stream, [=] {
-    for (int64_t j = 0; j < c.columns; ++j) {
-      const T* column = static_cast<const T*>(b.values) + (j * b.stride);
-      for (int64_t i = 0; i < c.rows; ++i) {
-        T sum = 0;
-        for (int k = a.starts[i]; k < a.starts[i + 1]; ++k)
-          sum += static_cast<const T*>(a.values)[k] * column[a.positions[k]];
-        T& out = static_cast<T*>(c.values)[(j * c.stride) + i];
-        out = (alpha * sum) + (beta == 0 ? 0 : beta * out);
-      }
-    }
-  });
-}
 
 }  // namespace
 
@@ -86,53 +68,45 @@ cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix) {
   return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, int64_t rows, int64_t columns, int64_t stride,
-                                     void* values, cudaDataType type, cusparseOrder_t order) {
-  if (order != CUSPARSE_ORDER_COL || stride < rows || !on_device(values, columns * stride * size_of(type))) {
+cusparseStatus_t cusparseCreateDnVec(cusparseDnVecDescr_t* vector, int64_t size, void* values, cudaDataType type) {
+  if (type != CUDA_R_64F || !on_device(values, size * sizeof(double))) return CUSPARSE_STATUS_INVALID_VALUE;
+  *vector = new cusparseDnVecDescr{size, static_cast<double*>(values)};
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+cusparseStatus_t cusparseDestroyDnVec(cusparseConstDnVecDescr_t vector) {
+  delete vector;
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+// Only the second algorithm repeats bit for bit, and only without a transpose.
+cusparseStatus_t cusparseSpMV_bufferSize(cusparseHandle_t /*handle*/, cusparseOperation_t op, const void* /*alpha*/,
+                                         cusparseConstSpMatDescr_t a, cusparseConstDnVecDescr_t x, const void* /*beta*/,
+                                         cusparseDnVecDescr_t y, cudaDataType type, cusparseSpMVAlg_t algorithm,
+                                         std::size_t* bytes) {
+  *bytes = work_space;
+  const bool repeats = op == CUSPARSE_OPERATION_NON_TRANSPOSE && algorithm == CUSPARSE_SPMV_CSR_ALG2;
+  const bool fits = a->rows == y->size && a->columns == x->size && a->type == CUDA_R_64F && type == CUDA_R_64F;
+  return repeats && fits ? CUSPARSE_STATUS_SUCCESS : CUSPARSE_STATUS_INVALID_VALUE;
+}
+
+cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t op, const void* alpha,
+                              cusparseConstSpMatDescr_t a, cusparseConstDnVecDescr_t x, const void* beta,
+                              cusparseDnVecDescr_t y, cudaDataType type, cusparseSpMVAlg_t algorithm, void* space) {
+  std::size_t bytes = 0;
+  if (cusparseSpMV_bufferSize(handle, op, alpha, a, x, beta, y, type, algorithm, &bytes) != CUSPARSE_STATUS_SUCCESS ||
+      !on_device(space, bytes)) {
     return CUSPARSE_STATUS_INVALID_VALUE;
   }
-  *matrix = new cusparseDnMatDescr{rows, columns, stride, values, type};
+  enqueue(handle->stream, [gain = *static_cast<const double*>(alpha), kept = *static_cast<const double*>(beta),
+                           matrix = *a, in = x->values, out = y->values] {
+    for (int64_t i = 0; i < matrix.rows; ++i) {
+      double sum = 0;
+      for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
+        sum += static_cast<const double*>(matrix.values)[k] * in[matrix.positions[k]];
+      out[i] = (gain * sum) + (kept == 0 ? 0 : kept * out[i]);
+    }
+  });
   return CUSPARSE_STATUS_SUCCESS;
-}
-
-cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix) {
-  delete matrix;
-  return CUSPARSE_STATUS_SUCCESS;
-}
-
-cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t /*handle*/, cusparseOperation_t op_a,
-                                         cusparseOperation_t op_b, const void* /*alpha*/, cusparseConstSpMatDescr_t a,
-                                         cusparseConstDnMatDescr_t b, const void* /*beta*/, cusparseDnMatDescr_t c,
-                                         cudaDataType type, cusparseSpMMAlg_t /*algorithm*/, std::size_t* bytes) {
-  *bytes = work_space;
-  const bool plain = op_a == CUSPARSE_OPERATION_NON_TRANSPOSE && op_b == op_a;
-  const bool fits = a->rows == c->rows && a->columns == b->rows && b->columns == c->columns;
-  return plain && fits && a->type == type && b->type == type && c->type == type ? CUSPARSE_STATUS_SUCCESS
-                                                                                : CUSPARSE_STATUS_INVALID_VALUE;
-}
-
-cusparseStatus_t cusparseSpMM_preprocess(cusparseHandle_t handle, cusparseOperation_t op_a, cusparseOperation_t op_b,
-                                         const void* alpha, cusparseConstSpMatDescr_t a, cusparseConstDnMatDescr_t b,
-                                         const void* beta, cusparseDnMatDescr_t c, cudaDataType type,
-                                         cusparseSpMMAlg_t algorithm, void* space) {
-  std::size_t bytes = 0;
-  const cusparseStatus_t status =
-      cusparseSpMM_bufferSize(handle, op_a, op_b, alpha, a, b, beta, c, type, algorithm, &bytes);
-  return on_device(space, bytes) ? status : CUSPARSE_STATUS_INVALID_VALUE;
-}
-
-cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t op_a, cusparseOperation_t op_b,
-                              const void* alpha, cusparseConstSpMatDescr_t a, cusparseConstDnMatDescr_t b,
-                              const void* beta, cusparseDnMatDescr_t c, cudaDataType type, cusparseSpMMAlg_t algorithm,
-                              void* space) {
-  const cusparseStatus_t status =
-      cusparseSpMM_preprocess(handle, op_a, op_b, alpha, a, b, beta, c, type, algorithm, space);
-  if (status != CUSPARSE_STATUS_SUCCESS) return status;
-  if (type == CUDA_R_32F) {
-    multiply(handle->stream, *static_cast<const float*>(alpha), *a, *b, *static_cast<const float*>(beta), *c);
-  } else {
-    multiply(handle->stream, *static_cast<const double*>(alpha), *a, *b, *static_cast<const double*>(beta), *c);
-  }
-  return status;
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -7,12 +7,13 @@
 #include <functional>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "counts.hpp"
 
 namespace emulator {
 
-// There is one device, and one host thread at a time talks to it.
+// One host thread at a time talks to the emulator. A call after its shutdown, at exit, ends the process.
 std::unique_lock<std::recursive_mutex> lock();
 
 // ---- memory.cpp ----
@@ -42,13 +43,21 @@ bool on_device(const void* address, std::size_t bytes);
 // Device memory can be touched only during device work.
 void open_device_memory(bool open);
 
+// ---- machine.cpp ----
+
+Counts& counts();
+Machine& machine();
+// A sticky error: every later wait returns it, and no GPU can be started.
+void fault(const std::string& cause);
+cudaError_t sticky_error();
+// Whether GRAMIAN_EMULATOR_FAULT has this value. It plants a fault, for the bundle to find: "wrong-products",
+// "sticky-error" or "hang".
+bool is_planted(std::string_view name);
+
 // ---- streams.cpp ----
 
 // The work runs when something waits for it, and no sooner.
 void enqueue(cudaStream_t stream, std::function<void()> work);
-// A sticky error: every later wait returns it.
-void fault(const std::string& cause);
-Counts& counts();
 
 // ---- fibers.cpp ----
 
@@ -57,6 +66,7 @@ cudaError_t launch(dim3 grid, dim3 block, std::size_t shared, cudaStream_t strea
 // For kernels.
 void* shared_memory(std::size_t bytes);
 void block_barrier();
+void count_steps(long steps);
 // Offers a word to the warp, and returns all 32 lanes' words.
 const unsigned long long* warp_exchange(unsigned mask, unsigned long long word);
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <boost/context/fiber.hpp>
+#include <chrono>
 #include <climits>
 #include <deque>
 #include <numeric>
 #include <random>
 #include <span>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "emulator.hpp"
@@ -45,6 +48,7 @@ struct LentStack {
 
 class Launch;
 Launch* running = nullptr;
+long most_steps = 0;
 
 class Launch {
  public:
@@ -159,6 +163,7 @@ void run_grid(dim3 grid, dim3 block, std::size_t shared, const std::function<voi
     blockIdx = index;
     launch.run_block(random);
   }
+  counts().steps_in_series += std::exchange(most_steps, 0);
 }
 
 }  // namespace
@@ -172,6 +177,12 @@ cudaError_t launch(dim3 grid, dim3 block, std::size_t shared, cudaStream_t strea
   if (!grid_fits || !block_fits) return cudaErrorInvalidConfiguration;
   if (shared > 48 << 10) return cudaErrorInvalidValue;
   ++counts().launches;
+  counts().device_waits_in_use = counts().device_waits;
+  counts().most_blocks = std::max(counts().most_blocks, long{grid.x} * grid.y * grid.z);
+  // The planted faults strike late enough for a GPU to seem usable.
+  constexpr long fatal_launch = 20;
+  if (counts().launches == fatal_launch && is_planted("sticky-error")) fault("a planted illegal address");
+  if (counts().launches == fatal_launch && is_planted("hang")) std::this_thread::sleep_for(std::chrono::hours(1));
   enqueue(stream, [=, kernel = std::move(kernel)] { run_grid(grid, block, shared, kernel); });
   return cudaSuccess;
 }
@@ -180,6 +191,8 @@ void* shared_memory(std::size_t bytes) {
   if (bytes > running->shared().size()) fault("a kernel uses more shared memory than its launch gave it");
   return running->shared().data();
 }
+
+void count_steps(long steps) { most_steps = std::max(most_steps, steps); }
 
 void block_barrier() { running->yield(At::barrier); }
 

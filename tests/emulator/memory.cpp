@@ -13,8 +13,6 @@
 namespace emulator {
 namespace {
 
-constexpr std::size_t capacity = std::size_t{4} << 30;
-
 std::size_t page() { return sysconf(_SC_PAGESIZE); }
 
 bool is_refused() {
@@ -25,12 +23,24 @@ bool is_refused() {
 
 struct Heap {
   std::map<const std::byte*, std::unique_ptr<Guarded>> allocations;
+  // Freed in the order of a stream that has not come that far.
+  std::map<const std::byte*, std::unique_ptr<Guarded>> leaving;
   std::size_t used = 0;
 };
 
 Heap& heap() {
-  static Heap instance;
+  static Heap& instance = *new Heap;  // it must last until the shutdown
   return instance;
+}
+
+// Moves an allocation to those that are leaving, and returns whether there was one.
+bool retire(void* address) {
+  auto node = heap().allocations.extract(static_cast<std::byte*>(address));
+  if (node.empty()) return false;
+  heap().used -= node.mapped()->size();
+  --counts().live_allocations;
+  heap().leaving.insert(std::move(node));
+  return true;
 }
 
 }  // namespace
@@ -68,6 +78,7 @@ bool on_device(const void* address, std::size_t bytes) {
 
 void open_device_memory(bool open) {
   for (const auto& [address, memory] : heap().allocations) memory->allow_access(open);
+  for (const auto& [address, memory] : heap().leaving) memory->allow_access(open);
 }
 
 }  // namespace emulator
@@ -76,7 +87,7 @@ using namespace emulator;
 
 cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
   const auto guard = lock();
-  if (is_refused() || size > capacity - heap().used) return cudaErrorMemoryAllocation;
+  if (is_refused() || heap().used + size > machine().memory) return cudaErrorMemoryAllocation;
   auto memory = std::make_unique<Guarded>(size);
   memory->allow_access(false);
   *devPtr = memory->data();
@@ -89,10 +100,46 @@ cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
 
 cudaError_t cudaFree(void* devPtr) {
   const auto guard = lock();
-  const auto node = heap().allocations.extract(static_cast<std::byte*>(devPtr));
-  if (node.empty()) return cudaErrorInvalidValue;
-  heap().used -= node.mapped()->size();
-  --counts().live_allocations;
+  ++counts().device_waits;
+  if (!retire(devPtr)) return cudaErrorInvalidValue;
+  heap().leaving.erase(static_cast<std::byte*>(devPtr));
+  return cudaSuccess;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): it is CUDA's name
+struct CUmemPoolHandle_st {};
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* poolProps) {
+  if (!machine().has_pools || poolProps->allocType != cudaMemAllocationTypePinned ||
+      poolProps->location.type != cudaMemLocationTypeDevice) {
+    return cudaErrorInvalidValue;
+  }
+  *memPool = new CUmemPoolHandle_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t memPool) {
+  const auto guard = lock();
+  delete memPool;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*memPool*/, cudaMemPoolAttr attr, void* /*value*/) {
+  return attr == cudaMemPoolAttrReleaseThreshold ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+// The memory is poisoned when the stream comes this far, so what another stream wrote too early is lost.
+cudaError_t cudaMallocFromPoolAsync(void** ptr, std::size_t size, cudaMemPool_t /*memPool*/, cudaStream_t stream) {
+  const auto guard = lock();
+  if (const cudaError_t status = cudaMalloc(ptr, size); status != cudaSuccess) return status;
+  enqueue(stream, [memory = heap().allocations.at(static_cast<std::byte*>(*ptr)).get()] { memory->poison(); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
+  const auto guard = lock();
+  if (!retire(devPtr)) return cudaErrorInvalidValue;
+  enqueue(hStream, [devPtr] { heap().leaving.erase(static_cast<std::byte*>(devPtr)); });
   return cudaSuccess;
 }
 
@@ -109,6 +156,7 @@ cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
 cudaError_t cudaFreeHost(void* ptr) {
   const auto guard = lock();
   std::free(ptr);
+  ++counts().device_waits;
   --counts().live_allocations;
   return cudaSuccess;
 }
@@ -120,16 +168,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  *free = *total = capacity;  // whatever is in use, so that results do not depend on the order of the tests
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* prop, int device) {
-  if (device != 0) return cudaErrorInvalidDevice;
-  *prop = {};
-  std::string_view("the CUDA sources on the CPU, and no GPU").copy(prop->name, sizeof prop->name - 1);
-  prop->totalGlobalMem = capacity;
-  prop->major = 7;
-  prop->minor = 5;
+  const auto guard = lock();
+  *total = machine().memory;
+  *free = *total - (machine().reports_use ? heap().used : 0);
   return cudaSuccess;
 }

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -11,6 +12,7 @@
 
 #ifdef GRAMIAN_USES_THRUST
 #include <thrust/execution_policy.h>
+#include <thrust/system_error.h>
 #endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are CUDA's names
@@ -23,6 +25,8 @@ extern dim3 blockDim;
 extern dim3 gridDim;
 
 inline void __syncthreads() { emulator::block_barrier(); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 
 template <class T>
@@ -63,9 +67,22 @@ Shared& shared_memory() {
   return *static_cast<Shared*>(emulator::shared_memory(sizeof(Shared)));
 }
 
+inline unsigned warp_greatest(unsigned value) {
+  const unsigned long long* words = emulator::warp_exchange(0xFFFFFFFFU, value);
+  return static_cast<unsigned>(*std::max_element(words, words + 32));
+}
+
+inline float reciprocal(float value) { return 1 / value; }
+
+inline void count_steps(Index steps) { emulator::count_steps(steps); }
+
 #ifdef GRAMIAN_USES_THRUST
 template <class Run>
 void with_thrust(cudaStream_t stream, const Run& run) {
+  if (emulator::machine().thrust_fails)
+    throw thrust::system_error(1, thrust::generic_category(), "parallel_for failed");
+  const auto guard = emulator::lock();
+  ++emulator::counts().launches;
   emulator::enqueue(stream, [run] { run(thrust::host); });
 }
 #endif

@@ -1,4 +1,5 @@
 // Streams, events and copies. Nothing runs until something waits for it, so a missing wait gives a wrong answer.
+#include <chrono>
 #include <cstring>
 #include <deque>
 #include <memory>
@@ -35,21 +36,14 @@ struct CUevent_st {
 namespace emulator {
 namespace {
 
-struct State {
-  std::recursive_mutex mutex;
-  std::set<std::shared_ptr<CUstream_st>> streams;
-  std::string fault;
-  Counts counts;
-};
-
-State& state() {
-  static State instance;
-  return instance;
+std::set<std::shared_ptr<CUstream_st>>& streams() {
+  static auto& all = *new std::set<std::shared_ptr<CUstream_st>>;  // it must last until the shutdown
+  return all;
 }
 
 // A caller may lend CUDA's stream for its thread. The legacy one is a fault: it is what a forgotten argument gives.
 CUstream_st& named(cudaStream_t stream) {
-  static CUstream_st* const per_thread = state().streams.insert(std::make_shared<CUstream_st>()).first->get();
+  static CUstream_st* const per_thread = streams().insert(std::make_shared<CUstream_st>()).first->get();
   if (stream == nullptr) fault("work on the legacy stream, which no other stream waits for");
   return stream == nullptr || stream == cudaStreamPerThread ? *per_thread : *stream;
 }
@@ -58,42 +52,34 @@ cudaError_t wait(const std::function<void()>& run) {
   const auto guard = lock();
   ++counts().waits;
   open_device_memory(true);
+  const auto start = std::chrono::steady_clock::now();
   run();
+  counts().seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   open_device_memory(false);
-  return state().fault.empty() ? cudaSuccess : cudaErrorLaunchFailure;
+  return sticky_error();
 }
 
 }  // namespace
-
-std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(state().mutex); }
-
-Counts& counts() { return state().counts; }
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
   const auto guard = lock();
   named(stream).queue.push_back(std::move(work));
 }
 
-void fault(const std::string& cause) {
-  if (state().fault.empty()) state().fault = "emulator: " + cause;
-}
-
 }  // namespace emulator
 
 using namespace emulator;
 
-extern "C" __attribute__((visibility("default"))) Counts* gramian_emulator_counts() { return &counts(); }
-
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned /*flags*/) {
   const auto guard = lock();
-  *pStream = state().streams.insert(std::make_shared<CUstream_st>()).first->get();
+  *pStream = streams().insert(std::make_shared<CUstream_st>()).first->get();
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const auto guard = lock();
   const cudaError_t status = cudaStreamSynchronize(stream);
-  state().streams.erase(stream->shared_from_this());
+  streams().erase(stream->shared_from_this());
   return status;
 }
 
@@ -103,11 +89,12 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaDeviceSynchronize() {
   const auto guard = lock();
+  ++counts().device_waits;
   bool idle = true;
-  for (const auto& stream : state().streams) idle = idle && stream->queue.empty();
+  for (const auto& stream : streams()) idle = idle && stream->queue.empty();
   if (idle) return cudaSuccess;
   return wait([] {
-    for (const auto& stream : state().streams) stream->run_to(stream->end());
+    for (const auto& stream : streams()) stream->run_to(stream->end());
   });
 }
 
@@ -140,9 +127,14 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
   const auto guard = lock();
   const bool to_host = kind == cudaMemcpyDeviceToHost;
-  if (!to_host && kind != cudaMemcpyHostToDevice) return cudaErrorInvalidMemcpyDirection;
-  if (!on_device(to_host ? src : dst, count) || on_device(to_host ? dst : src, 1)) return cudaErrorInvalidValue;
+  const bool from_host = kind == cudaMemcpyHostToDevice;
+  if (!to_host && !from_host && kind != cudaMemcpyDeviceToDevice) return cudaErrorInvalidMemcpyDirection;
+  const auto lies = [&](const void* address, bool on_host) {
+    return on_host ? !on_device(address, 1) : on_device(address, count);
+  };
+  if (!lies(src, from_host) || !lies(dst, to_host)) return cudaErrorInvalidValue;
   if (to_host) counts().bytes_to_host += static_cast<long>(count);
+  if (from_host) counts().bytes_to_device += static_cast<long>(count);
   enqueue(stream, [=] { std::memcpy(dst, src, count); });
   return cudaSuccess;
 }
@@ -150,29 +142,5 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaM
 cudaError_t cudaMemsetAsync(void* devPtr, int value, std::size_t count, cudaStream_t stream) {
   if (!on_device(devPtr, count)) return cudaErrorInvalidValue;
   enqueue(stream, [=] { std::memset(devPtr, value, count); });
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetLastError() { return cudaSuccess; }
-
-const char* cudaGetErrorString(cudaError_t error) {
-  if (error == cudaErrorLaunchFailure) return state().fault.c_str();
-  return error == cudaErrorMemoryAllocation ? "out of memory" : "invalid argument";
-}
-
-cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
-  return cudaSuccess;
-}
-
-cudaError_t cudaGetDevice(int* device) {
-  *device = 0;
-  return cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidDevice; }
-
-cudaError_t cudaDriverGetVersion(int* driverVersion) {
-  *driverVersion = CUDART_VERSION;
   return cudaSuccess;
 }

@@ -17,17 +17,24 @@ template <class Value>
 auto upload_field(const Stream& stream, std::span<const Variables> problems, std::span<Value> Variables::* field) {
   std::vector<std::remove_const_t<Value>> all;
   for (const Variables& problem : problems) all.insert(all.end(), (problem.*field).begin(), (problem.*field).end());
-  return stream.upload(all);
+  if constexpr (std::is_floating_point_v<Value>) {
+    return stream.upload_or_zero(all);
+  } else {
+    return stream.upload(all);
+  }
 }
 
 template <class T>
 class CudaBatch final : public DeviceBatch {
  public:
   CudaBatch(KernelMatrix<T>& matrix, std::span<const Variables> problems, Index working_set, Watch watch)
-      : matrix_(matrix), watch_(std::move(watch)), problems_(problems.begin(), problems.end()), capacity_(working_set) {
+      : matrix_(matrix),
+        watch_(std::move(watch)),
+        problems_(problems.begin(), problems.end()),
+        capacity_(round_up(working_set, 4)) {
     for (const Variables& problem : problems) {
       slices_.push_back({total_, problem.size(), problem.goal, problem.split,
-                         static_cast<int>(problem.quota(capacity_)), problem.first});
+                         static_cast<int>(problem.quota(working_set)), problem.first});
       total_ += problem.size();
       largest_ = std::max(largest_, problem.size());
     }
@@ -48,28 +55,29 @@ class CudaBatch final : public DeviceBatch {
              .reports = reports_.device.data()};
     stream_.zero(view_.set_sizes, count_);
     stream_.zero(view_.member, total_);
+    if (const int parts = Spread::parts_for(largest_); parts > 0) prepare_spread(parts);
     matrix.reserve(count_, largest_, capacity_);
   }
 
   std::vector<Sides> measure(std::span<const Index> live) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     send_live(live);
-    measure_ends(view_, extremes_.data(), live_count_, largest_, stream_);
+    measure_ends(view_, spread(), extremes_.data(), live_count_, largest_, stream_);
     return stream_.download(extremes_.data(), live_count_);
   }
 
   void select_against(std::span<const Index> live, std::span<const Sides> extremes) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     send_live(live);
     if (!extremes.empty()) {
       stream_.send(extremes.data(), live_count_, extremes_.data());
       stream_.wait();
     }
-    select_working_sets(view_, extremes.empty() ? nullptr : extremes_.data(), live_count_, largest_, stream_);
+    select_working_sets(view_, spread(), extremes_.data(), !extremes.empty(), live_count_, largest_, stream_);
   }
 
   std::span<const RoundReport> solve_blocks() override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     matrix_.write_squares(view_, live_count_, squares_.data());
     solve_squares(view_, live_count_, squares_.data(), stream_);
     reports_.fetch(stream_, live_count_);
@@ -79,7 +87,7 @@ class CudaBatch final : public DeviceBatch {
   }
 
   void update_gradient() override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     jobs_.clear();
     for (Index k = 0; k < live_count_; ++k) {
       const ProblemSlice& slice = slices_[live_[k]];
@@ -91,7 +99,7 @@ class CudaBatch final : public DeviceBatch {
   }
 
   void store() override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     const std::vector<double> beta = stream_.download(beta_.data(), total_);
     const std::vector<double> gradient = stream_.download(gradient_.data(), total_);
     for (Index p = 0; p < count_; ++p) {
@@ -101,7 +109,7 @@ class CudaBatch final : public DeviceBatch {
   }
 
   std::vector<WorkingSet> working_sets() override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     const std::vector<int> sizes = stream_.download(view_.set_sizes, count_);
     const std::vector<SetMember> members = stream_.download(view_.sets, count_ * capacity_);
     std::vector<WorkingSet> sets;
@@ -114,7 +122,7 @@ class CudaBatch final : public DeviceBatch {
 
   // The problems that are not live lose their sets, which they no longer need.
   void assign(std::span<const WorkingSet> sets) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     std::vector<int> sizes(count_);
     std::vector<SetMember> members(count_ * capacity_);
     std::vector<Index> step_points(members.size());
@@ -146,6 +154,19 @@ class CudaBatch final : public DeviceBatch {
   }
 
  private:
+  void prepare_spread(int parts) {
+    const Index problems = std::min(count_, Spread::most_problems);
+    spread_ = {.parts = parts,
+               .ends = part_ends_.reserve(problems * parts),
+               .shrinkable = part_shrinkable_.reserve(problems * parts),
+               .least_keys = least_keys_.reserve(2 * problems * parts * Spread::threads),
+               .bars = bars_.reserve(2 * problems),
+               .candidate_counts = candidate_counts_.reserve(problems),
+               .candidates = candidates_.reserve(total_)};
+  }
+
+  [[nodiscard]] Spread spread() const { return live_count_ <= Spread::most_problems ? spread_ : Spread{}; }
+
   // Needs: a wait since the last call, because the copy reads pinned memory later.
   void send_live(std::span<const Index> live) {
     live_count_ = std::ssize(live);
@@ -178,6 +199,15 @@ class CudaBatch final : public DeviceBatch {
   Mirror<Index> live_{count_};
   Mirror<RoundReport> reports_{count_};
   BatchView view_{};
+
+  // Spread describes these.
+  DeviceArray<Sides> part_ends_;
+  DeviceArray<Index> part_shrinkable_;
+  DeviceArray<std::uint64_t> least_keys_;
+  DeviceArray<std::uint64_t> bars_;
+  DeviceArray<unsigned long long> candidate_counts_;
+  DeviceArray<Index> candidates_;
+  Spread spread_;
 
   // These have an entry for each live problem.
   Index live_count_ = 0;

@@ -90,16 +90,56 @@ __global__ void irregular_tile(KernelFunction function, Tile<T> tile) {
 
 // Mapping: a block owns a point, and a thread every blockDim.x-th of its nonzeros.
 template <class T>
-__global__ void spread(PointRows<T> points, const Index* which, T gain, PointRows<T> out) {
+__global__ void spread(PointRows<T> points, const Index* which, T gain, WrittenOut<T> out) {
   const Index j = blockIdx.x;
   const Coordinates<T> point(points, which[j]);
   for (Index k = thread(); k < point.count; k += threads()) {
-    out.values[(j * out.dimensions) + point.positions[k]] = gain * point.values[k];
+    out.values[(point.positions[k] * out.capacity) + j] = gain * point.values[k];
   }
   if (thread() == 0) out.half_norms[j] = points.half_norms[which[j]];
 }
 
+// Mapping: a warp owns a target, and a lane every 32nd source: four at most.
+// Why: for each of the target's nonzeros the warp reads adjacent words, and each sum has one order. Limited by memory.
+template <KernelKind kind, class T>
+__global__ void written_sums(KernelFunction function, PointRows<T> targets, WrittenOut<T> sources, SumJob job) {
+  constexpr int share = most_written_out / warp_size;
+  const Index i = grid_thread() / warp_size;
+  if (i >= job.target_count) return;
+  const int lane = thread() % warp_size;
+  const Coordinates<T> target(targets, job.targets[i]);
+  T dots[share] = {};
+  for (Index k = 0; k < target.count; ++k) {
+    const T* across = sources.values + (target.positions[k] * sources.capacity);
+#pragma unroll
+    for (int s = 0; s < share; ++s) {
+      if (const int j = lane + (s * warp_size); j < job.source_count) dots[s] += target.values[k] * across[j];
+    }
+  }
+  double sum = 0;
+#pragma unroll
+  for (int s = 0; s < share; ++s) {
+    const int j = lane + (s * warp_size);
+    if (j >= job.source_count) continue;
+    const T half_norms = targets.half_norms[job.targets[i]] + sources.half_norms[j];
+    sum += job.weights[j] * scalar::kernel_value<kind>(function, dots[s], half_norms);
+  }
+  sum = warp_reduce(sum, Sum{});
+  if (lane == 0) job.sums[i] += sum;
+}
+
 }  // namespace
+
+template <class T>
+void add_written_sums(KernelFunction function, PointRows<T> targets, WrittenOut<T> sources, SumJob job,
+                      cudaStream_t stream) {
+  with_kind(function.kind, [&](auto kind) {
+    if constexpr (!by_distance(decltype(kind)::value)) {
+      launch(written_sums<decltype(kind)::value, T>, blocks_for(job.target_count * warp_size), plain_block, 0, stream,
+             function, targets, sources, job);
+    }
+  });
+}
 
 template <class T>
 void add_irregular_sums(KernelFunction function, PointRows<T> targets, PointRows<T> sources, const SumJob* jobs,
@@ -128,7 +168,7 @@ void fill_irregular_tile(KernelFunction function, Tile<T> tile, cudaStream_t str
 }
 
 template <class T>
-void spread_points(PointRows<T> points, const Index* which, Index count, T gain, PointRows<T> out,
+void spread_points(PointRows<T> points, const Index* which, Index count, T gain, WrittenOut<T> out,
                    cudaStream_t stream) {
   launch(spread<T>, static_cast<unsigned>(count), 2 * warp_size, 0, stream, points, which, gain, out);
 }
@@ -142,7 +182,9 @@ template void build_irregular_squares(KernelFunction, PointRows<double>, const B
                                       cudaStream_t);
 template void fill_irregular_tile(KernelFunction, Tile<float>, cudaStream_t);
 template void fill_irregular_tile(KernelFunction, Tile<double>, cudaStream_t);
-template void spread_points(PointRows<float>, const Index*, Index, float, PointRows<float>, cudaStream_t);
-template void spread_points(PointRows<double>, const Index*, Index, double, PointRows<double>, cudaStream_t);
+template void spread_points(PointRows<float>, const Index*, Index, float, WrittenOut<float>, cudaStream_t);
+template void spread_points(PointRows<double>, const Index*, Index, double, WrittenOut<double>, cudaStream_t);
+template void add_written_sums(KernelFunction, PointRows<float>, WrittenOut<float>, SumJob, cudaStream_t);
+template void add_written_sums(KernelFunction, PointRows<double>, WrittenOut<double>, SumJob, cudaStream_t);
 
 }  // namespace gramian::backend::cuda

@@ -1,6 +1,7 @@
 #include "cuda/dual/kernel_matrix.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/rows.hpp"
 
@@ -25,25 +26,40 @@ KernelMatrix<T>::KernelMatrix(Device& device, const KernelPlan& plan, const Matr
     points_ = sparse_.emplace(device, plan, x, rows).points();
     return;
   }
-  points_ = storage_.reserve(size_, plan.entry ? size_ : x.columns());
+  const Index dimensions = plan.entry ? size_ : x.columns();
+  const Index bytes = size_ * dimensions * bytes_of<T>;
+  place_ = Device::place_for(bytes);
+  points_ = storage_.reserve(size_, dimensions, place_);
   points_.is_table = plan.entry != nullptr;
-  if (x.on_device && !plan.entry) {
-    const auto listed = device.stream().upload(rows);
-    Strided raw = device.in_place(x);
+  if (size_ == 0) return;
+  // Those rows take up to twice the room of these points, and so do the points in float64 that are made from them.
+  const bool may_be_checked = std::is_same_v<T, float> && size_ == x.rows() && x.sparse == nullptr;
+  if (!plan.entry && !x.on_device) {
+    original_ =
+        may_be_checked && Device::place_for(4 * bytes) == Place::device ? device.keep(x, watch) : device.kept(x);
+  }
+  write_points(x, rows, watch);
+}
+
+template <class T>
+void KernelMatrix<T>::write_points(const Matrix& x, std::span<const Index> rows, const Watch& watch) {
+  const Stream& stream = device_.stream();
+  const auto make = [&](Index first, Index count, Strided raw) {
+    make_points(raw, count, shift_.data(), plan_.scale, points_.from(first), stream);
+  };
+  const bool is_whole = std::ranges::equal(rows, std::views::iota(Index{0}, x.rows()));
+  if (!plan_.entry && (x.on_device || original_)) {
+    const auto listed = stream.upload(is_whole ? std::span<const Index>{} : rows);
+    Strided raw = original_ ? original_->copy : device_.in_place(x);
     raw.rows = listed.data();
-    if (size_ > 0) make_points(raw, size_, shift_.data(), plan.scale, points_, device.stream());
-    return;
+    return make(0, size_, raw);
   }
   const auto write_row = [&](Index p, double* out) {
-    if (!plan.entry) return copy_row(x, rows[p], out);
-    for (Index q = 0; q < size_; ++q) out[q] = (*plan.entry)(rows[p], rows[q]);
+    if (!plan_.entry) return copy_row(x, rows[p], out);
+    for (Index q = 0; q < size_; ++q) out[q] = (*plan_.entry)(rows[p], rows[q]);
   };
-  device.for_each_chunk(
-      size_, Source{{}, points_.dimensions, write_row}, 0,
-      [&](Index first, Index count, Strided raw) {
-        make_points(raw, count, shift_.data(), plan.scale, points_.from(first), device.stream());
-      },
-      watch);
+  device_.for_each_chunk(size_, is_whole && !plan_.entry ? Source{x} : Source{{}, points_.dimensions, write_row}, 0,
+                         make, watch);
 }
 
 template <class T>
@@ -100,6 +116,9 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
       add_sum_by_cublas(job, watch);
     } else if (sparse_ && sparse_->suits(job.target_count, job.source_count)) {
       sparse_->add_sum(job, sources(), watch);
+    } else if (place_ == Place::pinned && points_.is_regular() &&
+               job.target_count * job.source_count >= least_library_product) {
+      add_streamed_sum(job, watch);
     } else if (job.target_count > 0 && job.source_count > 0) {
       fused[count++] = job;
       most_targets = std::max(most_targets, job.target_count);
@@ -127,6 +146,33 @@ void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
       add_tile_sums(fill_tile(rows, row_count, columns, count), row_count, {job.weights + first, count}, job.sums + row,
                     stream);
     }
+  }
+}
+
+// The fused kernel reads each point many times, so those in host memory are first gathered on the device. Each sum
+// still adds the same numbers in the same order.
+template <class T>
+void KernelMatrix<T>::add_streamed_sum(const SumJob& job, const Watch& watch) {
+  const Stream& stream = device_.stream();
+  const Index chunk = device_.rows_within(points_.dimensions * bytes_of<T>, size_);
+  PointRows<T> columns = sources();
+  const bool packs_sources = job.source_count <= chunk;
+  if (packs_sources) {
+    columns = packed_columns_.reserve(job.source_count, points_.dimensions);
+    gather_points(sources(), job.sources, job.source_count, columns, stream);
+  }
+  std::vector<SumJob> parts;
+  for (Index first = 0; first < job.target_count; first += chunk) {
+    parts.push_back({nullptr, std::min(chunk, job.target_count - first), packs_sources ? nullptr : job.sources,
+                     job.weights, job.source_count, job.sums + first});
+  }
+  const DeviceArray<SumJob> listed = stream.upload(parts);
+  for (Index k = 0; k < std::ssize(parts); ++k) {
+    watch.check();
+    const Index count = parts[k].target_count;
+    const PointRows<T> rows = packed_rows_.reserve(count, points_.dimensions);
+    gather_points(points_, job.targets + (k * chunk), count, rows, stream);
+    add_fused_sums(plan_.function, rows, columns, listed.data() + k, 1, count, stream);
   }
 }
 

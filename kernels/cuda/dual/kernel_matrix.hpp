@@ -1,4 +1,5 @@
 // The kernel matrix of points kept on the device. It is never stored: these are the ways to read it.
+// Points that the device has no room for stay in pinned host memory, and stream through it in each large sum.
 #pragma once
 
 #include <span>
@@ -43,18 +44,20 @@ class KernelMatrix {
  private:
   class PointArrays {
    public:
-    PointRows<T> reserve(Index count, Index dimensions) {
-      return {values_.reserve(count * dimensions), half_norms_.reserve(count), dimensions};
+    PointRows<T> reserve(Index count, Index dimensions, Place place = Place::device) {
+      return {values_.reserve(count * dimensions, place), half_norms_.reserve(count), dimensions};
     }
 
    private:
-    DeviceArray<T> values_;
+    LargeArray<T> values_;
     DeviceArray<T> half_norms_;
   };
 
+  void write_points(const Matrix& x, std::span<const Index> rows, const Watch& watch);
   [[nodiscard]] bool suits_cublas(Index targets, Index sources) const;
   [[nodiscard]] Index tile_rows(Index targets) const;
   void add_sum_by_cublas(const SumJob& job, const Watch& watch);
+  void add_streamed_sum(const SumJob& job, const Watch& watch);
   PointRows<T> pack_rows(Strided x, Index count);
   // Calls use(first, count, points) for each chunk of x, where a row needs `row_bytes` more.
   void for_each_pack(const Matrix& x, Index row_bytes, const std::function<void(Index, Index, PointRows<T>)>& use,
@@ -67,7 +70,10 @@ class KernelMatrix {
   const KernelPlan& plan_;
   Index size_;
   DeviceArray<double> shift_;
+  Place place_ = Place::device;
   PointArrays storage_;
+  // The rows as the caller has them. The check in float64 makes its points from these, and sends nothing again.
+  std::shared_ptr<const KeptMatrix> original_;
   std::optional<SparsePoints<T>> sparse_;
   PointRows<T> points_{};
   PointArrays source_storage_;

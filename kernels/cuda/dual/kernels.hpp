@@ -35,15 +35,13 @@ template <class T>
 void make_points(Strided raw, Index count, const double* shift, double scale, PointRows<T> out, cudaStream_t stream);
 template <class T>
 void gather_points(PointRows<T> points, const Index* which, Index count, PointRows<T> out, cudaStream_t stream);
-// sums[i] += all[which[i]]
-void add_chosen(const double* all, const Index* which, Index count, double* sums, cudaStream_t stream);
 
 // ---- tiles.cu ----
 
 template <class T>
 void find_half_norms(PointRows<T> points, Index count, cudaStream_t stream);
 
-// backend::KernelSum, on the device.
+// backend::KernelSum, on the device. For add_fused_sums, a list that is null stands for 0, 1, 2, and so on.
 struct SumJob {
   const Index* targets;
   Index target_count;
@@ -51,6 +49,10 @@ struct SumJob {
   const double* weights;
   Index source_count;
   double* sums;
+
+  [[nodiscard]] SumJob from_sources(Index first, Index count) const {
+    return {targets, target_count, sources + first, weights + first, count, sums};
+  }
 };
 
 template <class T>
@@ -121,6 +123,7 @@ struct BatchView {
   double* gradient;
   std::uint8_t* member;
   // These have `capacity` entries for each problem: its working set, and the members' steps that are not zero.
+  // It is a multiple of four.
   int capacity;
   SetMember* sets;
   Index* step_points;
@@ -130,10 +133,35 @@ struct BatchView {
   RoundReport* reports;
 };
 
-// `ends` is null, or has the extremes that each live problem is to be judged against.
-void select_working_sets(const BatchView& batch, const Sides* ends, Index live_count, Index most_variables,
-                         cudaStream_t stream);
-void measure_ends(const BatchView& batch, Sides* ends, Index live_count, Index most_variables, cudaStream_t stream);
+// Work space that spreads the selection of each of a few large problems over many blocks. selection.cu says how.
+struct Spread {
+  static constexpr int threads = 256;
+  // With this many live problems, a block for each keeps the GPU busy enough.
+  static constexpr Index most_problems = 64;
+
+  // The blocks for a problem, or 0 where one block does it all.
+  int parts = 0;
+  // These have an entry for each part of each live problem, and the last has two for each thread of each part.
+  Sides* ends = nullptr;
+  Index* shrinkable = nullptr;
+  std::uint64_t* least_keys = nullptr;
+  // These have two entries, and one, for each live problem.
+  std::uint64_t* bars = nullptr;
+  unsigned long long* candidate_counts = nullptr;
+  // This has an entry for each variable.
+  Index* candidates = nullptr;
+
+  // One block scans 16,384 variables in about the time that the extra launches take. It is an estimate.
+  static int parts_for(Index variables) {
+    return variables <= 16384 ? 0 : static_cast<int>(smaller<Index>(larger<Index>(variables / 2048, 16), 128));
+  }
+};
+
+// `ends` has room for the extremes of each live problem. If `are_given`, the problems are judged against those.
+void select_working_sets(const BatchView& batch, Spread spread, Sides* ends, bool are_given, Index live_count,
+                         Index most_variables, cudaStream_t stream);
+void measure_ends(const BatchView& batch, Spread spread, Sides* ends, Index live_count, Index most_variables,
+                  cudaStream_t stream);
 // Gives the variables of the live problems the β that their working sets hold. It is in gathering.cu.
 void scatter_betas(const BatchView& batch, Index live_count, cudaStream_t stream);
 // `squares` has capacity × capacity entries for each live problem.
@@ -169,8 +197,22 @@ void build_irregular_squares(KernelFunction function, PointRows<T> points, const
 template <class T>
 void fill_irregular_tile(KernelFunction function, Tile<T> tile, cudaStream_t stream);
 
-// Writes the nonzeros of some sparse points into dense ones, or, with a gain of 0, takes them out again.
+// A few sparse points, written out in full. Coordinate k of point j is values[k * capacity + j].
 template <class T>
-void spread_points(PointRows<T> points, const Index* which, Index count, T gain, PointRows<T> out, cudaStream_t stream);
+struct WrittenOut {
+  T* values;
+  T* half_norms;
+  Index capacity;
+};
+inline constexpr int most_written_out = 128;
+
+// Writes the nonzeros of some sparse points into zeros, or, with a gain of 0, takes them out again.
+template <class T>
+void spread_points(PointRows<T> points, const Index* which, Index count, T gain, WrittenOut<T> out,
+                   cudaStream_t stream);
+// The job, for sparse targets and the sources that were written out. Needs: a kernel of the dot product.
+template <class T>
+void add_written_sums(KernelFunction function, PointRows<T> targets, WrittenOut<T> sources, SumJob job,
+                      cudaStream_t stream);
 
 }  // namespace gramian::backend::cuda

@@ -18,7 +18,7 @@ class CudaPoints final : public Points {
 
   // The lists of all the jobs go to the device in one copy, and so do their weights and their sums.
   void add_sums(std::span<const KernelSum> jobs, const Watch& watch) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     const Stream& stream = matrix_.device().stream();
     std::vector<Index> lists;
     std::vector<double> weights;
@@ -31,7 +31,7 @@ class CudaPoints final : public Points {
     }
     const auto device_lists = stream.upload(lists);
     const auto device_weights = stream.upload(weights);
-    const auto device_sums = stream.upload(sums);
+    const auto device_sums = stream.upload_or_zero(sums);
 
     std::vector<SumJob> device_jobs;
     Index targets = 0;
@@ -52,7 +52,7 @@ class CudaPoints final : public Points {
 
   Index descend(Neighbourhoods& all, const Watch& watch) override {
     if constexpr (std::is_same_v<T, float>) {
-      const DeviceScope scope(matrix_.device().ordinal());
+      const DeviceScope scope(matrix_.device().stream());
       const Stream& stream = matrix_.device().stream();
       watch.check();
       const auto starts = stream.upload(all.starts);
@@ -72,12 +72,12 @@ class CudaPoints final : public Points {
   }
 
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     matrix_.expand(x, expansion, outputs, watch);
   }
 
   void write(const Matrix& x, double gain, Output out, const Watch& watch) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     matrix_.write(x, gain, out, watch);
   }
 
@@ -96,12 +96,12 @@ class CudaPoints final : public Points {
 
   std::unique_ptr<DeviceBatch> start_on_device(std::span<const Variables> problems, Index working_set,
                                                const Watch& watch) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     return start_batch(matrix_, problems, working_set, watch);
   }
 
   void set_sources(const Matrix& rows) override {
-    const DeviceScope scope(matrix_.device().ordinal());
+    const DeviceScope scope(matrix_.device().stream());
     matrix_.set_sources(rows);
   }
 

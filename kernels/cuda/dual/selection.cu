@@ -1,4 +1,13 @@
 // The choice of working sets, by the rule in common/smo.hpp.
+//
+// One block chooses a problem's set, in some ten passes over its candidates. For a small problem those are all the
+// variables. For a large one, many blocks first narrow them down, in three passes:
+//
+// 1. They find the extremes of the gradient.
+// 2. Each thread finds the least key among its variables. The q-th least of those keys is a bar with at least q keys at
+//    or under it, and as a rule few more. There is one bar for the variables that can rise, and one for those that can
+//    fall.
+// 3. They list the variables that pass either bar. A set of q has no other new members, so the choice is the same.
 #include "cuda/block.cuh"
 #include "cuda/dual/kernels.hpp"
 
@@ -20,43 +29,105 @@ struct SelectShared {
   int key_count;
 };
 
-// One problem, as its block sees it. Every thread makes every call, and gets the same result.
+// Counts the digit at `shift` of the keys that share the digits before it. Counts do not depend on the order of the
+// atomics. A thread adds runs, since most keys share their first digits.
+template <class Key>
+__device__ void count_digits(Index count, const Key& key, std::uint64_t settled, int shift, unsigned* histogram) {
+  for (int digit = thread(); digit < digits; digit += threads()) histogram[digit] = 0;
+  __syncthreads();
+  unsigned run_digit = 0;
+  unsigned run = 0;
+  for (Index k = thread(); k < count; k += threads()) {
+    const std::uint64_t candidate = key(k);
+    const std::uint64_t digit = (candidate ^ settled) >> shift;
+    if (candidate == no_key || digit >= digits) continue;
+    if (digit != run_digit && run > 0) atomicAdd(&histogram[run_digit], run);
+    run = digit != run_digit ? 1 : run + 1;
+    run_digit = static_cast<unsigned>(digit);
+  }
+  if (run > 0) atomicAdd(&histogram[run_digit], run);
+  __syncthreads();
+}
+
+// Returns a bar such that exactly `quota` of key(0) to key(count − 1) are at or under it, or all if they are fewer.
+// This is radix selection: each pass settles one more digit. The keys' positions are below `size`.
+template <class Key>
+__device__ std::uint64_t bar_for(Index count, const Key& key, Index size, unsigned quota) {
+  unsigned* histogram = shared_memory<SelectShared>().histogram;
+  std::uint64_t settled = 0;
+  for (int shift = 64 - digit_bits;; shift -= digit_bits) {
+    if (shift < position_bits && (size >> shift) == 0) continue;  // zero in every position
+    count_digits(count, key, settled, shift, histogram);
+    int digit = 0;
+    for (; digit < digits - 1 && histogram[digit] < quota; ++digit) quota -= histogram[digit];
+    const bool takes_all_of_digit = histogram[digit] <= quota;
+    __syncthreads();
+    settled |= static_cast<std::uint64_t>(digit) << shift;
+    if (takes_all_of_digit) return settled | ((std::uint64_t{1} << shift) - 1);
+  }
+}
+
+__device__ Variable variable_of(const BatchView& batch, const ProblemSlice& slice, Index position) {
+  const Index v = slice.first + position;
+  return {batch.beta[v], batch.gradient[v], batch.lower[v], batch.upper[v]};
+}
+
+// The extremes over what all the block's threads have found.
+__device__ Sides join_ends(Sides own) {
+  auto& shared = shared_memory<SelectShared>();
+  shared.rising[0].offer(own.below.rising);
+  shared.falling[0].offer(own.below.falling);
+  if (own.split) {
+    shared.rising[1].offer(own.above.rising);
+    shared.falling[1].offer(own.above.falling);
+  }
+  __syncthreads();
+  own.below = {shared.rising[0].result(), shared.falling[0].result()};
+  if (own.split) own.above = {shared.rising[1].result(), shared.falling[1].result()};
+  return own;
+}
+
+__device__ Index join_counts(Index own) {
+  auto& shared = shared_memory<SelectShared>();
+  shared.shrinkable.offer(own);
+  __syncthreads();
+  return shared.shrinkable.result();
+}
+
+// The passes over a problem share its variables among the threads of the blocks in blockIdx.y.
+__device__ Index first_position() { return (static_cast<Index>(blockIdx.y) * threads()) + thread(); }
+__device__ Index position_step() { return static_cast<Index>(gridDim.y) * threads(); }
+
+__device__ Sides find_ends(const BatchView& batch, const ProblemSlice& slice) {
+  Sides ends{slice.split};
+  for (Index p = first_position(); p < slice.size; p += position_step()) ends.add(variable_of(batch, slice, p));
+  return join_ends(ends);
+}
+
+// One problem, as the block that chooses its set sees it. Every thread makes every call, and gets the same result.
 class Selector {
  public:
-  __device__ Selector(const BatchView& batch, Index problem)
+  // Null candidates are all the variables.
+  __device__ Selector(const BatchView& batch, Index problem, const Sides& ends, const Index* candidates, Index count)
       : batch_(batch),
         slice_(batch.problems[problem]),
         set_(batch.sets + (problem * batch.capacity)),
         member_(batch.member + slice_.first),
-        shared_(shared_memory<SelectShared>()) {}
-
-  __device__ Sides find_ends() {
-    for (Index p = thread(); p < slice_.size; p += threads()) ends_.add(variable(p));
-    offer(0, ends_.below);
-    if (slice_.split) offer(1, ends_.above);
-    __syncthreads();
-    ends_.below = {shared_.rising[0].result(), shared_.falling[0].result()};
-    if (slice_.split) ends_.above = {shared_.rising[1].result(), shared_.falling[1].result()};
-    return ends_;
-  }
-
-  __device__ RoundReport measure(const Sides& ends) {
-    ends_ = ends;
-    Index shrinkable = 0;
-    for (Index p = thread(); p < slice_.size; p += threads()) shrinkable += is_shrinkable(variable(p), ends_) ? 1 : 0;
-    shared_.shrinkable.offer(shrinkable);
-    __syncthreads();
-    return {ends_.violation(), shared_.shrinkable.result()};
-  }
+        shared_(shared_memory<SelectShared>()),
+        ends_(ends),
+        candidates_(candidates),
+        count_(count) {}
 
   // Returns the size of the new set.
-  __device__ int choose(int last_size, bool finished) {
-    const int kept = keep(last_size, finished ? 0 : slice_.quota / 2);
-    if (finished) return 0;
+  __device__ int choose(int last_size) {
+    if (ends_.violation() <= slice_.goal) return 0;
+    const int kept = keep(last_size, slice_.quota / 2);
     int picked = 0;
     for (int pick = 0; pick < picks; ++pick) {
       const Index room = smaller<Index>(slice_.quota, slice_.size) - kept - picked;
-      if (room > 0) picked += take(pick, bar_for(pick, static_cast<unsigned>(pick_quota(pick, room))), set_ + picked);
+      if (room <= 0) continue;
+      const auto quota = static_cast<unsigned>(pick_quota(pick, room));
+      picked += take(pick, bar_for(count_, [&](Index k) { return key(pick, k); }, slice_.size, quota), set_ + picked);
     }
     for (int t = thread(); t < picked + kept; t += threads()) {
       const Index place = t < picked ? set_[t].position : shared_.kept[t - picked];
@@ -67,17 +138,10 @@ class Selector {
   }
 
  private:
-  __device__ void offer(int side, Extremes ends) {
-    shared_.rising[side].offer(ends.rising);
-    shared_.falling[side].offer(ends.falling);
-  }
+  [[nodiscard]] __device__ Variable variable(Index position) const { return variable_of(batch_, slice_, position); }
 
-  [[nodiscard]] __device__ Variable variable(Index position) const {
-    const Index v = slice_.first + position;
-    return {batch_.beta[v], batch_.gradient[v], batch_.lower[v], batch_.upper[v]};
-  }
-
-  [[nodiscard]] __device__ std::uint64_t key(int pick, Index position) const {
+  [[nodiscard]] __device__ std::uint64_t key(int pick, Index candidate) const {
+    const Index position = candidates_ != nullptr ? candidates_[candidate] : candidate;
     return member_[position] != 0 ? no_key : pick_key(pick, variable(position), ends_, position);
   }
 
@@ -100,46 +164,12 @@ class Selector {
     return smaller(count, most);
   }
 
-  // Returns a bar such that exactly `quota` keys are at or under it, or all the keys if they are fewer. This is radix
-  // selection: each pass counts the next digit of the keys that share the digits settled so far.
-  __device__ std::uint64_t bar_for(int pick, unsigned quota) {
-    std::uint64_t settled = 0;
-    for (int shift = 64 - digit_bits;; shift -= digit_bits) {
-      if (shift < position_bits && (slice_.size >> shift) == 0) continue;  // zero in every position
-      count_digits(pick, settled, shift);
-      int digit = 0;
-      for (; digit < digits - 1 && shared_.histogram[digit] < quota; ++digit) quota -= shared_.histogram[digit];
-      const bool takes_all_of_digit = shared_.histogram[digit] <= quota;
-      __syncthreads();
-      settled |= static_cast<std::uint64_t>(digit) << shift;
-      if (takes_all_of_digit) return settled | ((std::uint64_t{1} << shift) - 1);
-    }
-  }
-
-  // Counts do not depend on the order of the atomics. A thread adds runs, since most keys share their first digits.
-  __device__ void count_digits(int pick, std::uint64_t settled, int shift) {
-    for (int digit = thread(); digit < digits; digit += threads()) shared_.histogram[digit] = 0;
-    __syncthreads();
-    unsigned run_digit = 0;
-    unsigned run = 0;
-    for (Index p = thread(); p < slice_.size; p += threads()) {
-      const std::uint64_t candidate = key(pick, p);
-      const std::uint64_t digit = (candidate ^ settled) >> shift;
-      if (candidate == no_key || digit >= digits) continue;
-      if (digit != run_digit && run > 0) atomicAdd(&shared_.histogram[run_digit], run);
-      run = digit != run_digit ? 1 : run + 1;
-      run_digit = static_cast<unsigned>(digit);
-    }
-    if (run > 0) atomicAdd(&shared_.histogram[run_digit], run);
-    __syncthreads();
-  }
-
   // Lists the positions whose keys pass the bar. They arrive in any order, and leave sorted by key.
   __device__ int take(int pick, std::uint64_t bar, SetMember* out) {
     if (thread() == 0) shared_.key_count = 0;
     __syncthreads();
-    for (Index p = thread(); p < slice_.size; p += threads()) {
-      const std::uint64_t candidate = key(pick, p);
+    for (Index k = thread(); k < count_; k += threads()) {
+      const std::uint64_t candidate = key(pick, k);
       if (candidate != no_key && candidate <= bar) shared_.keys[atomicAdd(&shared_.key_count, 1)] = candidate;
     }
     __syncthreads();
@@ -159,29 +189,92 @@ class Selector {
   SetMember* set_;
   std::uint8_t* member_;
   SelectShared& shared_;
-  Sides ends_{slice_.split};
+  Sides ends_;
+  const Index* candidates_;
+  Index count_;
 };
 
-// Measures each live problem's violation, and chooses its next working set.
-//
-// Mapping: a block owns a problem, and a thread every blockDim.x-th variable of it.
-// Why: one launch serves the whole batch. A sort by Thrust would order all the variables, and allocate in each round.
-// Limited by the bandwidth of one multiprocessor: some ten passes over a problem's variables.
-__global__ void __launch_bounds__(most_threads) select_sets(BatchView batch, const Sides* ends) {
-  const Index problem = batch.live[blockIdx.x];
-  const int last_size = batch.set_sizes[problem];
-  Selector selector(batch, problem);
-  const RoundReport report = selector.measure(ends != nullptr ? ends[blockIdx.x] : selector.find_ends());
-  const int size = selector.choose(last_size, report.violation <= batch.problems[problem].goal);
-  if (thread() != 0) return;
-  batch.set_sizes[problem] = size;
-  batch.reports[blockIdx.x] = report;
+// The entry of this block's part, among those of all the live problems.
+__device__ Index own_part() { return (static_cast<Index>(blockIdx.x) * gridDim.y) + blockIdx.y; }
+
+// Mapping, here and in the next kernels: blockIdx.x is a live problem, and blockIdx.y a part of it, if it has parts.
+// Limited by memory bandwidth.
+__global__ void __launch_bounds__(most_threads) measure_parts(BatchView batch, Sides* ends) {
+  const Sides found = find_ends(batch, batch.problems[batch.live[blockIdx.x]]);
+  if (thread() == 0) ends[own_part()] = found;
 }
 
-// Mapping: as select_sets.
-__global__ void __launch_bounds__(most_threads) measure_sets(BatchView batch, Sides* ends) {
-  const Sides found = Selector(batch, batch.live[blockIdx.x]).find_ends();
+// A thread owns a part.
+__global__ void __launch_bounds__(Spread::threads) join_parts(Spread spread, Sides* ends) {
+  const Sides* parts = spread.ends + (static_cast<Index>(blockIdx.x) * spread.parts);
+  const Sides found = join_ends(parts[thread() < spread.parts ? thread() : 0]);
   if (thread() == 0) ends[blockIdx.x] = found;
+}
+
+__global__ void __launch_bounds__(Spread::threads) find_least_keys(BatchView batch, Spread spread, const Sides* all) {
+  const ProblemSlice slice = batch.problems[batch.live[blockIdx.x]];
+  const Sides ends = all[blockIdx.x];
+  std::uint64_t rising = no_key;
+  std::uint64_t falling = no_key;
+  Index shrinkable = 0;
+  for (Index p = first_position(); p < slice.size; p += position_step()) {
+    const Variable v = variable_of(batch, slice, p);
+    rising = smaller(rising, pick_key(0, v, ends, p));
+    falling = smaller(falling, pick_key(1, v, ends, p));
+    shrinkable += is_shrinkable(v, ends) ? 1 : 0;
+  }
+  std::uint64_t* keys = spread.least_keys + (2 * position_step() * blockIdx.x) + first_position();
+  keys[0] = rising;
+  keys[position_step()] = falling;
+  shrinkable = join_counts(shrinkable);
+  if (thread() == 0) spread.shrinkable[own_part()] = shrinkable;
+}
+
+// Here blockIdx.y is the pick: 0 for the variables that can rise, and 1 for those that can fall.
+__global__ void __launch_bounds__(most_threads) find_bars(BatchView batch, Spread spread) {
+  const ProblemSlice slice = batch.problems[batch.live[blockIdx.x]];
+  const Index count = static_cast<Index>(spread.parts) * Spread::threads;
+  const std::uint64_t* keys = spread.least_keys + (own_part() * count);
+  const std::uint64_t bar = bar_for(count, [keys](Index k) { return keys[k]; }, slice.size, slice.quota);
+  if (thread() != 0) return;
+  spread.bars[own_part()] = bar;
+  if (blockIdx.y == 0) spread.candidate_counts[blockIdx.x] = 0;
+}
+
+// The candidates arrive in any order, on which no choice depends.
+__global__ void __launch_bounds__(Spread::threads) list_candidates(BatchView batch, Spread spread, const Sides* all) {
+  const ProblemSlice slice = batch.problems[batch.live[blockIdx.x]];
+  const Sides ends = all[blockIdx.x];
+  const std::uint64_t* bars = spread.bars + (2 * static_cast<Index>(blockIdx.x));
+  for (Index p = first_position(); p < slice.size; p += position_step()) {
+    const Variable v = variable_of(batch, slice, p);
+    if ((v.can_rise() && pick_key(0, v, ends, p) <= bars[0]) || (v.can_fall() && pick_key(1, v, ends, p) <= bars[1]))
+      spread.candidates[slice.first + atomicAdd(&spread.candidate_counts[blockIdx.x], 1ULL)] = p;
+  }
+}
+
+// Measures each live problem's violation, and chooses its next working set. Null ends are the problem's own.
+//
+// Mapping: a block owns a problem, and a thread every blockDim.x-th candidate of it.
+// Why: one launch serves the whole batch. A sort by Thrust would order all the variables, and allocate in each round.
+__global__ void __launch_bounds__(most_threads) select_sets(BatchView batch, Spread spread, const Sides* all) {
+  const Index problem = batch.live[blockIdx.x];
+  const ProblemSlice slice = batch.problems[problem];
+  const int last_size = batch.set_sizes[problem];
+  const Sides ends = all != nullptr ? all[blockIdx.x] : find_ends(batch, slice);
+  const bool is_spread = spread.parts > 0;
+  Index shrinkable = 0;
+  for (Index k = thread(); k < (is_spread ? spread.parts : slice.size); k += threads()) {
+    shrinkable += is_spread ? spread.shrinkable[(static_cast<Index>(blockIdx.x) * spread.parts) + k]
+                            : static_cast<Index>(is_shrinkable(variable_of(batch, slice, k), ends));
+  }
+  shrinkable = join_counts(shrinkable);
+  const Index count = is_spread ? static_cast<Index>(spread.candidate_counts[blockIdx.x]) : slice.size;
+  const int size =
+      Selector(batch, problem, ends, is_spread ? spread.candidates + slice.first : nullptr, count).choose(last_size);
+  if (thread() != 0) return;
+  batch.set_sizes[problem] = size;
+  batch.reports[blockIdx.x] = {ends.violation(), shrinkable};
 }
 
 unsigned block_for(Index variables) {
@@ -191,15 +284,28 @@ unsigned block_for(Index variables) {
 
 }  // namespace
 
-void select_working_sets(const BatchView& batch, const Sides* ends, Index live_count, Index most_variables,
-                         cudaStream_t stream) {
-  launch(select_sets, static_cast<unsigned>(live_count), block_for(most_variables), sizeof(SelectShared), stream, batch,
-         ends);
+void measure_ends(const BatchView& batch, Spread spread, Sides* ends, Index live_count, Index most_variables,
+                  cudaStream_t stream) {
+  const auto problems = static_cast<unsigned>(live_count);
+  constexpr std::size_t shared = sizeof(SelectShared);
+  if (spread.parts == 0) return launch(measure_parts, problems, block_for(most_variables), shared, stream, batch, ends);
+  launch(measure_parts, dim3(problems, spread.parts), Spread::threads, shared, stream, batch, spread.ends);
+  launch(join_parts, problems, Spread::threads, shared, stream, spread, ends);
 }
 
-void measure_ends(const BatchView& batch, Sides* ends, Index live_count, Index most_variables, cudaStream_t stream) {
-  launch(measure_sets, static_cast<unsigned>(live_count), block_for(most_variables), sizeof(SelectShared), stream,
-         batch, ends);
+void select_working_sets(const BatchView& batch, Spread spread, Sides* ends, bool are_given, Index live_count,
+                         Index most_variables, cudaStream_t stream) {
+  const auto problems = static_cast<unsigned>(live_count);
+  constexpr std::size_t shared = sizeof(SelectShared);
+  if (spread.parts > 0) {
+    const dim3 parts(problems, spread.parts);
+    if (!are_given) measure_ends(batch, spread, ends, live_count, most_variables, stream);
+    launch(find_least_keys, parts, Spread::threads, shared, stream, batch, spread, ends);
+    launch(find_bars, dim3(problems, 2), most_threads, shared, stream, batch, spread);
+    launch(list_candidates, parts, Spread::threads, 0, stream, batch, spread, ends);
+  }
+  launch(select_sets, problems, block_for(most_variables), shared, stream, batch, spread,
+         are_given || spread.parts > 0 ? ends : nullptr);
 }
 
 }  // namespace gramian::backend::cuda

@@ -84,6 +84,10 @@ struct TilePart {
   }
 };
 
+__device__ Index point_at(const Index* list, Index count, Index place) {
+  return place >= count ? -1 : list != nullptr ? list[place] : place;
+}
+
 // sums[i] += Σⱼ weights[j] · K(targets[i], sources[j]), for every job, with no tile stored.
 //
 // Mapping: a block owns 64 targets of one job, and walks its sources 64 at a time.
@@ -100,9 +104,8 @@ __global__ void __launch_bounds__(tile_threads, sizeof(T) == 4 ? 2 : 1)
   double sums[share] = {};
   for (Index first = 0; first < job.source_count; first += tile_size) {
     part.template multiply<metric_of(kind)>(
-        targets, sources.values,
-        [&](int i) { return first_target + i < job.target_count ? job.targets[first_target + i] : -1; },
-        [&](int j) { return first + j < job.source_count ? job.sources[first + j] : -1; });
+        targets, sources.values, [&](int i) { return point_at(job.targets, job.target_count, first_target + i); },
+        [&](int j) { return point_at(job.sources, job.source_count, first + j); });
 #pragma unroll
     for (int a = 0; a < share; ++a) {
       T sum = 0;

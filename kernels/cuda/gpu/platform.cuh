@@ -1,4 +1,4 @@
-// The three things that differ between a GPU and the emulator, which has its own copy of this header.
+// The few things that differ between a GPU and the emulator, which has its own copy of this header.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -27,6 +27,26 @@ __device__ Shared& shared_memory() {
   extern __shared__ __align__(16) unsigned char shared_bytes[];
   return *reinterpret_cast<Shared*>(shared_bytes);
 }
+
+// The greatest of the warp's values. Every lane makes the call, and gets the result.
+__device__ inline unsigned warp_greatest(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(0xFFFFFFFFU, value);
+#else
+  for (int offset = 16; offset > 0; offset /= 2) value = max(value, __shfl_xor_sync(0xFFFFFFFFU, value, offset));
+  return value;
+#endif
+}
+
+// 1 / value to about a unit in the last place, in one instruction. Needs: a value that is not subnormal.
+__device__ inline float reciprocal(float value) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+}
+
+// A block says that it took so many SMO steps, one after another. Only the emulator counts them.
+__device__ inline void count_steps(Index /*steps*/) {}
 
 #ifdef GRAMIAN_USES_THRUST
 // Calls run(policy), for Thrust algorithms that go on the stream without waiting. `run` captures by value.

@@ -1,4 +1,5 @@
 // Factorisations, by cuSOLVER.
+#include <algorithm>
 #include <string>
 
 #include "cuda/operations.hpp"
@@ -10,10 +11,11 @@ constexpr cudaDataType real = CUDA_R_64F;
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
 // Calls run(info), and returns the result code that cuSOLVER leaves there, on the device, even after a status of
-// success.
+// success. Some routines write it only when they fail.
 template <class Run>
 int verdict_of(Device& device, std::string_view action, const Run& run) {
   const DeviceArray<int> place(1);
+  device.stream().zero(place.data(), 1);
   check(run(place.data()), action);
   const int info = device.stream().download(place.data(), 1)[0];
   if (info < 0) throw Error("cuSOLVER refused argument " + std::to_string(-info) + " of " + std::string(action));
@@ -39,7 +41,7 @@ class Cusolver final : public Algebra {
   explicit Cusolver(Device& device) : device_(device), stream_(device.stream()) {}
 
   std::optional<Dense> cholesky(Dense a, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const auto matrix = stream_.upload(a.values);
     if (!factor(matrix.data(), a.rows, watch)) return std::nullopt;
     stream_.fetch(matrix.data(), std::ssize(a.values), a.values.data());
@@ -48,7 +50,7 @@ class Cusolver final : public Algebra {
   }
 
   Dense invert(const Dense& upper, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     watch.check();
     const Index order = upper.rows;
     const double one = 1;
@@ -63,7 +65,7 @@ class Cusolver final : public Algebra {
   }
 
   SingularVectors svd(Dense a) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const auto matrix = stream_.upload(a.values);
     const DeviceArray<double> values(a.columns);
     const DeviceArray<double> left(a.rows * a.rows);
@@ -78,7 +80,7 @@ class Cusolver final : public Algebra {
   }
 
   bool solve(Storage& a, std::span<const double> diagonal, std::span<double> b, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index order = std::ssize(b);
     double* matrix = a.output().data;
     const auto added = stream_.upload(diagonal);
@@ -95,10 +97,16 @@ class Cusolver final : public Algebra {
   }
 
  private:
+  // At orders that are multiples of 32, cuSOLVER can report success with a last pivot that is NaN.
   bool factor(double* matrix, Index order, const Watch& watch) {
     watch.check();
-    return call(device_, "a Cholesky factorisation", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, lower, order, real,
-                matrix, order, real) == 0;
+    if (call(device_, "a Cholesky factorisation", cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, lower, order, real,
+             matrix, order, real) != 0) {
+      return false;
+    }
+    const DeviceArray<double> pivots(order);
+    copy_rows({matrix, false, 1, order + 1}, order, pivots.data(), stream_);
+    return std::ranges::all_of(stream_.download(pivots.data(), order), [](double pivot) { return pivot > 0; });
   }
 
   Device& device_;

@@ -1,5 +1,7 @@
 // The Gram engine's passes over the data: our kernels build each chunk of [Φ Y], and cuBLAS multiplies it.
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "cuda/gram/design_pass.hpp"
 #include "cuda/operations.hpp"
@@ -14,7 +16,7 @@ class DevicePasses final : public GramOperations {
   explicit DevicePasses(Device& device) : device_(device), stream_(device.stream()) {}
 
   void write(const Design& design, Output out, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     Outlet outlet(device_, out);
     DesignPass pass(device_, design, {});
     pass.run(watch, [&](const DesignChunk& chunk) {
@@ -27,29 +29,32 @@ class DevicePasses final : public GramOperations {
   }
 
   void gram(const Design& design, Output out, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     Outlet outlet(device_, out);
     const Index order = design.width();
     const Index size = order * order;
     const Index slices = count_slices(order, design.x.rows());
     const DeviceArray<double> sums = zeros<double>(slices * size);
     DesignPass pass(device_, design, {.granule = 32 * slices});
+    // The slices of a chunk interleave in memory, which the strided form of the product may refuse. So they are listed.
+    const DeviceArray<double*> products = slices > 1 ? addresses(sums.data(), size, slices) : DeviceArray<double*>{};
+    DeviceArray<double*> starts;
+    Index rows = 0;
     pass.run(watch, [&](const DesignChunk& chunk) {
       pass.weigh(chunk, RowFactor::root);
       const Columns& a = chunk.values;
       if (slices == 1) return add_square(a, sums.data(), order);
-      const Index rows = chunk.padded / slices;
-      check(
-          cublasDgemmStridedBatched_64(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, order, order, rows, &one, a.data,
-                                       a.stride, rows, a.data, a.stride, rows, &one, sums.data(), order, size, slices),
-          "the Gram matrix");
+      if (std::exchange(rows, chunk.padded / slices) != chunk.padded / slices) starts = addresses(a.data, rows, slices);
+      check(cublasDgemmBatched_64(device_.blas(), CUBLAS_OP_T, CUBLAS_OP_N, order, order, rows, &one, starts.data(),
+                                  a.stride, starts.data(), a.stride, &one, products.data(), order, slices),
+            "the Gram matrix");
     });
     outlet.append(size, [&](double* place) { add_symmetric_slices(sums.data(), slices, order, place, stream_); });
     outlet.finish();
   }
 
   Dense project(const Design& design, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index terms = design.plan.terms();
     const Index targets = std::ssize(design.targets);
     const DeviceArray<double> sums = zeros<double>(terms * targets);
@@ -62,7 +67,7 @@ class DevicePasses final : public GramOperations {
 
   // R stays in the rows above the chunk, and each chunk is factored together with it.
   Dense triangle(const Design& design, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index order = design.width();
     DesignPass pass(device_, design, {.head = order});
     pass.run(watch, [&](const DesignChunk& chunk) {
@@ -78,7 +83,7 @@ class DevicePasses final : public GramOperations {
 
   std::vector<DoubleDouble> residual_products(const Design& design, std::span<const DoubleDouble> w,
                                               const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index size = std::ssize(w) + std::ssize(design.targets);
     const Index factors = design.plan.factor_count();
     DesignPass pass(device_, design, {.work_columns = factors + design.width()});
@@ -98,7 +103,7 @@ class DevicePasses final : public GramOperations {
   }
 
   SoftmaxSums softmax(const Design& design, const Dense& w, const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const Index terms = w.rows;
     const Index others = w.columns;
     const Index order = terms * others;
@@ -138,7 +143,7 @@ class DevicePasses final : public GramOperations {
 
   void evaluate(const Design& design, const Dense& w, Reduction reduction, std::span<double> values,
                 const Watch& watch) override {
-    const DeviceScope scope(device_.ordinal());
+    const DeviceScope scope(device_.stream());
     const auto uploaded = stream_.upload(w.values);
     const Columns weights{uploaded.data(), w.rows, w.columns, w.rows};
     Outlet outlet(device_, {values.data()});
@@ -173,6 +178,12 @@ class DevicePasses final : public GramOperations {
     DeviceArray<T> array(count);
     stream_.zero(array.data(), count);
     return array;
+  }
+
+  [[nodiscard]] DeviceArray<double*> addresses(double* first, Index step, Index count) const {
+    std::vector<double*> listed(count);
+    for (Index k = 0; k < count; ++k) listed[k] = first + (k * step);
+    return stream_.upload(listed);
   }
 
   // The lower triangle of c += aᵀa.
