@@ -1,5 +1,5 @@
 # What the library shares with its programs and its Python module, and does not export.
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp ranks/collective/*.cpp options/*.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp ranks/collective/*.cpp options/*.cpp options/formula/*.cpp)
 add_library(gramian_support STATIC ${support_sources})
 target_link_libraries(gramian_support PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json gramian::utf8proc)
 target_include_directories(gramian_support PUBLIC . ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

@@ -1,6 +1,8 @@
 // Least squares with basis functions: minimise Σ weightᵢ · (φ(xᵢ)ᵀw − yᵢ)² + ridge · ‖w‖² + lasso · ‖w‖₁.
 #pragma once
 
+#include <cstddef>
+#include <filesystem>
 #include <gramian/basis.hpp>
 #include <gramian/context.hpp>
 #include <gramian/data.hpp>
@@ -8,6 +10,7 @@
 #include <gramian/summary.hpp>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -130,25 +133,37 @@ GRAMIAN_API Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& o
 
 /// Least squares on rows that come in chunks. It keeps one triangle, of the size of the terms, and none of the rows.
 ///
-/// Scaling, knots, ranges and centres are learnt from the first chunk. Two accumulators can merge if they learnt the
-/// same: copy one after its first chunk and clear() the copy. Polynomials and expressions with Scale::none learn
-/// nothing, and always merge. A call that throws changes nothing.
+/// Scaling, levels and centres are learnt from the first chunk, and so are knots and ranges unless the Basis gives
+/// them. Two accumulators can merge if they learnt the same: copy one after its first chunk and clear() the copy.
+/// Polynomials and expressions with Scale::none learn nothing, and always merge. A call that throws changes nothing.
 class GRAMIAN_API Accumulator {
  public:
   /// An accumulator with no rows. It throws an OptionError if an option is wrong.
   explicit Accumulator(LeastSquares options);
 
-  /// Adds a chunk of rows, which is not needed afterwards.
+  /// Adds a chunk of rows, which is not needed afterwards. A single row takes a time in proportion to terms².
   void add(Context& context, const Features& x, const Targets& y, const Control& control = {});
   /// Adds the rows of another accumulator, which has the same options and has learnt the same.
   void merge(Context& context, const Accumulator& other);
   /// Forgets the rows, and keeps what was learnt.
   void clear();
+  /// Multiplies the weight of every row so far by `factor`, which is above 0 and at most 1. Called before each add(),
+  /// it makes the fit follow a relation that drifts.
+  void forget(double factor);
 
   /// The number of rows of positive weight that have been added.
   [[nodiscard]] Index rows() const noexcept;
   /// The fit to every row so far. Without the rows it cannot refine, so its error is that of a QR factorisation.
   [[nodiscard]] Fit<LeastSquaresSummary> solve(Context& context, const Control& control = {}) const;
+
+  /// Saves the options, what was learnt and the triangle, as Model::save() does a model.
+  void save(const std::filesystem::path& path) const;
+  /// Reads a saved accumulator, which then goes on exactly as the first would. A Callable's function is needed again.
+  static Accumulator load(const std::filesystem::path& path, const BasisFunction& callable = {});
+  /// The bytes of the file.
+  [[nodiscard]] std::vector<std::byte> to_bytes() const;
+  /// As load(), from the bytes of a file.
+  static Accumulator from_bytes(std::span<const std::byte> bytes, const BasisFunction& callable = {});
 
  private:
   struct State;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
+#include "options/formula/expression.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -12,9 +14,8 @@ namespace {
 
 // Whether a column varies by more than the rounding of its values, as 0.3 and 0.1 + 0.2 do not. Scaling would magnify
 // that rounding until it looked like data.
-bool column_varies(const ColumnStatistics& columns, Index column) {
-  const double size = std::max(-columns.least[column], columns.greatest[column]);
-  return (columns.greatest[column] / 2) - (columns.least[column] / 2) > ResolvedBasis::roundoff * size;
+bool range_varies(double least, double greatest) {
+  return (greatest / 2) - (least / 2) > ResolvedBasis::roundoff * std::max(-least, greatest);
 }
 
 }  // namespace
@@ -35,19 +36,44 @@ Builder::Builder(const Basis& requested, const BasisUse& purpose, Training& data
   if (training.split.any(holds_floats(training.x.values)))
     result.column_roundoff = std::numeric_limits<float>::epsilon();
   if (use.constant) add_term("1", {});
+  given_knots = take_given_ranges(basis, training.schema, columns);
+  // The rows at hand may be few, or all at one end, and so be a poor place to centre on.
+  for (const auto& [column, knots] : given_knots) {
+    if (use.scale != Scale::standard)
+      columns.mean[column] = std::midpoint(columns.least[column], columns.greatest[column]);
+  }
 }
 
-backend::Affine Builder::to_range(Index column) const {
-  const double half_least = columns.least[column] / 2;
-  const double half_range = (columns.greatest[column] / 2) - half_least;
-  return {half_least + (columns.greatest[column] / 2),
-          std::isnormal(half_range) && column_varies(columns, column) ? 1 / half_range : 1};
+GivenKnots take_given_ranges(const Basis& basis, const Schema& schema, ColumnStatistics& columns) {
+  GivenKnots given;
+  if (basis.ranges.empty() && basis.knots.empty()) return given;
+  const ColumnNames names(schema.features);
+  const auto take = [&](const std::string& wanted, double least, double greatest, const std::vector<double>& knots) {
+    const std::optional column = names.find(wanted);
+    if (!column || schema.categories.contains(*column))
+      fail("a range or knots are given for {}, which is not a numeric column among {}", quote(wanted),
+           listed(names.all()));
+    columns.least[*column] = least;
+    columns.greatest[*column] = greatest;
+    given[*column] = knots;
+  };
+  for (const auto& [wanted, range] : basis.ranges) take(wanted, range.first, range.second, {});
+  for (const auto& [wanted, knots] : basis.knots) take(wanted, knots.front(), knots.back(), knots);
+  return given;
+}
+
+backend::Affine range_map(double least, double greatest) {
+  const double half_range = (greatest / 2) - (least / 2);
+  return {(least / 2) + (greatest / 2),
+          std::isnormal(half_range) && range_varies(least, greatest) ? 1 / half_range : 1};
 }
 
 backend::Affine Builder::scaled(Index column) const {
   if (use.scale == Scale::none) return {};
-  backend::Affine map = to_range(column);
-  if (use.scale == Scale::standard && column_varies(columns, column)) {
+  backend::Affine map = range_map(columns.least[column], columns.greatest[column]);
+  // Within a given range, the rows may still be all alike.
+  const bool is_level = use.scale == Scale::standard && given_knots.contains(column) && columns.variance[column] == 0;
+  if (use.scale == Scale::standard && !is_level && range_varies(columns.least[column], columns.greatest[column])) {
     if (!std::isnormal(columns.variance[column])) {
       fail("the variance of column {} is beyond the range of float64; use `scale` range", quote(name(column)));
     }
@@ -69,6 +95,21 @@ Index Builder::add_input(const backend::Input& input) {
   result.plan.inputs.push_back(input);
   result.scaled.push_back(input.map);
   return std::ssize(result.scaled) - 1;
+}
+
+Index Builder::raw_input(const backend::Input& input) {
+  const auto [known, is_new] = raw_inputs_.try_emplace({input.column, input.levels > 0 ? input.level : -1});
+  if (is_new) known->second = add_input(input);
+  return known->second;
+}
+
+Index Builder::add_variable(Index column, bool may_shift) {
+  backend::Affine users = scaled(column);
+  if (!may_shift) users.shift = 0;
+  const Index factor =
+      add_input({column, use.only_span ? standardising_map(columns, column, use.constant && may_shift) : users});
+  result.scaled.back() = users;
+  return factor;
 }
 
 Index Builder::add_program(std::span<const backend::Step> steps) {
@@ -97,8 +138,7 @@ const std::vector<Index>& Builder::variables() {
         factors.push_back(add_input({c, {}, level, count}));
       continue;
     }
-    factors.push_back(add_input({c, use.only_span ? standardising_map(columns, c, use.constant) : scaled(c)}));
-    result.scaled.back() = scaled(c);
+    factors.push_back(add_variable(c));
   }
   return factors;
 }

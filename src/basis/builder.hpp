@@ -1,6 +1,7 @@
 // What the families of a basis share, as each adds its terms to the plan.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -8,18 +9,27 @@
 #include "basis/resolved_basis.hpp"
 #include "basis/sample.hpp"
 #include "basis/specification.hpp"
+#include "options/formula/outline.hpp"
 
 namespace gramian::detail {
+
+// For each column whose range the caller gave, its knots, if those were given too.
+using GivenKnots = std::map<Index, std::vector<double>>;
+
+// Puts the basis's own ranges in place of those of the rows.
+GivenKnots take_given_ranges(const Basis& basis, const Schema& schema, ColumnStatistics& columns);
 
 class Builder {
  public:
   Builder(const Basis& requested, const BasisUse& purpose, Training& data);
 
   const Basis& basis;
-  const std::vector<Part> parts = parse_parts(basis.parts);
+  const std::vector<Part> parts = families_of(basis);
   const BasisUse& use;
   Training& training;
-  const ColumnStatistics columns;
+  // With the caller's own ranges, where there are any.
+  ColumnStatistics columns;
+  GivenKnots given_knots;
   ResolvedBasis result;
 
   [[nodiscard]] Index width() const { return std::ssize(columns.mean); }
@@ -29,12 +39,14 @@ class Builder {
   }
   // What the user's scaling does to a numeric column.
   [[nodiscard]] backend::Affine scaled(Index column) const;
-  // The map from the column's range to [−1, 1].
-  [[nodiscard]] backend::Affine to_range(Index column) const;
   const Sample& sample();
 
   // These return a factor. Until finish(), those of programs are negative.
   Index add_input(const backend::Input& input);
+  // The same for an input with no map, which all the programs that read it share.
+  Index raw_input(const backend::Input& input);
+  // A numeric column as a factor of monomials.
+  Index add_variable(Index column, bool may_shift = true);
   Index add_program(std::span<const backend::Step> steps);
   void add_term(std::string term_name, std::span<const Index> factors, double error = 0);
 
@@ -54,13 +66,16 @@ class Builder {
   std::optional<Sample> sample_;
   std::optional<std::vector<Index>> variables_;
   std::set<std::vector<Index>> monomials_;
+  // By column and level.
+  std::map<std::pair<Index, Index>, Index> raw_inputs_;
 };
+
+// The map from a range to [−1, 1].
+backend::Affine range_map(double least, double greatest);
 
 // poly and powers
 void add_monomials(Builder& builder, const Part& part);
-// chebyshev, legendre, spline and fourier
-void add_curves(Builder& builder, const Part& part);
-// gaussian, sigmoid, random-fourier and nystrom
-void add_layer(Builder& builder, const Part& part);
+// gaussian, sigmoid, random-fourier and nystrom, on these columns
+void add_layer(Builder& builder, const Part& part, std::span<const Index> columns);
 
 }  // namespace gramian::detail

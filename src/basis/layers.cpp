@@ -22,11 +22,11 @@ double length(std::span<const double> v) { return std::sqrt(std::inner_product(v
 
 class LayerMaker {
  public:
-  LayerMaker(Builder& builder, const Part& part)
+  LayerMaker(Builder& builder, const Part& part, std::span<const Index> columns)
       : builder_(builder), part_(part), runtime_(builder.training.runtime), generator_(runtime_.seed()) {
     layer_.first_input = std::ssize(builder.result.plan.inputs);
     layer_.first_term = builder.result.plan.terms();
-    for (Index c = 0; c < builder.width(); ++c) {
+    for (const Index c : columns) {
       const Index levels = std::ssize(builder.levels(c));
       for (Index level = 0; level < levels; ++level) builder.add_input({c, {}, level, levels});
       if (levels == 0) builder.add_input({c, builder.scaled(c)});
@@ -86,8 +86,8 @@ class LayerMaker {
 
   double place_evenly() {
     const backend::Input& input = builder_.result.plan.inputs.back();
-    const double least = input_value(input, builder_.columns.least[0]);
-    const double range = input_value(input, builder_.columns.greatest[0]) - least;
+    const double least = input_value(input, builder_.columns.least[input.column]);
+    const double range = input_value(input, builder_.columns.greatest[input.column]) - least;
     const double spacing = range / static_cast<double>(part_.size - 1);
     for (Index j = 0; j < part_.size; ++j)
       layer_.centres.push_back(least + (part_.size > 1 ? static_cast<double>(j) * spacing : range / 2));
@@ -190,6 +190,8 @@ class LayerMaker {
 
 }  // namespace
 
-void add_layer(Builder& builder, const Part& part) { LayerMaker(builder, part).add(); }
+void add_layer(Builder& builder, const Part& part, std::span<const Index> columns) {
+  LayerMaker(builder, part, columns).add();
+}
 
 }  // namespace gramian::detail

@@ -4,6 +4,7 @@
 #include "basis/kernel.hpp"
 #include "basis/resolved_basis.hpp"
 #include "basis/specification.hpp"
+#include "options/formula/outline.hpp"
 #include "support/text.hpp"
 
 namespace gramian {
@@ -117,7 +118,8 @@ FeatureMap::FeatureMap(Context& context, const FeatureMapOptions& options, const
   detail::Training training(context, "the basis", x, none, control, detail::Training::Needs::own_rows);
   detail::require_memory(detail::bytes_for_a_term * count_terms(options.basis, training.schema),
                          describe_size(options.basis, training.schema) + ", which");
-  const detail::BasisUse use{.scale = options.scale, .constant = options.intercept, .independent = options.intercept};
+  const bool intercept = detail::with_formulas_intercept(options).intercept;
+  const detail::BasisUse use{.scale = options.scale, .constant = intercept, .independent = intercept};
   detail::ResolvedBasis basis = resolve_basis(options.basis, use, training);
   body_ = std::make_shared<const FeatureMapBody>(FeatureMapBody{std::move(training.schema), std::move(basis)});
 }

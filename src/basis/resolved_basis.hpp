@@ -49,9 +49,14 @@ struct ResolvedBasis {
   }
 };
 
-// It refuses features that are not finite, and adds its warnings to the training's.
+// It refuses features that are not finite, and adds its warnings to the training's, and its formula to
+// the training's schema.
 // Needs: a checked basis, and room for count_terms() terms.
 ResolvedBasis resolve_basis(const Basis& basis, const BasisUse& use, Training& training);
+
+// Throws the Error for a term that is not finite in one of x's rows.
+[[noreturn]] void refuse_term(const FeatureStore& x, Index row, const std::string& name, double value,
+                              std::string_view remark = {});
 
 // Names the first term that is not finite in a row of positive weight, if there is one. `names` ends with the last
 // term's.

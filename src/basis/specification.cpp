@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "basis/expression.hpp"
+#include "basis/formula_terms.hpp"
 #include "options/model_options.hpp"
 #include "support/text.hpp"
 
@@ -28,33 +28,40 @@ double count_part(const Part& part, const Schema& schema) {
   if (part.family == Family::poly) return count_monomials(schema, part.size);
   if (part.entry().construction == Construction::layer) return size;
   const auto numbers = static_cast<double>(schema.features.size() - schema.categories.size());
-  const double each = part.family == Family::spline ? size + 2 : part.family == Family::fourier ? 2 * size : size;
-  return (numbers * each) + (count_monomials(schema, 1) - numbers);
+  return (numbers * count_curves(part)) + (count_monomials(schema, 1) - numbers);
 }
 
 }  // namespace
 
+double count_curves(const Part& part) {
+  const auto size = static_cast<double>(part.size);
+  return part.family == Family::spline ? size + 2 : part.family == Family::fourier ? 2 * size : size;
+}
+
+Source feature_source(const std::string& text) { return {fmt::format("the feature {}", quote(text)), text}; }
+
 bool is_plain(const Basis& basis) {
-  return parse_parts(basis.parts) == std::vector<Part>{{Family::poly, 1}} && basis.features.empty() &&
-         !basis.callable.function;
+  return basis.formula.empty() && parse_parts(basis.parts) == std::vector<Part>{{Family::poly, 1}} &&
+         basis.features.empty() && !basis.callable.function;
 }
 
 void check_options(const ModelOptions& options) {
   check_values(options);
-  for (const std::string& text : basis_of(options).features) {
-    compile_expression(text, [](std::string_view /*name*/) { return backend::Step{backend::Operation::input}; });
-  }
+  for (const std::string& text : basis_of(options).features) parse_expression(feature_source(text));
 }
 
 double count_terms(const Basis& basis, const Schema& schema) {
   auto count = static_cast<double>(1 + basis.features.size() + basis.callable.names.size());
+  for (const auto& [column, knots] : basis.knots) count += static_cast<double>(knots.size());
+  if (!basis.formula.empty())
+    return count + count_formula_terms(ParsedFormula::on_features(basis.formula, schema.features), schema);
   for (const Part& part : parse_parts(basis.parts)) count += count_part(part, schema);
   return count;
 }
 
 std::string describe_size(const Basis& basis, const Schema& schema) {
-  return fmt::format("{} on {} has {:.6g} terms", basis.parts, counted(std::ssize(schema.features), "feature"),
-                     count_terms(basis, schema));
+  return fmt::format("{} on {} has {:.6g} terms", basis.formula.empty() ? basis.parts : "the formula",
+                     counted(std::ssize(schema.features), "feature"), count_terms(basis, schema));
 }
 
 }  // namespace gramian::detail

@@ -7,8 +7,15 @@
 
 #include "data/schema.hpp"
 #include "options/basis_families.hpp"
+#include "options/formula/scanner.hpp"
 
 namespace gramian::detail {
+
+// The terms that a family of curves, or powers, gives one numeric column.
+double count_curves(const Part& part);
+
+// One of Basis::features, as messages name it.
+Source feature_source(const std::string& text);
 
 // Whether the terms are the columns themselves.
 bool is_plain(const Basis& basis);

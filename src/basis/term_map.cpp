@@ -50,7 +50,7 @@ TermMap::TermMap(const ResolvedBasis& basis, std::span<const backend::Affine> ma
       continue;
     }
     std::vector<std::pair<Factors, DoubleDouble>> sum{{{}, {1}}};
-    while (!rest.empty()) {
+    while (!rest.empty() && rest[0] < std::ssize(maps)) {
       const Index power = std::ranges::count(rest, rest[0]);
       const std::vector coefficients = binomial(plan.inputs[rest[0]].map, maps[rest[0]], power);
       for (auto& [factors, value] : std::exchange(sum, {})) {
@@ -61,8 +61,11 @@ TermMap::TermMap(const ResolvedBasis& basis, std::span<const backend::Affine> ma
       }
       rest = rest.subspan(power);
     }
-    for (const auto& [factors, value] : sum)
+    // What is left are programs, which no map changes.
+    for (auto& [factors, value] : sum) {
+      factors.insert(factors.end(), rest.begin(), rest.end());
       rows_[factors.empty() ? 0 : term_of.at(factors) + first_row].push_back({t, value});
+    }
   }
 }
 

@@ -1,8 +1,10 @@
 #include "data/levels.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "options/formula/outline.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
 
@@ -67,7 +69,9 @@ void require_category(FeatureStore& x, Index column, std::string_view place, Ind
   const std::vector<std::string>& levels = x.categories[column];
   const Index count = std::ssize(levels);
   const bool numeric = 2 * std::ranges::count_if(levels, looks_numeric) > count;
-  const std::string_view advice = "if it holds quantities or dates, write them as plain numbers, with no unit";
+  const std::string_view advice =
+      "if it holds quantities or dates, write them as plain numbers, with no unit; --formula also reads dates such as "
+      "2024-05-18";
   if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : few_levels))) {
     fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use `drop`",
          place, quote(x.names[column]), count, counted(rows, "row"), quote(levels[0]),
@@ -101,6 +105,20 @@ std::map<std::string, Spelling> distinct_levels(FeatureStore& x, Index column, s
       warn(warned_of_look_alike, *other, "look alike, and are two categories");
   }
   return levels;
+}
+
+// Words come after the numbers.
+double place_by_value(const std::string& level) {
+  const double value = parse<double>(level).value_or(HUGE_VAL);
+  return std::isnan(value) ? HUGE_VAL : value;
+}
+
+// Whether the model's formula has a pool for the column's rarer levels, which a new one then simply joins.
+bool pools_levels(const Schema& schema, Index column) {
+  if (schema.formula.empty()) return false;
+  return std::ranges::any_of(formula_columns(schema.formula, schema.features).terms, [&](const ColumnUse& use) {
+    return use.column == column && use.pools(std::ssize(schema.categories.at(column)));
+  });
 }
 
 // Replaces the reader's number in each cell of a category by code_of(its text).
@@ -137,14 +155,19 @@ void find_levels(Table& table, Index column, std::span<const Spelling> all, Inde
   const bool any_weight = std::ranges::any_of(all, &Spelling::has_weight);
   std::vector<std::string>& levels = table.x.categories[column];
   std::unordered_map<std::string, Index> codes;
-  for (auto& [key, level] : distinct_levels(table.x, column, all)) {
+  const std::map by_key = distinct_levels(table.x, column, all);
+  std::vector<std::pair<std::string, Spelling>> in_order(by_key.begin(), by_key.end());
+  if (std::ranges::count(table.x.layout.numbered, column) > 0)
+    std::ranges::stable_sort(in_order, {}, [](const auto& level) { return place_by_value(level.first); });
+  for (auto& [key, level] : in_order) {
     if (any_weight && !level.has_weight) continue;
     codes[key] = std::ssize(levels);
     levels.push_back(std::move(level.text));
   }
   // A weighted row may stand for many, as in a table of counts.
   if (table.y.weights.columns() > 0) rows = std::max(rows, 2 * std::ssize(levels));
-  if (any_weight) require_category(table.x, column, all[0].place, rows);
+  if (any_weight && std::ranges::count(table.factors, column) == 0)
+    require_category(table.x, column, all[0].place, rows);
   // A level that was left out gets the code 0, which its rows of weight 0 never use.
   recode(table, column, [&](const std::string& text) { return codes[folded(text)]; });
 }
@@ -163,6 +186,7 @@ void match_levels(Table& table, Index column, std::span<const Spelling> all, con
     by_spelling.emplace(level, code);
     by_key.emplace(folded(level), code++);
   }
+  const bool pools = pools_levels(schema, column);
   std::vector<std::string> strangers;
   std::string first_place;
   for (const Spelling& cell : all) {
@@ -170,7 +194,7 @@ void match_levels(Table& table, Index column, std::span<const Spelling> all, con
     require_plain_text(cell, "category");
     const auto [level, is_stranger] = by_key.emplace(folded(cell.text), static_cast<Index>(unknown_level));
     by_spelling.emplace(cell.text, level->second);
-    if (!is_stranger) continue;
+    if (!is_stranger || pools) continue;
     const bool can_average = schema.level_weights.contains(column);
     if (unknown == Unknown::error || !can_average) {
       fail("{}: column {} holds {}, which the fit never saw; it saw {}; {}--unknown average predicts such rows",

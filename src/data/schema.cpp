@@ -5,10 +5,23 @@
 #include <limits>
 
 #include "common/rows.hpp"
+#include "options/formula/outline.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
 
 namespace gramian::detail {
+namespace {
+
+std::string checked_formula(std::string formula, std::span<const std::string> features) {
+  try {
+    formula_columns(formula, features);
+  } catch (const Error&) {
+    damaged("formula");
+  }
+  return formula;
+}
+
+}  // namespace
 
 std::string default_name(Index position) { return fmt::format("x{}", position + 1); }
 
@@ -73,6 +86,9 @@ void Schema::save(Archive& archive) const {
   archive.put_text("table.scores_target", layout.scores_target ? "true" : "false");
   if (layout.holes) archive.put_texts("table.holes", *layout.holes);
   if (layout.thousands != 0) archive.put_text("table.thousands", {layout.thousands});
+  if (!layout.dates.empty()) archive.put("table.dates", layout.dates);
+  if (!layout.numbered.empty()) archive.put("table.numbered", layout.numbered);
+  if (!formula.empty()) archive.put_text("formula", formula);
   archive.put_text("target", target);
   archive.put("table.width", std::vector{layout.width});
   archive.put("table.features", layout.features);
@@ -108,6 +124,10 @@ Schema Schema::load(Archive& archive) {
   layout.scores_target = archive.text("table.scores_target") == "true";
   if (archive.has_text("table.holes")) layout.holes = archive.texts("table.holes");
   if (archive.has_text("table.thousands")) layout.thousands = archive.text("table.thousands") == "," ? ',' : '.';
+  for (const auto& [key, places] : {std::pair{"table.dates", &layout.dates}, {"table.numbered", &layout.numbered}}) {
+    if (archive.has_array(key)) *places = archive.take_integers(key, Archive::any_size, 0, count - 1);
+  }
+  if (archive.has_text("formula")) schema.formula = checked_formula(archive.text("formula"), schema.features);
   layout.width = archive.take_integers("table.width", 1, count + 1, std::numeric_limits<Index>::max())[0];
   layout.features = archive.take_integers("table.features", count, 0, layout.width - 1);
   layout.target = archive.take_integers("table.target", 1, 0, layout.width - 1)[0];

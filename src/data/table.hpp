@@ -69,6 +69,8 @@ struct Table {
   std::string target_file = {};
   // The digits of each target that is_long(), in the order of the rows.
   std::vector<std::string> long_targets = {};
+  // The features that a formula asks to be categories, however their levels look.
+  std::vector<Index> factors = {};
 };
 
 }  // namespace gramian::detail

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "common/rows.hpp"
+#include "options/formula/formula.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
 
@@ -51,7 +52,38 @@ class ColumnFinder {
   std::unordered_map<std::string, Index> by_key_;
 };
 
+bool has_no_target(const ColumnFinder& finder, const ReadOptions& options) {
+  return lower_case(options.target) == "none" && finder.by_name("none") == no_column;
+}
+
+TableLayout choose_by_formula(const FileColumns& columns, const ReadOptions& options) {
+  const ColumnFinder finder(columns);
+  const ParsedFormula formula = formula_on(columns, options);
+  TableLayout layout{std::ssize(columns.names), {}};
+  if (!options.weights.empty()) layout.weights = finder.by_name_or_position(options.weights);
+  if (formula.left) {
+    formula.left->require_known(formula.source, ColumnNames(columns.names));
+    if (formula.left->is_column()) layout.target = formula.left->references[0].column.value_or(0);
+  } else if (!options.target.empty() && !has_no_target(finder, options)) {
+    layout.target = finder.by_name_or_position(options.target);
+  }
+  for (const ColumnUse& use : formula.column_uses()) {
+    if (use.column != layout.target) layout.features.push_back(use.column);
+  }
+  if (layout.features.empty()) fail("{}: the formula leaves no column to be a feature", columns.file);
+  return layout;
+}
+
 }  // namespace
+
+ParsedFormula formula_on(const FileColumns& columns, const ReadOptions& options) {
+  const ColumnFinder finder(columns);
+  std::vector set_aside = listed_columns(columns, options.drop);
+  if (!options.weights.empty()) set_aside.push_back(finder.by_name_or_position(options.weights));
+  if (!options.target.empty() && !has_no_target(finder, options))
+    set_aside.push_back(finder.by_name_or_position(options.target));
+  return ParsedFormula::on_table(options.formula, ColumnNames(columns.names), set_aside);
+}
 
 std::vector<Index> listed_columns(const FileColumns& columns, std::span<const std::string> lists) {
   const ColumnFinder finder(columns);
@@ -63,6 +95,7 @@ std::vector<Index> listed_columns(const FileColumns& columns, std::span<const st
 }
 
 TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere) {
+  if (!options.formula.empty()) return choose_by_formula(columns, options);
   const ColumnFinder finder(columns);
   TableLayout layout{std::ssize(columns.names), {}};
   std::vector<bool> dropped(layout.width);
@@ -72,8 +105,7 @@ TableLayout choose_columns(const FileColumns& columns, const ReadOptions& option
   for (Index c = 0; c < layout.width; ++c) {
     if (!dropped[c] && c != layout.weights) layout.features.push_back(c);
   }
-  const bool none = lower_case(options.target) == "none" && finder.by_name("none") == no_column;
-  if (!layout.features.empty() && !target_elsewhere && !none) {
+  if (!layout.features.empty() && !target_elsewhere && !has_no_target(finder, options)) {
     layout.target = options.target.empty() ? layout.features.back() : finder.by_name_or_position(options.target);
     layout.target_by_default = options.target.empty();
     std::erase(layout.features, layout.target);

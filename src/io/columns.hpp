@@ -9,13 +9,18 @@
 
 namespace gramian::detail {
 
+struct ParsedFormula;
+
 struct FileColumns {
   std::string_view file;
   std::span<const std::string> names;
 };
 
-// With `target_elsewhere`, no column is the target.
+// With `target_elsewhere`, no column is the target. Nor is one where a formula computes it.
 TableLayout choose_columns(const FileColumns& columns, const ReadOptions& options, bool target_elsewhere);
+
+// The options' formula on these columns. Its "." leaves out those that the options give another part.
+ParsedFormula formula_on(const FileColumns& columns, const ReadOptions& options);
 
 // The columns that lists with commas name, in their order.
 std::vector<Index> listed_columns(const FileColumns& columns, std::span<const std::string> lists);

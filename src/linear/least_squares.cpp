@@ -3,6 +3,7 @@
 
 #include "basis/specification.hpp"
 #include "linear/regression.hpp"
+#include "options/formula/outline.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
 
@@ -17,6 +18,8 @@ std::string LeastSquaresSummary::brief() const {
 
 Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, const Features& x, const Targets& y,
                              const Control& control) {
+  if (options.intercept && detail::drops_intercept(options.basis))
+    return fit(context, detail::with_formulas_intercept(options), x, y, control);
   return detail::on_every_rank(context, [&]() -> Fit<LeastSquaresSummary> {
     options.check();
     detail::Training training(context, name_of(detail::Kind::least_squares), x, y, control);

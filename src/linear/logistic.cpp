@@ -8,6 +8,7 @@
 
 #include "basis/specification.hpp"
 #include "linear/class_design.hpp"
+#include "options/formula/outline.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
 #include "training/class_weights.hpp"
@@ -217,6 +218,8 @@ void Logistic::check() const { detail::check_options(*this); }
 
 Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Features& x, const Targets& y,
                            const Control& control) {
+  if (options.intercept && detail::drops_intercept(options.basis))
+    return fit(context, detail::with_formulas_intercept(options), x, y, control);
   return detail::on_every_rank(context, [&]() -> Fit<ClassifierSummary> {
     options.check();
     const std::string_view kind = name_of(detail::Kind::logistic);

@@ -59,6 +59,19 @@ std::vector<Part> parse_parts(std::string_view specification) {
   return parts;
 }
 
+const FamilyEntry* find_family(std::string_view name) {
+  std::string wanted = lower_case(name);
+  std::ranges::replace(wanted, '_', '-');
+  const auto* entry = std::ranges::find(families, wanted, &FamilyEntry::name);
+  return entry == families.end() ? nullptr : entry;
+}
+
+std::string list_family_names() {
+  std::array<std::string_view, families.size()> names;
+  std::ranges::transform(families, names.begin(), &FamilyEntry::name);
+  return fmt::to_string(fmt::join(names, " "));
+}
+
 KernelUse kernel_use(std::string_view specification) {
   KernelUse most = KernelUse::none;
   for (const Part& part : parse_parts(specification)) most = std::max(most, part.entry().kernel_use);

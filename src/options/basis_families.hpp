@@ -45,6 +45,11 @@ struct Part {
 // `linear` is poly:1, and `none` is no part. A part that is repeated counts once. Bad text throws an OptionError.
 std::vector<Part> parse_parts(std::string_view specification);
 
+// The family that a formula calls by this name, or null.
+const FamilyEntry* find_family(std::string_view name);
+// "poly powers ..."
+std::string list_family_names();
+
 // The most that any of the parts takes.
 KernelUse kernel_use(std::string_view specification);
 

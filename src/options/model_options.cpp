@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "options/formula/outline.hpp"
 #include "options/kernels.hpp"
 #include "support/text.hpp"
 
@@ -17,7 +19,7 @@ Basis& basis_in(ModelOptions& options) {
 void leave_kernel_to_basis(ModelOptions& options) {
   Kernel* own = kernel_of(options);
   Basis& basis = basis_in(options);
-  if (own == nullptr || kernel_use(basis.parts) != KernelUse::approximation) return;
+  if (own == nullptr || kernel_use_of(basis) != KernelUse::approximation) return;
   *own = Linear{};
   if (std::holds_alternative<Linear>(basis.kernel)) basis.kernel = Basis{}.kernel;
 }
@@ -51,11 +53,30 @@ void check_kernel_values(const Kernel& kernel) {
     fail<OptionError>("a custom kernel needs a function");
 }
 
+void check_given_knots(const std::string& column, std::span<const double> knots, std::string_view what) {
+  const bool finite = std::ranges::all_of(knots, [](double knot) { return std::isfinite(knot); });
+  if (knots.size() < 2 || !finite || std::ranges::adjacent_find(knots, std::greater_equal{}) != knots.end())
+    fail<OptionError>("the {} of {} must be two or more finite numbers that rise", what, quote(column));
+}
+
+void check_formula(const ModelOptions& options) {
+  const Basis& basis = basis_of(options);
+  if (basis.formula.empty()) return;
+  if (basis.parts != Basis{}.parts || !basis.features.empty())
+    fail<OptionError>("`formula` takes the place of `basis` and `features`; write their terms in it");
+  const Kind kind = kind_of(options);
+  if (drops_intercept(basis) && kind != Kind::kernel_ridge && !option_named("intercept").applies_to(options))
+    fail<OptionError>("`formula` leaves out the intercept, and {} always has one", name_of(kind));
+}
+
 void check_basis_values(const Basis& basis) {
+  for (const auto& [column, range] : basis.ranges)
+    check_given_knots(column, std::array{range.first, range.second}, "range");
+  for (const auto& [column, knots] : basis.knots) check_given_knots(column, knots, "knots");
   check_kernel_values(basis.kernel);
   if (is_opaque(basis.kernel)) fail<OptionError>("a basis approximates only a kernel that has a formula");
   const bool by_distance = std::holds_alternative<Rbf>(basis.kernel) || std::holds_alternative<Laplacian>(basis.kernel);
-  for (const Part& part : parse_parts(basis.parts)) {
+  for (const Part& part : families_of(basis)) {
     if (part.family == Family::random_fourier && !by_distance)
       fail<OptionError>("random-fourier needs the rbf or the laplacian kernel");
     if (part.family == Family::nystrom && std::holds_alternative<Sigmoid>(basis.kernel))
@@ -148,7 +169,7 @@ Kernel* kernel_of(ModelOptions& options) {
 std::vector<Kernel*> kernels_for(ModelOptions& options, KernelUse least_use) {
   Kernel* own = kernel_of(options);
   Basis& basis = basis_in(options);
-  const KernelUse use = kernel_use(basis.parts);
+  const KernelUse use = kernel_use_of(basis);
   const bool approximates = use == KernelUse::approximation;
   std::vector<Kernel*> kernels;
   if (approximates || (use >= least_use && (own == nullptr || !parameters_of(*own).gamma)))
@@ -172,6 +193,7 @@ ModelOptions make_options(Kind kind, const NamedValues& values, std::vector<std:
 
 void check_values(const ModelOptions& options) {
   check_ranges(options);
+  check_formula(options);
   check_basis_values(basis_of(options));
   const auto check_own_kernel = [](const auto& own) {
     if constexpr (requires { own.kernel; }) check_kernel_values(own.kernel);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "options/basis_families.hpp"
+#include "options/formula/outline.hpp"
 #include "options/kernels.hpp"
 #include "options/model_options.hpp"
 #include "options/svm_options.hpp"
@@ -98,6 +99,9 @@ std::vector<Option> define_options() {
        .help = "The terms, joined by +: " + list_families(), .placeholder = "SPEC", .list = &Search::basis},
       {.name = "feature", .section = terms, .access = of_model(MEMBER(basis.features)),
        .help = "One more term, such as 'log(price)'; repeatable", .placeholder = "EXPR", .cpp = "features"},
+      {.name = "formula", .section = terms, .access = of_model(MEMBER(basis.formula)),
+       .help = "The target and the terms at once, as in R: 'log(price) ~ spline(size, 8) + town*age'",
+       .placeholder = "'Y ~ TERMS'"},
 
       {.name = "kernel", .section = kernel, .access = {named_kernel},
        .help = "The function that compares two rows"},
@@ -329,6 +333,10 @@ SvmOptions svm_options(const ModelOptions& options) {
       std::tie(svm.kernel, svm.basis, svm.start) = std::tie(own.kernel, own.basis, own.start);
   };
   std::visit(copy, options);
+  if (drops_intercept(svm.basis)) {
+    check_values(options);  // it refuses the kinds that always have one
+    svm.intercept = false;
+  }
   return svm;
 }
 

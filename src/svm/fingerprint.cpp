@@ -55,25 +55,29 @@ std::string kernel_text(const Kernel& kernel) {
 Fingerprint fingerprint_of(const Training& training, const SvmOptions& options) {
   const auto digest = [](const auto&... values) { return fmt::to_string(digest_of(packed(values...))); };
   const Basis& basis = options.basis;
-  return {{"other data", digest(training.split.total(), training.x.values.columns(), training.schema.categories,
-                                digest_of_numbers(training, training.x.values, training.x.fills),
-                                digest_of_numbers(training, training.y.values))},
-          {"other column names", digest(training.schema.features)},
-          {"other labels", digest(training.schema.classes)},
-          {"other weights", digest(digest_of_numbers(training, training.y.weights))},
-          {"another kind", std::string(name_of(options.kind))},
-          {"another kernel", kernel_text(options.kernel)},
-          {"another cost", digest(options.cost)},
-          {"another nu", digest(options.nu)},
-          {"another epsilon", digest(options.epsilon)},
-          {"other class weights", digest(options.class_weights.balanced, options.class_weights.by_label)},
-          {"another choice of probability", digest(options.probability)},
-          {"another tol", digest(options.tol)},
-          {"another gap", digest(options.gap.value_or(0))},
-          {"another basis", digest(basis.parts, basis.features, basis.callable.names, kernel_text(basis.kernel))},
-          {"another scaling", digest(options.scale)},
-          {"another solver", digest(options.solver)},
-          {"another seed", digest(training.runtime.seed())}};
+  // A basis without these keeps the digest that it had before they existed, so that its checkpoints still resume.
+  const bool has_later = !basis.formula.empty() || !basis.ranges.empty() || !basis.knots.empty();
+  const std::string later = has_later ? digest(basis.formula, basis.ranges, basis.knots) : "";
+  return {
+      {"other data", digest(training.split.total(), training.x.values.columns(), training.schema.categories,
+                            digest_of_numbers(training, training.x.values, training.x.fills),
+                            digest_of_numbers(training, training.y.values))},
+      {"other column names", digest(training.schema.features)},
+      {"other labels", digest(training.schema.classes)},
+      {"other weights", digest(digest_of_numbers(training, training.y.weights))},
+      {"another kind", std::string(name_of(options.kind))},
+      {"another kernel", kernel_text(options.kernel)},
+      {"another cost", digest(options.cost)},
+      {"another nu", digest(options.nu)},
+      {"another epsilon", digest(options.epsilon)},
+      {"other class weights", digest(options.class_weights.balanced, options.class_weights.by_label)},
+      {"another choice of probability", digest(options.probability)},
+      {"another tol", digest(options.tol)},
+      {"another gap", digest(options.gap.value_or(0))},
+      {"another basis", digest(basis.parts, basis.features, basis.callable.names, kernel_text(basis.kernel)) + later},
+      {"another scaling", digest(options.scale)},
+      {"another solver", digest(options.solver)},
+      {"another seed", digest(training.runtime.seed())}};
 }
 
 }  // namespace gramian::detail

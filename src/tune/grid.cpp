@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engines/feature_space.hpp"
+#include "options/formula/outline.hpp"
 #include "options/model_options.hpp"
 #include "options/search_lists.hpp"
 #include "support/text.hpp"
@@ -64,7 +65,7 @@ std::vector<Candidate> make_grid(const ModelOptions& options, const Search& sear
       option.set(candidate.options, found->second);
       candidate.trial.options[option.name] = trial_value(found->second);
     }
-    std::visit([](const auto& own) { own.check(); }, candidate.options);
+    std::visit([](auto& own) { (own = with_formulas_intercept(own)).check(); }, candidate.options);
   }
   for (const auto& [option, used] : is_used) {
     if (!used) fail<OptionError>("this {} has no `{}` to search", name_of(kind_of(options)), option->cpp);

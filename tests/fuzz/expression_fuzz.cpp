@@ -1,5 +1,5 @@
 // --feature. What compiles is run as well, in both precisions.
-#include "basis/expression.hpp"
+#include "options/formula/expression.hpp"
 
 #include <array>
 
@@ -8,8 +8,7 @@
 void fuzz(std::string_view input) {
   using namespace gramian;
   test::attempt([&] {
-    const std::vector steps = detail::compile_expression(
-        input, [](std::string_view name) { return backend::Step{backend::Operation::input, std::ssize(name)}; });
+    const std::vector steps = detail::parse_expression({"the feature", std::string(input)}).steps;
     int height = 0;
     for (const backend::Step& step : steps) {
       height += 1 - operands(step.operation);

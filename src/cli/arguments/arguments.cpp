@@ -67,6 +67,7 @@ void add_job_options(CLI::App& app, Job& job) {
       ->type_name("A,B");
   add_choice<Unknown>(app, "--unknown", {"error", "average"}, job.read.unknown,
                       "What a level that the fit never saw does, in rows to be predicted (error)");
+  add_text(app, "--where", "CONDITION", job.read.where, "Read only the rows that meet it, such as 'month <= 9'");
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 
@@ -118,6 +119,7 @@ void add_tune_options(CLI::App& app, TuneCommand& command, ModelArguments& model
 void finish_search(const CLI::App& app, TuneCommand& command, const ModelArguments& model) {
   Search& search = command.search;
   command.options = choose_options(model, search, command.warnings);
+  command.job.read.formula = detail::basis_of(command.options).formula;
   // One basis is a setting, like the kernel, and leaves the range to be chosen.
   if (search.basis.size() == 1) search.basis.clear();
   search.groups_are_folds = app.count("--fold-column") > 0;
@@ -263,6 +265,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   check_level(predict_command.interval.value_or(plot_command.interval));
   if (fit.parsed()) {
     fit_command.options = choose_options(model, fit_command.warnings);
+    fit_command.job.read.formula = detail::basis_of(fit_command.options).formula;
     require_svm(fit, detail::kind_of(fit_command.options));
     require_positive("--checkpoint-seconds", checkpoint.seconds);
     if (saves->count() > 0) fit_command.checkpoint = checkpoint;

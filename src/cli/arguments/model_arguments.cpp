@@ -87,7 +87,8 @@ struct Usage {
 
 std::string help_of(const Option& option, const Usage& usage) {
   const ValueType type = option.type();
-  const bool has_default = type != ValueType::flag && type != ValueType::texts && type != ValueType::class_weights;
+  const bool has_default = type != ValueType::flag && type != ValueType::texts && type != ValueType::class_weights &&
+                           !usage.defaults().empty();
   const std::string kinds = option.section == detail::Section::fitting ? list_kinds(option) : "";
   return option.help + (has_default ? fmt::format(" ({})", usage.defaults()) : "") +
          (kinds.empty() ? "" : ". For " + kinds);

@@ -8,6 +8,7 @@
 #include "cli/report/report.hpp"
 #include "cli/report/scores.hpp"
 #include "cli/terminal.hpp"
+#include "options/formula/outline.hpp"
 #include "options/kernels.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -91,6 +92,7 @@ Data read_with_groups(Context& context, const TuneCommand& command, std::vector<
   options = job.read;
   options.target = command.group_column;
   options.target_file.clear();
+  if (!options.formula.empty()) options.formula = detail::with_target_as_term(options.formula);
   const Targets column = read_data(context, job.data, options).y;
   if (column.size() != data.x.rows()) {
     fail("{}: column {} gives {} for {}; every row needs a group and a target", job.data, quote(command.group_column),

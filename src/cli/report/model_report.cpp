@@ -25,6 +25,7 @@ Json model_keys(const Model& model) {
               {"categories", categories(model)},
               {"target", target_name(model)},
               {"equation", equation(model)}};
+  if (!model.formula().empty()) object["formula"] = model.formula();
   if (!model.classes().empty()) object["classes"] = list(model.classes());
   if (const std::optional kernel = model.kernel()) {
     object.update({{"kernel", detail::entry_of(*kernel).name}, {"support_vectors", model.support_rows().size()}});
@@ -48,6 +49,7 @@ Json model_keys(const Model& model) {
 
 std::string model_text(const Model& model) {
   return fmt::format("{} on {}\n", model.kind(), counted(std::ssize(model.features()), "feature")) +
+         (model.formula().empty() ? "" : line("formula", "{}", escape_controls(model.formula()))) +
          list_line("features", model.features()) + category_line(model) + list_line("classes", model.classes()) +
          (!model.kernel() ? "" : line("support vectors", "{}", model.support_rows().size())) + "\n" + equation(model);
 }

@@ -51,6 +51,7 @@ std::optional<TableShape> arff_shape(const TextFile& file) {
   const std::string_view rows = file.from_line(shape.first_line).text;
   const std::size_t first_quote = rows.find_first_of("'\"");
   shape.dialect.quote = first_quote == std::string_view::npos ? '\'' : rows[first_quote];
+  shape.dates.resize(shape.width());
   shape.blank.resize(shape.width());
   shape.units.resize(shape.width());
   return shape;

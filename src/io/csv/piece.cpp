@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "io/csv/records.hpp"
+#include "support/dates.hpp"
+#include "support/unicode.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -17,7 +19,7 @@ class PieceReader {
   TablePiece read(Records& records) && {
     while (records.next()) {
       line_ = records.line();
-      const bool is_row = take_cells(records);
+      const bool is_row = take_cells(records) && meets_condition();
       piece_.other_lines += records.last_line() - line_ + (is_row ? 0 : 1);
       if (is_row) read_row();
     }
@@ -65,8 +67,40 @@ class PieceReader {
         c != no_column && piece_.weights.emplace_back(number(c, piece_.marks)) < 0 && !will_be_dropped()) {
       plan_.file.fail_at(line_, "the weight {} in column {} is negative", cells_[c], name(c));
     }
+    if (plan_.formula.target) piece_.targets.push_back(computed_target(*plan_.formula.target));
     if (layout.target == no_column) return;
     piece_.targets.push_back(plan_.text_target ? text(layout.target, piece_.labels) : numeric_target(layout.target));
+  }
+
+  // Reads an expression's cells into operands_. It returns the first of their columns that has no number, if any.
+  Index read_operands(const RowExpression& expression, DecimalMarks& marks) {
+    operands_.clear();
+    for (const auto& [column, wanted] : expression.cells) {
+      const double value = !wanted           ? number_or_nan(column, marks)
+                           : is_hole(column) ? hole
+                                             : static_cast<double>(folded(cells_[column]) == *wanted);
+      if (std::isnan(value)) return column;
+      operands_.push_back(value);
+    }
+    return no_column;
+  }
+
+  // As in R, a row does not meet a condition that a hole leaves undecided.
+  bool meets_condition() {
+    if (!plan_.formula.condition) return true;
+    const Index lacking = read_operands(*plan_.formula.condition, piece_.marks);
+    if (lacking != no_column && !is_hole(lacking)) refuse_word(lacking);
+    return lacking == no_column && std::abs(plan_.formula.condition->value(operands_)) > 0;
+  }
+
+  double computed_target(const RowExpression& target) {
+    const Index lacking = read_operands(target, plan_.for_model ? piece_.target_marks : piece_.marks);
+    if (lacking != no_column) return !plan_.for_model ? not_a_number(lacking) : is_hole(lacking) ? hole : unreadable;
+    const double value = target.value(operands_);
+    if (std::isfinite(value)) return value;
+    if (plan_.for_model || will_be_dropped()) return hole;
+    plan_.file.fail_at(line_, "the target {} is {}; --where can leave such rows out", quote(target.text),
+                       std::isnan(value) ? "not a number" : "infinite");
   }
 
   double numeric_target(Index column) {
@@ -78,12 +112,17 @@ class PieceReader {
   }
 
   double number(Index column, DecimalMarks& marks) {
-    const double value = plan_.has_plain_numbers ? marks.read(line_, cells_[column]) : special_number(column, marks);
+    const double value = number_or_nan(column, marks);
     return std::isnan(value) ? not_a_number(column) : value;
+  }
+
+  double number_or_nan(Index column, DecimalMarks& marks) const {
+    return plan_.has_plain_numbers ? marks.read(line_, cells_[column]) : special_number(column, marks);
   }
 
   double special_number(Index column, DecimalMarks& marks) const {
     if (is_numeric_hole(column)) return hole;
+    if (plan_.formula.is_date[column]) return parse_date(cells_[column]).value_or(hole);
     const std::string& unit = plan_.shape.units[column];
     return unit.empty() ? marks.read(line_, cells_[column]) : marks.read_amount(line_, cells_[column], unit);
   }
@@ -121,14 +160,18 @@ class PieceReader {
     const TableLayout& layout = plan_.layout;
     if (plan_.missing == Missing::drop && std::ranges::any_of(layout.features, [&](Index c) { return is_hole(c); }))
       return true;
-    return plan_.missing != Missing::error && !plan_.for_model && (is_hole(layout.target) || is_hole(layout.weights));
+    if (plan_.missing == Missing::error || plan_.for_model) return false;
+    const auto is_empty = [&](const RowExpression::Cell& cell) { return is_hole(cell.column); };
+    return is_hole(layout.target) || is_hole(layout.weights) ||
+           (plan_.formula.target && std::ranges::any_of(plan_.formula.target->cells, is_empty));
   }
 
   [[nodiscard]] double allowed_hole(Index column) const {
     const bool is_target = column == plan_.layout.target;
     if (plan_.allows_holes || (is_target && plan_.for_model)) return hole;
     const std::string_view cell = cells_[column];
-    const bool may_be_level = !plan_.for_model && !cell.empty() && !plan_.shape.numeric[column];
+    const bool may_be_level =
+        !plan_.for_model && !cell.empty() && !plan_.shape.numeric[column] && !plan_.formula.is_date[column];
     plan_.file.fail_at(
         line_, "column {} {}; {}{}", name(column), cell.empty() ? "is empty" : fmt::format("has no value ({})", cell),
         plan_.for_model ? "fit with `missing = Missing::mean` to have holes filled, or use `missing = Missing::drop`"
@@ -139,6 +182,11 @@ class PieceReader {
 
   [[noreturn]] void refuse_word(Index column) const {
     const std::string_view cell = cells_[column];
+    if (plan_.formula.is_date[column]) {
+      plan_.file.fail_at(line_,
+                         "column {} holds {}, which is not a date as ISO 8601 writes one, such as 2024-05-18 17:30",
+                         name(column), quote(cell));
+    }
     if (is_number(cell)) {
       const std::string& unit = plan_.shape.units[column];
       plan_.file.fail_at(line_, "column {} holds {}, and its other numbers {}; write them all alike", name(column),
@@ -166,6 +214,7 @@ class PieceReader {
   // The row in hand.
   Index line_ = 0;
   std::span<const std::string_view> cells_;
+  std::vector<double> operands_;
 };
 
 }  // namespace

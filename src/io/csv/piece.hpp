@@ -7,6 +7,7 @@
 
 #include "data/table.hpp"
 #include "io/csv/shape.hpp"
+#include "io/csv/table_formula.hpp"
 #include "io/decimal_marks.hpp"
 
 namespace gramian::detail {
@@ -16,6 +17,7 @@ struct TablePlan {
   const TextFile& file;
   const TableShape& shape;
   const TableLayout& layout;
+  TableFormula formula;
   // For each feature, its place among the categories, or no_column.
   std::vector<Index> category_of = {};
   Index categories = 0;
@@ -23,7 +25,7 @@ struct TablePlan {
   bool for_model = false;
   bool allows_holes = false;
   Missing missing = Missing::error;
-  // Whether no column has a unit, and no number stands for a hole.
+  // Whether no column has a unit or dates, and no number stands for a hole.
   bool has_plain_numbers = true;
 };
 
@@ -39,7 +41,8 @@ struct TablePiece {
   // A model's target has its own, since a fault there must not stop the prediction.
   DecimalMarks target_marks;
   std::vector<std::string> long_targets;
-  // The lines that are not empty and do not start a row: comments, repeated headers, and the rest of a long cell.
+  // The lines that are not empty and do not start a row: comments, repeated headers, the rest of a long cell, and
+  // rows that do not meet the condition.
   Index other_lines = 0;
   // The first line that repeats the header, or 0.
   Index repeated_header = 0;

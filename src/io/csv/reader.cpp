@@ -31,15 +31,21 @@ class TableReader {
  public:
   TableReader(const TextFile& file, const TableShape& shape, const TableLayout& layout, const ReadOptions& options,
               const Schema* schema)
-      : plan_{file, shape, layout}, threads_(options.threads), columns_(std::ssize(layout.features)) {
+      : plan_{file, shape, layout, TableFormula::of(file.name(), shape, layout, options, schema)},
+        threads_(options.threads),
+        columns_(std::ssize(layout.features)) {
     plan_.for_model = schema != nullptr;
     plan_.allows_holes = allows_holes(options.missing, schema);
     plan_.missing = options.missing;
-    plan_.has_plain_numbers = !file.holes().has_numbers() && std::ranges::all_of(shape.units, &std::string::empty);
+    plan_.has_plain_numbers = !file.holes().has_numbers() && std::ranges::all_of(shape.units, &std::string::empty) &&
+                              std::ranges::none_of(plan_.formula.is_date, std::identity{});
     plan_.text_target =
         layout.target != no_column && (schema != nullptr ? schema->text_classes : !shape.numeric[layout.target]);
     for (Index k = 0; k < columns_; ++k) {
-      const bool is_category = schema != nullptr ? schema->categories.contains(k) : !shape.numeric[layout.features[k]];
+      const Index c = layout.features[k];
+      const bool is_category = schema != nullptr ? schema->categories.contains(k)
+                                                 : (!shape.numeric[c] && !plan_.formula.is_date[c]) ||
+                                                       std::ranges::binary_search(plan_.formula.factors, k);
       plan_.category_of.push_back(is_category ? plan_.categories++ : no_column);
     }
   }
@@ -58,6 +64,11 @@ class TableReader {
     x.named = plan_.shape.has_header;
     x.file = plan_.file.name();
     for (const Index c : plan_.layout.features) x.names.push_back(plan_.shape.names[c]);
+    for (Index k = 0; k < columns_; ++k) {
+      if (plan_.category_of[k] == no_column && plan_.formula.is_date[x.layout.features[k]]) x.layout.dates.push_back(k);
+    }
+    x.layout.numbered = plan_.formula.numbered;
+    data_.factors = plan_.formula.factors;
     join_levels();
     join_targets();
     RowCensus census = join_rows();
@@ -85,9 +96,11 @@ class TableReader {
   }
 
   // Adds a piece's texts to the table's, and changes the numbers in its cells, which are `stride` apart, to match.
-  static void renumber(const DistinctTexts& own, DistinctTexts& all, double* cells, Index rows, Index stride) {
+  static void renumber(const DistinctTexts& own, DistinctTexts& all, double* cells, Index rows, Index stride,
+                       bool are_numbers = false) {
     std::vector<double> numbers;
-    for (const auto& [text, line] : own.all()) numbers.push_back(all.add(text, line));
+    for (const auto& [text, line] : own.all())
+      numbers.push_back(all.add(are_numbers ? number_as_level(text) : text, line));
     for (Index k = 0; k < rows * stride; k += stride) {
       if (!std::isnan(cells[k])) cells[k] = numbers[static_cast<Index>(cells[k])];
     }
@@ -98,7 +111,8 @@ class TableReader {
       if (plan_.category_of[k] == no_column) continue;
       DistinctTexts& all = data_.levels[k];
       for (Index p = 0; const TablePiece& piece : pieces_)
-        renumber(piece.levels[plan_.category_of[k]], all, cells_of(p++) + k, std::ssize(piece.lines), columns_);
+        renumber(piece.levels[plan_.category_of[k]], all, cells_of(p++) + k, std::ssize(piece.lines), columns_,
+                 std::ranges::count(plan_.formula.numbered, k) > 0);
     }
   }
 
@@ -112,6 +126,7 @@ class TableReader {
     }
     y.values = joined_column(&TablePiece::targets);
     if (plan_.layout.target != no_column) y.name = plan_.shape.names[plan_.layout.target];
+    if (plan_.formula.target) y.name = plan_.formula.target->text;
     if (plan_.layout.weights != no_column) y.weights = joined_column(&TablePiece::weights);
   }
 
@@ -172,6 +187,7 @@ ShapeHints hints_for(const ReadOptions& options, const Schema* schema) {
   for (const std::string& list : options.drop) {
     for (const auto item : std::views::split(list, ',')) hints.names.emplace_back(item.begin(), item.end());
   }
+  std::ranges::move(names_in_formulas(options), std::back_inserter(hints.names));
   hints.one_column_will_do = schema != nullptr ? schema->features.size() == 1
                                                : !options.target_file.empty() || lower_case(options.target) == "none";
   std::erase_if(hints.names, [](const std::string& name) { return name.empty() || parse<Index>(name); });
@@ -187,7 +203,10 @@ TableLayout find_layout(const TextFile& file, TableShape& shape, const ReadOptio
   if (schema != nullptr && (!schema->layout.scores_target || !options.target_file.empty())) layout.target = no_column;
   std::vector<Index> used = layout.features;
   if (layout.target != no_column) used.push_back(layout.target);
-  if (allows_holes(options.missing, schema)) judge_late_columns(file, used, shape);
+  std::ranges::copy(columns_of_expressions(shape, options, schema), std::back_inserter(used));
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  if (allows_holes(options.missing, schema) || !options.where.empty()) judge_late_columns(file, used, shape);
   std::vector<std::string> in_per_cent;
   for (const Index c : used) {
     if (schema == nullptr && shape.numeric[c] && shape.units[c] == "%") in_per_cent.push_back(shape.names[c]);

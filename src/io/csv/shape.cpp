@@ -10,6 +10,7 @@
 #include "io/amount.hpp"
 #include "io/csv/arff.hpp"
 #include "io/csv/sample.hpp"
+#include "support/dates.hpp"
 #include "support/unicode.hpp"
 
 namespace gramian::detail {
@@ -223,7 +224,7 @@ void read_header(const TextFile& file, const Record& header, const ShapeHints& h
   if (header.numbers < header.size()) shape.header = header.cells;
 }
 
-// Finds which columns are blank so far, and the unit of each.
+// Finds which columns are blank so far, which hold dates, and the unit of each.
 void survey_columns(const TextFile& file, std::span<const Record> records, TableShape& shape) {
   for (Index c = shape.margin; c < shape.margin + shape.width(); ++c) {
     std::vector<std::string_view> cells;
@@ -232,6 +233,8 @@ void survey_columns(const TextFile& file, std::span<const Record> records, Table
         cells.push_back(row.cells[c]);
     }
     shape.blank.push_back(cells.empty());
+    const auto is_date = [](std::string_view cell) { return parse_date(cell).has_value(); };
+    shape.dates.push_back(2 * std::ranges::count_if(cells, is_date) > std::ssize(cells));
     shape.units.push_back(common_unit(cells));
   }
 }
@@ -287,6 +290,7 @@ void judge_late_columns(const TextFile& file, std::vector<Index> columns, TableS
       const std::string_view cell = records.cells()[shape.margin + c];
       if (!file.holes().contains(cell)) ++(is_number(cell) ? numbers : words)[c];
       shape.numeric[c] = numbers[c] >= words[c];
+      shape.dates[c] = !shape.numeric[c] && (shape.dates[c] || parse_date(cell));
       if (shape.units[c].empty()) shape.units[c] = common_unit({&cell, 1});
     }
     std::erase_if(columns, [&](Index c) { return numbers[c] + words[c] >= enough; });

@@ -25,6 +25,8 @@ struct TableShape {
   std::vector<std::string> names;
   // Whether most of a column's cells are numbers.
   std::vector<bool> numeric;
+  // Whether most of them are dates.
+  std::vector<bool> dates;
   // The currency or the "%" that its numbers are written with, if any.
   std::vector<std::string> units;
   // Whether it has nothing but holes in those first records, so that its kind is not yet known.

@@ -30,7 +30,12 @@ void agree_on_kinds(const Group& all, TableShape& shape) {
   std::vector<int> in_words(shape.numeric.size());
   for (Index c = 0; c < shape.width(); ++c) in_words[c] = shape.numeric[c] ? 0 : 1;
   all.add_up(in_words);
-  for (Index c = 0; c < shape.width(); ++c) shape.numeric[c] = in_words[c] == 0;
+  std::vector<int> as_dates(shape.dates.begin(), shape.dates.end());
+  all.add_up(as_dates);
+  for (Index c = 0; c < shape.width(); ++c) {
+    shape.numeric[c] = in_words[c] == 0;
+    shape.dates[c] = as_dates[c] > 0;
+  }
 }
 
 // A share may end at a line break inside a quoted cell. The next share then reads as nonsense, so errors wait until
@@ -79,6 +84,8 @@ Table read_own_table(const SharedFile& shared, const TextFile& file, const ReadO
   }
   Table& table = rows.table;
   const Index count = table.x.values.rows();
+  if (!options.where.empty() && !shared.all.any(count > 0))
+    fail("{}: no row meets the condition {}", shared.name(), quote(options.where));
   shared.require_rows(count);
   if (!target_is_readable) table.y.values = {std::vector(count, unreadable), count, 1};
   table.x.layout.thousands = shared.all.greatest(shape.thousands);

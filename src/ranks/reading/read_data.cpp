@@ -2,6 +2,7 @@
 #include <gramian/data.hpp>
 
 #include "data/model_body.hpp"
+#include "options/formula/formula.hpp"
 #include "ranks/reading/own_rows.hpp"
 #include "ranks/reading/reconcile.hpp"
 #include "runtime/runtime.hpp"
@@ -16,6 +17,25 @@ Format format_of(const path& file) {
   const std::string extension = detail::data_extension(file);
   if (extension == ".npy") return Format::npy;
   return extension == ".csv" || extension == ".tsv" || extension == ".arff" ? Format::csv : Format::libsvm;
+}
+
+void check_formula_and_condition(const ReadOptions& options, const path& file, Format format) {
+  if (!options.where.empty() && format != Format::csv)
+    fail<OptionError>("where is for tables, and {} is not read as one; see --format", quote(file.string()));
+  if (!options.where.empty() && (!options.target_file.empty() || !options.weights_file.empty()))
+    fail<OptionError>("where cannot leave rows out of a file of targets or weights");
+  if (options.formula.empty()) return;
+  const std::optional left = detail::ParsedFormula::of(options.formula).left;
+  if (!left) return;
+  if (!options.target.empty() || !options.target_file.empty())
+    fail<OptionError>("the formula's left side is the target; give no other, or start the formula with ~");
+  if (format == Format::npy && !left->is_column())
+    fail<OptionError>("only a table's target can be an expression, and {} is an array", quote(file.string()));
+  if (format == Format::libsvm && lower_case(left->text) != "y") {
+    fail<OptionError>(
+        "{} is read as LIBSVM text, whose target is its label; start the formula with y ~, or see --format",
+        quote(file.string()));
+  }
 }
 
 void check(const ReadOptions& options, const path& file, Format format, bool for_model) {
@@ -47,6 +67,7 @@ Data read(const detail::Runtime* runtime, const path& file, ReadOptions options,
   const Format format = options.format.value_or(format_of(file));
   if (format == Format::libsvm && lower_case(options.target) == "none") options.target.clear();
   check(options, file, format, schema != nullptr);
+  check_formula_and_condition(options, file, format);
   options.threads =
       detail::threads_for(runtime != nullptr && options.threads == 0 ? runtime->resources().threads : options.threads);
   const detail::Group group = runtime != nullptr ? runtime->group() : detail::Group();
@@ -71,6 +92,7 @@ Data read_for(const detail::Runtime* runtime, const path& file, const Model& mod
                .encoding = options.encoding,
                .threads = options.threads,
                .holes = options.holes ? options.holes : schema.layout.holes,
+               .where = options.where,
                .unknown = options.unknown,
                .copy = options.copy},
               &schema);
