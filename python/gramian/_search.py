@@ -80,7 +80,7 @@ class GridSearchCV(model_selection.GridSearchCV):
             return False
         splitter = model_selection.check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         fold_of = _folds(splitter.split(x, y, groups), training.x.values.shape[0])
-        if fold_of is None:
+        if fold_of is None or _has_a_level_in_one_fold(training, fold_of):
             return False
         name, sign, power = metric
         self._report(candidates, sign * _score(estimators, training, fold_of, name) ** power)
@@ -133,6 +133,15 @@ def _folds(splits: Any, rows: int) -> Floats | None:
             return None
         fold_of[test] = fold
     return fold_of if (fold_of >= 0).all() else None
+
+
+def _has_a_level_in_one_fold(training: Training, fold_of: Floats) -> bool:
+    """That fold's fit never sees the level. A batch gives every fold the same terms, and so would not average it."""
+    for c in training.x.categories:
+        pairs = np.unique(np.column_stack([training.x.values[:, c], fold_of]), axis=0)
+        if (np.unique(pairs[:, 0], return_counts=True)[1] == 1).any():
+            return True
+    return False
 
 
 def _score(estimators: list[Estimator], training: Training, fold_of: Floats, metric: str) -> Floats:

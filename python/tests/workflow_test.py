@@ -36,9 +36,11 @@ def test_a_new_level_is_the_average_one():
     with pytest.raises(gramian.Error, match="Dent"):
         model.set_params(unknown="error").predict(HOMES.assign(town="Dent"))
 
+    rare = HOMES.assign(town=["Dent", *HOMES["town"][1:]])
     with pytest.warns(UserWarning, match="Dent"):
-        found = cross_val_score(gramian.SVR(), HOMES.assign(town=["Dent", *HOMES["town"][1:]]), PRICE, cv=KFold(3))
-    assert np.isfinite(found).all()
+        found = cross_val_score(gramian.BasisRegression(), rare, PRICE, cv=KFold(3))
+        search = gramian.GridSearchCV(gramian.BasisRegression(), {"alpha": [0]}, cv=KFold(3)).fit(rare, PRICE)
+    assert np.isfinite(found).all() and search.best_score_ == pytest.approx(found.mean())
 
 
 @pytest.mark.parametrize(

@@ -197,9 +197,11 @@ void match_levels(Table& table, Index column, std::span<const Spelling> all, con
     if (!is_stranger || pools) continue;
     const bool can_average = schema.level_weights.contains(column);
     if (unknown == Unknown::error || !can_average) {
-      fail("{}: column {} holds {}, which the fit never saw; it saw {}; {}--unknown average predicts such rows",
-           cell.place, quote(table.x.names[column]), quote(cell.text), listed(known),
-           can_average ? "" : "once this model of an earlier release is fitted again, ");
+      fail(
+          "{}: column {} holds {}, which the fit never saw; it saw {}; {}`unknown = Unknown::average` predicts such "
+          "rows",
+          cell.place, quote(table.x.names[column]), quote(cell.text), listed(known),
+          can_average ? "" : "once this model of an earlier release is fitted again, ");
     }
     if (strangers.empty()) first_place = cell.place;
     strangers.push_back(cell.text);

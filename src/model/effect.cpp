@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "backend/fault.hpp"
 #include "common/rows.hpp"
 #include "data/model_body.hpp"
 #include "ranks/row_split.hpp"
@@ -108,6 +109,8 @@ Effect find_effect(Context& context, const Model& model, const Features& x, Inde
     try {
       points = mean_answers(context, model, sample, level, quiet);
     } catch (const Cancelled&) {
+      throw;
+    } catch (const backend::DeviceFault&) {
       throw;
     } catch (const Error&) {
       points.assign(curves, {NAN, NAN, NAN});  // a term such as log(x − z) need not be defined away from the rows

@@ -126,10 +126,11 @@ TEST_F(FoundFiles, AFaultThatAModelDoesNotNeedDoesNotStopIt) {
   const Model model = classifier(table("a,y\n1,0\n2,1\n"));
   EXPECT_THAT(numbers(table("n,n,gr\366\337e,a\n1,\351,x,5\n", model)), ElementsAre(5));
   for (const Data& data : {table("a,y\n1.5,0\n2,tbd\n", model), table("a;y\n1.5;0,5\n2;1\n", model),
-                           libsvm("0 1:1.5\ntbd 1:2\n", model), libsvm("1:1.5\n1 1:2\n", model)}) {
+                           libsvm("0 1:1.5\ntbd 1:2\n", model)}) {
     EXPECT_THAT(numbers(data), ElementsAre(1.5, 2));
     EXPECT_THAT(data.x.warnings(), Contains(HasSubstr("nothing is scored")));
   }
+  EXPECT_THAT(numbers(libsvm("1:1.5\n1 1:2\n", model)), ElementsAre(1.5, testing::IsNan(), 2, 1));
   EXPECT_THAT([&] { libsvm("a,y\n1,0\n", model); }, fails_with("`format = Format::csv`"));
 }
 

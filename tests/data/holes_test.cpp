@@ -66,7 +66,7 @@ TEST_F(Holes, AnArraysAreItsNans) {
   EXPECT_THAT(numbers(read_data(path, {.missing = Missing::drop})), ElementsAre(1, 0, 5, 1));
   const Data filled = read_data(path, {.missing = Missing::mean});
   EXPECT_THAT(numbers(filled), ElementsAre(1, 0, 3, 1, 5, 1));
-  EXPECT_THAT(numbers(read_data(path, classifier(filled))), ElementsAre(1, 3, 5, 9));
+  EXPECT_THAT(numbers(read_data(path, classifier(filled))), ElementsAre(1, 0, 3, 1, 5, 1, 9, testing::IsNan()));
 }
 
 TEST_F(Holes, ASavedModelFillsThemAsItsFitDid) {

@@ -147,7 +147,7 @@ TEST_F(Reading, ATableIsMatchedToItsModel) {
   EXPECT_THAT(numbers(table("no,7,1,2\n", model)), ElementsAre(1, 2, 0));
   EXPECT_THAT(numbers(table("7,1,2\n", model)), ElementsAre(1, 2));
   EXPECT_THAT(numbers(table("1,2\n", model)), ElementsAre(1, 2));
-  EXPECT_THAT(numbers(table("a,b,y\n1,2,yes\n3,4,\n", model)), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(numbers(table("a,b,y\n1,2,yes\n3,4,\n", model)), ElementsAre(1, 2, 0, 3, 4, testing::IsNan()));
   EXPECT_THAT(table("a,b,y\n1,2,YES\n", model).x.warnings(), ElementsAre(HasSubstr("no class \"YES\"")));
   EXPECT_THAT([&] { table("no,7,,2\n", model); }, fails_with("is empty"));
   EXPECT_THAT([&] { table("a,c\n1,2\n", model); }, fails_with("no column \"b\""));

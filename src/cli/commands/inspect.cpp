@@ -73,7 +73,7 @@ Status run(const InspectCommand& command) {
   warn(data.x.warnings());
   Findings findings;
   if (can_be_scored(model, data))
-    findings.scores = evaluate(context, model, outcome.answers, data.y, outcome.decisions);
+    findings.scores = score_answers(context, model, data, outcome.answers, outcome.decisions, data.x.rows());
   if (command.importance) {
     if (!findings.scores) fail("{}: there is no target, and --importance compares scores", job.data);
     findings.importance = importance(context, model, data.x, data.y, command.metric, ProgressBar().control());

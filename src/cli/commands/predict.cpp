@@ -158,7 +158,8 @@ Status run(const PredictCommand& command, const Ranks& ranks) {
       lines.finish();
       relay.finish();
     });
-    if (is_scored) summary.scores = evaluate(context, model, predictor.answers, data.y, predictor.decisions);
+    if (is_scored)
+      summary.scores = score_answers(context, model, data, predictor.answers, predictor.decisions, summary.rows);
   };
   if (!group.is_first()) {
     produce({}, {});

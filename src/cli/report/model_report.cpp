@@ -104,7 +104,7 @@ std::string report(const Model& model, const PredictSummary& summary, bool json)
   }
   return fmt::format("predicted {} on {} in {:.3f} s", counted(summary.rows, "row"), summary.device,
                      summary.predict_seconds) +
-         score_text(model, summary.scores, summary.rows);
+         score_text(model, summary.scores, summary.rows) + largest_error_line(summary.scores);
 }
 
 std::string report(const Model& model, bool json) { return json ? dump(model_keys(model)) : model_text(model); }
@@ -122,7 +122,8 @@ std::string report(const Outcome& outcome, const Findings& findings, bool json) 
     for (const auto& [key, name, rows] : lists) object[key] = rows;
     return dump(object);
   }
-  std::string text = model_text(model) + "\non " + counted(x.rows(), "row") + score_text(model, found, x.rows());
+  std::string text = model_text(model) + "\non " + counted(x.rows(), "row") + score_text(model, found, x.rows()) +
+                     largest_error_line(found);
   if (importance) text += importance_text(model, *importance);
   if (!lists.empty() && outcome.has_targets()) text += "\n";
   for (const auto& [key, name, rows] : lists) text += row_line(name, rows);

@@ -13,7 +13,14 @@ std::vector<std::pair<Index, Index>> class_pairs(const Model& model) {
 bool can_hold_decisions(const Model& model, Index rows) {
   // 16 MiB, which is also what the library's own work space for predictions takes.
   constexpr Index most_decisions = Index{1} << 21;
-  return model.classes().size() <= 2 || has_class_scores(model) || rows * model.outputs() <= most_decisions;
+  return model.classes().size() <= 2 || rows * model.outputs() <= most_decisions;
+}
+
+Evaluation score_answers(Context& context, const Model& model, const Data& data, std::span<const double> answers,
+                         std::span<const double> decisions, Index all_rows) {
+  if (model.has_probabilities() && !can_hold_decisions(model, all_rows))
+    return evaluate(context, model, data.x, data.y);
+  return evaluate(context, model, answers, data.y, decisions);
 }
 
 Outcome::Outcome(Context& context, const Model& fitted, const Data& rows, const Control& control)

@@ -22,12 +22,16 @@ inline std::string target_name(const Model& model) {
 // The two classes of each output of an SVM.
 std::vector<std::pair<Index, Index>> class_pairs(const Model& model);
 
-// Whether there is room for the decision values of so many rows. An SVM of many classes has a great many for each.
+// Whether there is room for the decision values of so many rows.
 bool can_hold_decisions(const Model& model, Index rows);
 // Whether there is a target for each prediction. So there is where a rank has no rows.
 inline bool can_be_scored(const Model& model, const Data& data) {
   return data.y.size() == data.x.rows() * (model.classes().empty() ? model.outputs() : 1);
 }
+// The scores of these answers, on every rank. If the ranks' rows were too many to hold their decision values, the
+// log-loss takes a second pass.
+Evaluation score_answers(Context& context, const Model& model, const Data& data, std::span<const double> answers,
+                         std::span<const double> decisions, Index all_rows);
 
 struct Outcome {
   // It borrows the model and the rows.

@@ -86,8 +86,13 @@ std::string score_text(const Model& model, const std::optional<Evaluation>& foun
     return fmt::format(": accuracy {:.2f}%{}\n{}{}", 100 * own.accuracy, scored, score_table(model, *found),
                        confusion_table(model, own.confusion));
   }
-  return fmt::format(": RMSE {:.6g}{}\n{}  the largest error is {:.6g}, in row {}\n", own.rmse, scored,
-                     score_table(model, *found), own.max_error, own.worst_row + 1);
+  return fmt::format(": RMSE {:.6g}{}\n{}", own.rmse, scored, score_table(model, *found));
+}
+
+std::string largest_error_line(const std::optional<Evaluation>& found) {
+  if (!found || std::isnan(found->scores.max_error)) return {};
+  return fmt::format("  the largest error is {:.6g}, in row {}\n", found->scores.max_error,
+                     found->scores.worst_row + 1);
 }
 
 Json score_keys(const Model& model, const std::optional<Evaluation>& found) {

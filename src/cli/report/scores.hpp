@@ -13,6 +13,8 @@ namespace gramian::cli {
 // It goes on from the middle of a line, and ends that line even if there are no scores. `rows` is the number that were
 // predicted, where the report has told it.
 std::string score_text(const Model& model, const std::optional<Evaluation>& found, Index rows);
+// For a regression. It counts the rows that were predicted, so it does not suit a holdout.
+std::string largest_error_line(const std::optional<Evaluation>& found);
 Json score_keys(const Model& model, const std::optional<Evaluation>& found);
 
 std::string importance_text(const Model& model, const Importance& found);

@@ -49,9 +49,9 @@ void check(const ReadOptions& options, const path& file, Format format, bool for
   for (const std::string& word : options.holes.value_or(std::vector<std::string>{})) {
     if (!is_utf8(word)) fail<OptionError>("the hole {} is not UTF-8", quote(word));
   }
-  if (!options.copy.empty() && !for_model) fail<OptionError>("copy is for data that are read for a model");
+  if (!options.copy.empty() && !for_model) fail<OptionError>("`copy` is for data that are read for a model");
   if (!options.copy.empty() && format != Format::csv)
-    fail<OptionError>("copy is for tables, and {} is not read as one; see `format`", quote(file.string()));
+    fail<OptionError>("`copy` is for tables, and {} is not read as one; see `format`", quote(file.string()));
   if (format == Format::npy && options.header)
     fail<OptionError>("`header` is for tables, and {} is an array", quote(file.string()));
   if (format == Format::libsvm && (!options.target.empty() || !options.weights.empty() || options.header)) {
