@@ -1,10 +1,11 @@
-foreach(example first arrays)
+foreach(example first arrays formula)
   add_executable(example_${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)
   target_link_libraries(example_${example} PRIVATE gramian::gramian)
   add_test(NAME example.${example} COMMAND example_${example} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/v1)
 endforeach()
 set_tests_properties(example.first PROPERTIES PASS_REGULAR_EXPRESSION "svc on cpu: converged.*\nrose\n")
 set_tests_properties(example.arrays PROPERTIES PASS_REGULAR_EXPRESSION "x1.2 has the coefficient 1\nf.3. = 10\n")
+set_tests_properties(example.formula PROPERTIES PASS_REGULAR_EXPRESSION "^petal\nspecies=rose\nspecies=tulip\n72 rows\n")
 
 # The programs that read examples/data, each with what the manual says that it shows.
 function(gramian_lesson name expected)

@@ -15,7 +15,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")  # gramian's warnings are not for nanobind's sources
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
-                    src/data.cpp src/fitting.cpp src/model.cpp src/module.cpp src/options.cpp src/svm_layout.cpp)
+                    src/data.cpp src/fitting.cpp src/formula.cpp src/model.cpp src/module.cpp src/options.cpp
+                    src/svm_layout.cpp)
 target_link_libraries(_native PRIVATE gramian::gramian)
 
 # The table of options is in gramian_support, which the library does not export.

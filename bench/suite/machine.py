@@ -18,6 +18,7 @@ PACKAGES = (
     "scipy",
     "pandas",
     "pyarrow",
+    "statsmodels",
     "skglm",
     "liblinear-multicore",
     "cuml",

@@ -19,6 +19,7 @@ from . import _native
 from ._devices import context_for
 from ._facts import Effect, ModelFacts
 from ._features import Rows, check_rows, gpu_of, on_host
+from ._formula import Chosen, choose_for_model, choose_to_fit, target_of
 from ._targets import Classes, check_numbers, check_weights, labels_of, numbers
 from ._types import ClassWeight, Data, Floats, Labels, Options
 
@@ -39,9 +40,12 @@ class Training:
     # A regression has the first, and a classifier the second.
     y: Floats | None = None
     classes: Classes | None = None
+    # The same y, where the library has computed it from a formula, and so knows its name.
+    computed: _native.Targets | None = None
 
     def targets(self) -> _native.Targets:
         plain = self.classes.native() if self.classes else _native.Targets() if self.y is None else numbers(self.y)
+        plain = self.computed or plain
         return plain if self.weights is None else plain.with_weights(self.weights)
 
 
@@ -57,6 +61,9 @@ class Estimator(BaseEstimator):
         The feature map that is applied first, such as "poly:2", "spline:8" or "nystrom:500".
     scale : "none", "standard" or "range"
         What is done to each numeric column before the basis.
+    formula : str
+        The target and the terms at once, such as "log(price) ~ spline(size, 8) + town", in place of `basis`. X is then
+        a frame, of which only the named columns are used, and fit needs no y.
     unknown : "average" or "error"
         What a level that the fit never saw does. "average" takes it as its column's average level, and warns.
 
@@ -71,6 +78,7 @@ class Estimator(BaseEstimator):
     device: str = "auto"
     basis: str = "linear"
     scale: Literal["none", "standard", "range"] = "none"
+    formula: str = ""
     unknown: Literal["average", "error"] = "average"
 
     _kind: ClassVar[str]
@@ -147,19 +155,29 @@ class Estimator(BaseEstimator):
         return True
 
     def _forget(self) -> None:
-        for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
+        for name in [name for name in vars(self) if name.endswith("_") or name in ("_model", "_accumulator")]:
             delattr(self, name)
 
     def _check(self, x: Data, y: Data, sample_weight: Data) -> Training:
+        return self._training(x, y, sample_weight, in_chunks=False)
+
+    def _training(self, x: Data, y: Data, sample_weight: Data, *, in_chunks: bool) -> Training:
+        """A chunk is checked against the model of the earlier ones, if there is one."""
         tags = get_tags(self).target_tags
+        model = vars(self).get("_model") if in_chunks else None
+        chosen, computed = Chosen(x, {}), None
+        if formula := model.formula if model else self.formula:
+            y, computed = target_of(formula, x, y)
+            chosen = choose_for_model(model, x, "error") if model else choose_to_fit(formula, x, in_chunks)
         if y is None and tags.required:
             raise _native.Error(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        rows = check_rows(self, x, None)
+        rows = check_rows(self, chosen.frame, model, coded=chosen.coded, in_chunks=in_chunks)
         return Training(
             rows,
             check_weights(sample_weight, rows.values.shape[0]),
             check_numbers(y, several=tags.multi_output) if is_regressor(self) else None,
             Classes(y) if is_classifier(self) else None,
+            computed,
         )
 
     def _options(self, training: Training) -> Options:
@@ -183,15 +201,19 @@ class Estimator(BaseEstimator):
     def _solve(self, training: Training, options: Options) -> _native.Model:
         with self._context(training.x, self._seed()) as context:
             model, self.summary_ = _native.fit(context, options, training.x.native(), training.targets())
+        self._report_fit()
+        return model
+
+    def _report_fit(self) -> None:
         if getattr(self, "verbose", False):
             print(self.summary_["brief"])
         for text in self.summary_["warnings"]:
-            warnings.warn(text, FitWarning if self.summary_["converged"] else ConvergenceWarning, stacklevel=4)
-        return model
+            warnings.warn(text, FitWarning if self.summary_["converged"] else ConvergenceWarning, stacklevel=5)
 
     def _rows_to_predict(self, x: Data) -> Rows:
         check_is_fitted(self)
-        return check_rows(self, x, self._model)
+        chosen = choose_for_model(self._model, x, self.unknown) if self._model.formula else Chosen(x, {})
+        return check_rows(self, chosen.frame, self._model, coded=chosen.coded)
 
     def _ask(self, question: Question[Result], x: Data) -> Result:
         rows = self._rows_to_predict(x)

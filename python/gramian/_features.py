@@ -66,14 +66,26 @@ def _detached(array: Data) -> Data:
     return array.detach() if getattr(array, "requires_grad", False) else array
 
 
-def check_rows(estimator: Any, x: Data, model: _native.Model | None) -> Rows:
-    """Checks X as scikit-learn does: against `model`, or for a fit, which records X's width and names."""
-    categories: dict[int, list[str]] = {}
+def check_rows(
+    estimator: Any,
+    x: Data,
+    model: _native.Model | None,
+    *,
+    coded: dict[int, list[str]] | None = None,
+    in_chunks: bool = False,
+) -> Rows:
+    """Checks X as scikit-learn does: against `model`, or for a fit, which records X's width and names.
+
+    The columns of `coded` hold their levels' positions already. `in_chunks` says that X is one of several to be fitted.
+    """
+    categories = dict(coded or {})
     if estimator.unknown not in ("average", "error"):
         raise _native.OptionError(f"unknown must be 'average' or 'error'; got {estimator.unknown!r}")
-    averages = estimator.unknown == "average"
-    if columns := columns_of(x):
-        x, categories = _code_categories(x, columns, model, averages)
+    unknown = "error" if in_chunks else estimator.unknown
+    if (columns := columns_of(x)) and (not model or len(columns) == len(model.features())):
+        others = {c: column for c, column in enumerate(columns) if c not in categories}
+        x, found = _code_categories(x, others, model, unknown, in_chunks)
+        categories |= found
     checks: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
     if gpu_of(x) is not None:
         if len(x.shape) != 2:
@@ -81,44 +93,43 @@ def check_rows(estimator: Any, x: Data, model: _native.Model | None) -> Rows:
         checks = {"skip_check_array": True}
     x = validate_data(estimator, x, reset=model is None, **checks)
     if model and not categories and isinstance(x, np.ndarray):
-        x = _code_numbered_levels(x, model, averages)
+        x = _code_numbered_levels(x, model, unknown)
     return Rows(x, [] if model else list(getattr(estimator, "feature_names_in_", [])), categories)
 
 
 def _code_categories(
-    frame: Data, columns: list[Column], model: _native.Model | None, averages: bool
+    frame: Data, columns: dict[int, Column], model: _native.Model | None, unknown: str, in_chunks: bool
 ) -> tuple[Data, dict[int, list[str]]]:
     """A frame with each category's cells replaced by their levels' positions, and those levels."""
-    if model and len(columns) != len(model.features()):
-        return frame, {}
     categories, codes = {}, {}
-    for c, column in enumerate(columns):
+    for c, column in columns.items():
         known = model.levels(c) if model else []
         if not (column.may_be_text or _are_numbers(known)):
             continue
         cells = column.cells()
-        if levels := known if model else _levels_in(column, cells):
-            categories[c], codes[c] = levels, _codes(cells, levels, repr(column.name), averages)
+        if levels := known if model else _levels_in(column, cells, in_chunks):
+            categories[c], codes[c] = levels, code_cells(cells, levels, repr(column.name), unknown)
     return with_columns(frame, codes), categories
 
 
-def _code_numbered_levels(x: Data, model: _native.Model, averages: bool) -> Data:
+def _code_numbered_levels(x: Data, model: _native.Model, unknown: str) -> Data:
     """The same for an array. Where a model's levels are numbers, the array holds those, and not their positions."""
     columns = [c for c in range(x.shape[1]) if (levels := model.levels(c)) and _are_numbers(levels)]
     coded = x.copy() if columns else x
     for c in columns:
-        coded[:, c] = _codes(x[:, c].tolist(), model.levels(c), str(c), averages)
+        coded[:, c] = code_cells(x[:, c].tolist(), model.levels(c), str(c), unknown)
     return coded
 
 
-def _codes(cells: list[Any], levels: list[str], column: str, averages: bool) -> Floats:
-    """With `averages`, a level that the fit never saw is taken as the column's average one."""
+def code_cells(cells: list[Any], levels: list[str], column: str, unknown: str) -> Floats:
+    """A level that the fit never saw is an "error", the column's "average" one, or joins a formula's "pool"."""
     positions = {level: k for k, level in enumerate(levels)}
     codes = {cell: positions.get(_spelling(cell), _native.UNKNOWN_LEVEL) for cell in dict.fromkeys(cells)}
     if None in codes:
         raise _native.Error(f"column {column} has a missing cell, which is not one of its levels")
-    if strangers := [cell for cell, code in codes.items() if code == _native.UNKNOWN_LEVEL]:
-        if not averages:
+    strangers = [cell for cell, code in codes.items() if code == _native.UNKNOWN_LEVEL]
+    if strangers and unknown != "pool":
+        if unknown == "error":
             raise _native.Error(f"column {column} holds {strangers[0]!r}, which is not one of its levels")
         more = f" and {len(strangers) - 1} more" if len(strangers) > 1 else ""
         text = f"column {column} holds {strangers[0]!r}{more}, which the fit never saw"
@@ -138,7 +149,7 @@ def _are_numbers(texts: list[str]) -> bool:
         return False
 
 
-def _levels_in(column: Column, cells: list[Any]) -> list[str]:
+def _levels_in(column: Column, cells: list[Any], with_declared: bool) -> list[str]:
     """Empty unless the column holds words, or its type says that it is a category."""
     distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
     are_words = all(isinstance(cell, str) for cell in distinct)
@@ -152,5 +163,10 @@ def _levels_in(column: Column, cells: list[Any]) -> list[str]:
             UserWarning,
             stacklevel=2,
         )
+    return sorted_levels(distinct + column.declared_levels() if with_declared else distinct)
+
+
+def sorted_levels(cells: list[Any]) -> list[str]:
+    distinct = [cell for cell in dict.fromkeys(cells) if cell is not None]
     are_numbers = all(isinstance(cell, int | float) for cell in distinct)
     return [_spelling(cell) for cell in sorted(distinct, key=None if are_numbers else str)]

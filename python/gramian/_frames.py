@@ -12,6 +12,7 @@ class Column(NamedTuple):
     # Whether its type can hold words, and whether its type says that it is a category.
     may_be_text: bool
     is_category: bool
+    is_date: bool
     source: Data
 
     def cells(self) -> list[Any]:
@@ -20,6 +21,10 @@ class Column(NamedTuple):
             return list(self.source.astype(object).where(self.source.notna(), None))
         cells = self.source.to_pylist() if hasattr(self.source, "to_pylist") else self.source.to_list()
         return [None if isinstance(cell, float) and np.isnan(cell) else cell for cell in cells]
+
+    def declared_levels(self) -> list[Any]:
+        """Those that a pandas category's type lists, whether or not a cell has them."""
+        return list(self.source.cat.categories) if self.is_category and hasattr(self.source, "iloc") else []
 
 
 def _package_of(x: Data) -> str:
@@ -30,7 +35,10 @@ def columns_of(x: Data) -> list[Column] | None:
     """None unless x is such a frame or table."""
     package = _package_of(x)
     if package == "pandas" and x.ndim == 2:
-        return [Column(name, c.dtype.kind in "OU", c.dtype.name == "category", c) for name, c in x.items()]
+        return [
+            Column(name, c.dtype.kind in "OU", c.dtype.name == "category", c.dtype.kind == "M", c)
+            for name, c in x.items()
+        ]
     if package == "polars" and hasattr(x, "get_columns"):
         typed = [(c.name, str(c.dtype), c) for c in x.get_columns()]
     elif package == "pyarrow" and hasattr(x, "column_names"):
@@ -39,7 +47,19 @@ def columns_of(x: Data) -> list[Column] | None:
         return None
     categories = ("Categorical", "Enum", "dictionary")
     texts = (*categories, "String", "string", "large_string")
-    return [Column(name, kind.startswith(texts), kind.startswith(categories), c) for name, kind, c in typed]
+    dates = ("Date", "date", "timestamp")
+    return [
+        Column(name, kind.startswith(texts), kind.startswith(categories), kind.startswith(dates), c)
+        for name, kind, c in typed
+    ]
+
+
+def only_columns(x: Data, positions: list[int]) -> Data:
+    """A frame or table like x, with the columns at these positions."""
+    package = _package_of(x)
+    return (
+        x.iloc[:, positions] if package == "pandas" else x[:, positions] if package == "polars" else x.select(positions)
+    )
 
 
 def with_columns(x: Data, numbers: dict[int, Floats]) -> Data:

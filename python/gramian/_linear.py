@@ -1,9 +1,10 @@
 """The models that are linear in a basis: least squares, logistic regression and discriminant analysis."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -47,6 +48,8 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
         The first factorisation to try. Where it would lose digits, the next is taken.
     errors : "classical" or "robust"
         The standard errors. Robust ones, by HC3, allow the noise to differ from row to row.
+    ranges, knots : dict, optional
+        By a column's name, its (least, greatest) values, or its splines' knots, in place of those that the rows give.
     kernel, gamma, degree, coef0
         The kernel that the bases "nystrom" and "random-fourier" approximate.
 
@@ -63,6 +66,8 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
     fit_intercept: bool = True
     solver: Literal["auto", "cholesky", "qr", "svd"] = "auto"
     errors: Literal["classical", "robust"] = "classical"
+    ranges: Mapping[str, tuple[float, float]] | None = None
+    knots: Mapping[str, Sequence[float]] | None = None
     kernel: str = "rbf"
     gamma: Gamma = "scale"
     degree: int = 3
@@ -70,6 +75,32 @@ class BasisRegression(MultiOutputMixin, RegressorMixin, Estimator):
     random_state: RandomState = None
 
     _kind = "least-squares"
+
+    def partial_fit(self, X: Data, y: Data = None, sample_weight: Data = None, *, forget: float = 1.0) -> Self:
+        """Adds these rows to those of the earlier calls, whose weights are first multiplied by `forget`.
+
+        The result is that of fit on all of them. The first call settles the parameters, the scaling and the levels,
+        among which a pandas category's are all that its type lists. It settles the knots too, unless `ranges` or
+        `knots` gives them.
+        """
+        if self.__sklearn_is_fitted__() and "_accumulator" not in vars(self):
+            self._training(X, y, sample_weight, in_chunks=True)
+            warnings.warn("a model from fit or load keeps no rows, so partial_fit starts afresh", stacklevel=2)
+            self._forget()
+        training = self._training(X, y, sample_weight, in_chunks=True)
+        earlier: _native.Accumulator = vars(self).get("_accumulator") or _native.Accumulator(self._options(training))
+        with self._context(training.x, self._seed()) as context:
+            later, (model, self.summary_) = earlier.with_chunk(context, training.x.native(), training.targets(), forget)
+        self._accumulator: _native.Accumulator = later
+        self._adopt(model, training)
+        self._report_fit()
+        return self
+
+    def _own_options(self, training: Training) -> Options:
+        given = {"ranges": self.ranges, "knots": self.knots}
+        return {
+            name: {c: [float(v) for v in values] for c, values in each.items()} for name, each in given.items() if each
+        }
 
     def predict(self, X: Data) -> Floats:
         """The value for each row, with a column for each target if y had columns."""

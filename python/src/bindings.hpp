@@ -8,6 +8,7 @@ namespace gramian::python {
 void bind_data(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
 void bind_options(nanobind::module_& module);
+void bind_formula(nanobind::module_& module);
 void bind_fitting(nanobind::module_& module);
 
 }  // namespace gramian::python

@@ -129,11 +129,44 @@ nb::tuple tune_any(Context& context, const nb::dict& given, const nb::dict& list
   return nb::make_tuple(trials, warnings_of(tuning.summary));
 }
 
+void start_accumulator(Accumulator* self, const nb::dict& given) {
+  new (self) Accumulator(naming_parameters(detail::Kind::least_squares,
+                                           [&] { return Accumulator(std::get<LeastSquares>(model_options(given))); }));
+}
+
+// It leaves `earlier` as it is, so that a chunk that fails loses nothing.
+nb::tuple with_chunk(const Accumulator& earlier, Context& context, const Borrowing<Features>& x,
+                     const Borrowing<Targets>& y, double forget) {
+  Accumulator later = earlier;
+  const Fit fitted = naming_parameters(detail::Kind::least_squares, [&] {
+    return interruptible([&](const Control& control) {
+      later.forget(forget);
+      later.add(context, x.value, y.value, control);
+      return later.solve(context, control);
+    });
+  });
+  return nb::make_tuple(std::move(later), report(fitted));
+}
+
+nb::bytes state_of_accumulator(const Accumulator& accumulator) {
+  const std::vector bytes = accumulator.to_bytes();
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+void restore_accumulator(Accumulator& accumulator, const nb::bytes& state) {
+  new (&accumulator) Accumulator(Accumulator::from_bytes({static_cast<const std::byte*>(state.data()), state.size()}));
+}
+
 }  // namespace
 
 void bind_fitting(nb::module_& module) {
   module.def("fit", &fit_any);
   module.def("tune", &tune_any);
+  nb::class_<Accumulator>(module, "Accumulator")
+      .def("__init__", &start_accumulator)
+      .def("with_chunk", &with_chunk)
+      .def("__getstate__", &state_of_accumulator)
+      .def("__setstate__", &restore_accumulator);
 }
 
 }  // namespace gramian::python

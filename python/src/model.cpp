@@ -176,6 +176,7 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_prop_ro("kind", &Model::kind)
       .def_prop_ro("has_probabilities", &Model::has_probabilities)
+      .def_prop_ro("formula", &Model::formula)
       .def_prop_ro("target", &Model::target)
       .def_prop_ro("kernel", &kernel_facts)
       .def_prop_ro("tol", &Model::tol)

@@ -38,5 +38,6 @@ NB_MODULE(_native, module) {
   python::bind_data(module);
   python::bind_model(module);
   python::bind_options(module);
+  python::bind_formula(module);
   python::bind_fitting(module);
 }

@@ -10,6 +10,7 @@
 #include "bindings.hpp"
 #include "options/kernels.hpp"
 #include "options/search_lists.hpp"
+#include "support/text.hpp"
 
 namespace gramian::python {
 namespace {
@@ -47,13 +48,32 @@ nb::dict in_use(const nb::dict& given) {
       const char* key = option.python.c_str();
       if (!given.contains(key) || !option.applies_to(options)) continue;
       used[key] = given[key];
-      // Only these two decide which of the others apply.
-      if (option.name != "basis" && option.name != "kernel") continue;
+      // Only these decide which of the others apply.
+      if (option.name != "basis" && option.name != "formula" && option.name != "kernel") continue;
       values[option.name] = to_value(option, given[key]);
       options = make_options(kind, values, no_warnings);
     }
+    for (const char* key : {"ranges", "knots"}) {
+      if (given.contains(key)) used[key] = given[key];
+    }
     return used;
   });
+}
+
+// They are not in the table of options, since the command line has no use for them.
+void take_ranges_and_knots(const nb::dict& given, Basis& basis) {
+  using ByColumn = std::map<std::string, std::vector<double>>;
+  const auto by_column = [&](const char* key) {
+    ByColumn lists;
+    if (given.contains(key) && !nb::try_cast(given[key], lists))
+      throw OptionError(fmt::format("{} must give numbers for the name of each column", key));
+    return lists;
+  };
+  basis.knots = by_column("knots");
+  for (const auto& [column, ends] : by_column("ranges")) {
+    if (ends.size() != 2) fail<OptionError>("the range of {} must be two numbers", quote(column));
+    basis.ranges[column] = {ends[0], ends[1]};
+  }
 }
 
 template <class Items, class Name>
@@ -73,7 +93,9 @@ ModelOptions model_options(const nb::dict& given) {
     if (given.contains(option.python.c_str())) values[option.name] = to_value(option, given[option.python.c_str()]);
   }
   std::vector<std::string> no_warnings;
-  return make_options(kind_in(given), values, no_warnings);
+  ModelOptions options = make_options(kind_in(given), values, no_warnings);
+  std::visit([&](auto& own) { take_ranges_and_knots(given, own.basis); }, options);
+  return options;
 }
 
 Search search_options(const nb::dict& given) {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "basis/curves.hpp"
-#include "basis/formula_terms.hpp"
+#include "basis/formula/terms.hpp"
 #include "common/parallel.hpp"
 #include "support/text.hpp"
 

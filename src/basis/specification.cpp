@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "basis/formula_terms.hpp"
+#include "basis/formula/terms.hpp"
 #include "options/model_options.hpp"
 #include "support/text.hpp"
 

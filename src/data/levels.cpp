@@ -70,7 +70,7 @@ void require_category(FeatureStore& x, Index column, std::string_view place, Ind
   const Index count = std::ssize(levels);
   const bool numeric = 2 * std::ranges::count_if(levels, looks_numeric) > count;
   const std::string_view advice =
-      "if it holds quantities or dates, write them as plain numbers, with no unit; --formula also reads dates such as "
+      "if it holds quantities or dates, write them as plain numbers, with no unit; `formula` also reads dates such as "
       "2024-05-18";
   if (count > most_levels || (2 * count > rows && count > (numeric ? 1 : few_levels))) {
     fail("{}: column {} has {} different texts in {}, such as {}, which is too many for a category; {}use `drop`",

@@ -195,6 +195,7 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
   learnt.schema.require_match(training.x);
   if (targets != learnt.targets)
     fail("the first chunk had {}, and this has {}", counted(learnt.targets, "target"), targets);
+  next.strayed = is_beyond(training, learnt.ranges) || next.strayed;
   const std::vector inputs = detail::identity_plan(targets).inputs;
   const bool rotates = x.rows() <= std::max<Index>(1, learnt.width() / width_per_rotated_row);
   // The work of a rotation is that of a pass over one row in so many, and nothing is factored.
@@ -213,7 +214,6 @@ void Accumulator::add(Context& context, const Features& x, const Targets& y, con
   const detail::FeatureStore coded{.values = training.x.values, .categories = learnt.schema.categories};
   add_level_weights(next.level_weights,
                     level_weights(training.runtime, training.split, coded, training.weights.column));
-  next.strayed = is_beyond(training, learnt.ranges) || next.strayed;
   require_intact(training.x, training.y);
   state_ = std::make_shared<const State>(std::move(next));
 }

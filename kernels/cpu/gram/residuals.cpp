@@ -51,6 +51,12 @@ void find_remainders(const DesignChunk& chunk, double* factors, double* targets)
     out += stride;
   }
   for (Index p = 0; p < design.plan.programs(); ++p, out += stride) {
+    // A spline is only ever as exact as a double, and a comparison is exact, so neither is worth running again.
+    const Operation last = design.plan.steps[design.plan.program_starts[p + 1] - 1].operation;
+    if (last == Operation::spline || last >= Operation::among) {
+      std::fill_n(out, chunk.rows(), 0.0);
+      continue;
+    }
     for (Index i = 0; i < chunk.rows(); ++i) {
       const auto factor = [&](Index k) {
         return DoubleDouble{chunk.factors()[(k * stride) + i], factors[(k * stride) + i]};

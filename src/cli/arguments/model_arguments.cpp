@@ -14,9 +14,9 @@ using detail::Value;
 using detail::ValueType;
 
 // The options of a context, a search and a reader, which the table of the models' options lacks.
-constexpr auto other_options =
-    std::to_array<std::string_view>({"memory", "folds", "metric", "format", "target", "drop", "header", "weights",
-                                     "target_file", "weights_file", "missing", "encoding", "holes", "unknown", "copy"});
+constexpr auto other_options = std::to_array<std::string_view>(
+    {"memory", "folds", "metric", "format", "target", "drop", "header", "weights", "target_file", "weights_file",
+     "missing", "encoding", "holes", "unknown", "copy", "where"});
 
 // A label may have commas of its own, so an item ends only at a comma that comes after its "=".
 std::vector<std::string> weight_items(const std::string& text) {

@@ -99,7 +99,7 @@ class PieceReader {
     const double value = target.value(operands_);
     if (std::isfinite(value)) return value;
     if (plan_.for_model || will_be_dropped()) return hole;
-    plan_.file.fail_at(line_, "the target {} is {}; --where can leave such rows out", quote(target.text),
+    plan_.file.fail_at(line_, "the target {} is {}; `where` can leave such rows out", quote(target.text),
                        std::isnan(value) ? "not a number" : "infinite");
   }
 

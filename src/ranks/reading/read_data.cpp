@@ -21,9 +21,9 @@ Format format_of(const path& file) {
 
 void check_formula_and_condition(const ReadOptions& options, const path& file, Format format) {
   if (!options.where.empty() && format != Format::csv)
-    fail<OptionError>("where is for tables, and {} is not read as one; see --format", quote(file.string()));
+    fail<OptionError>("`where` is for tables, and {} is not read as one; see `format`", quote(file.string()));
   if (!options.where.empty() && (!options.target_file.empty() || !options.weights_file.empty()))
-    fail<OptionError>("where cannot leave rows out of a file of targets or weights");
+    fail<OptionError>("`where` cannot leave rows out of a file of targets or weights");
   if (options.formula.empty()) return;
   const std::optional left = detail::ParsedFormula::of(options.formula).left;
   if (!left) return;
@@ -33,7 +33,7 @@ void check_formula_and_condition(const ReadOptions& options, const path& file, F
     fail<OptionError>("only a table's target can be an expression, and {} is an array", quote(file.string()));
   if (format == Format::libsvm && lower_case(left->text) != "y") {
     fail<OptionError>(
-        "{} is read as LIBSVM text, whose target is its label; start the formula with y ~, or see --format",
+        "{} is read as LIBSVM text, whose target is its label; start the formula with y ~, or see `format`",
         quote(file.string()));
   }
 }

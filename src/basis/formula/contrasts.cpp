@@ -1,4 +1,4 @@
-#include "basis/contrasts.hpp"
+#include "basis/formula/contrasts.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "basis/factors.hpp"
+#include "basis/formula/factors.hpp"
 
 #include <algorithm>
 #include <cmath>

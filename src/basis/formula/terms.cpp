@@ -1,7 +1,7 @@
 // Each variable stands for some alternatives, such as a category's levels or a polynomial's monomials, and a term of
 // the formula for every product of one from each of its variables. The products are listed first, and then written to
 // the plan, since whether a column may be centred depends on them all.
-#include "basis/formula_terms.hpp"
+#include "basis/formula/terms.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,8 +9,8 @@
 #include <map>
 #include <numeric>
 
-#include "basis/contrasts.hpp"
-#include "basis/factors.hpp"
+#include "basis/formula/contrasts.hpp"
+#include "basis/formula/factors.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
