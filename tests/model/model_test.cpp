@@ -110,11 +110,7 @@ TEST_P(Prediction, SavedModelsOfEveryVersionStillPredict) {
     const auto answer = model.has_probabilities() ? probabilities : decision_values;
     EXPECT_LE(distance(answer(context(), model, data.x, {}), expected), 1e-9) << entry.path();
   }
-<<<<<<< HEAD
-  EXPECT_EQ(models, 19);
-=======
   EXPECT_EQ(models, 21);
->>>>>>> 732aa46 (Give Python formulas and partial_fit, and add the lesson on flights)
 }
 
 TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {
