@@ -1,6 +1,7 @@
 // The pictures that explain a model of any number of columns: the effect of one, and the ROC curve.
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "cli/plot/pictures.hpp"
@@ -55,20 +56,40 @@ void add_effect_curves(Figure& figure, const Model& model, const Effect& effect,
   }
 }
 
+// Levels that the model cannot tell apart, as those that factor(x, N) pools, have equal points. Of the largest such
+// set, this leaves one in `order`, at its end, and renames it.
+void merge_equal_levels(const Effect& effect, std::vector<Index>& order, std::vector<std::string>& names) {
+  std::map<std::vector<double>, std::vector<Index>> by_values;
+  for (const Index k : order) {
+    std::vector<double> values;
+    values.reserve(effect.curves.size());
+    for (const std::vector<Interval>& curve : effect.curves) values.push_back(std::fmax(curve[k].value, -HUGE_VAL));
+    by_values[values].push_back(k);
+  }
+  const std::vector<Index>& equal =
+      std::ranges::max_element(by_values, {}, [](const auto& entry) { return entry.second.size(); })->second;
+  if (equal.size() < 2) return;
+  std::erase_if(order, [&](Index k) { return std::ranges::binary_search(equal, k); });
+  order.push_back(equal[0]);
+  names[equal[0]] = fmt::format("{} others", equal.size());
+}
+
 // The levels go down the side, where there is room for their names. Of too many, it keeps those at the two ends.
 Figure level_picture(const Model& model, Index feature, const Effect& effect, std::vector<Index> order,
                      const std::string& band_name) {
   Figure figure{"", {}, {}};
+  std::vector<std::string> names(model.levels(feature).begin(), model.levels(feature).end());
+  if (std::ssize(order) > most_levels_drawn) merge_equal_levels(effect, order, names);
   if (std::ssize(order) > most_levels_drawn) {
     figure.title =
-        fmt::format(": the {} highest and lowest of {}", most_levels_drawn / 2, counted(std::ssize(order), "level"));
+        fmt::format(": the {} highest and lowest of {}", most_levels_drawn / 2, counted(std::ssize(names), "level"));
     std::ranges::sort(order, std::greater{}, [&](Index k) { return std::fmax(effect.curves[0][k].value, -HUGE_VAL); });
     order.erase(order.begin() + (most_levels_drawn / 2), order.end() - (most_levels_drawn / 2));
   }
   std::ranges::reverse(order);
   figure.x = axis_around(effect_label(model), reach_of(effect, order));
   figure.y = {"", -0.6, static_cast<double>(order.size()) - 0.4};
-  for (const Index k : order) figure.y.names.push_back(model.levels(feature)[k]);
+  for (const Index k : order) figure.y.names.push_back(names[k]);
   Layer bars{.shape = Shape::line, .colour = curve_colour(effect, 0), .text = band_name};
   for (Index c = 0; c < std::ssize(effect.curves); ++c) {
     Layer marks{static_cast<Shape>(c % 4), curve_colour(effect, c), curve_name(model, effect, c)};

@@ -131,6 +131,24 @@ std::string date_text(double days) {
                      static_cast<unsigned>(date.day()));
 }
 
+// Ticks at the starts of months, or of years, for an axis of dates that spans several.
+std::vector<std::pair<double, std::string>> month_ticks(const Axis& axis) {
+  namespace chrono = std::chrono;
+  const double least = (axis.to - axis.from) / 30.4 / 7;
+  int step = 1;
+  for (const int longer : {2, 3, 6, 12, 24, 60, 120, 600, 1200, 12'000, 24'000}) step = step < least ? longer : step;
+  const chrono::year_month_day start{chrono::sys_days(chrono::days(static_cast<int>(axis.from)))};
+  std::vector<std::pair<double, std::string>> found;
+  for (int count = std::max(static_cast<int>(start.year()), 0) * 12 / step * step;; count += step) {
+    const chrono::sys_days first = chrono::year(count / 12) / ((count % 12) + 1) / 1;
+    const auto days = static_cast<double>(first.time_since_epoch().count());
+    if (days > axis.to) return found;
+    if (days < axis.from) continue;
+    found.emplace_back(days,
+                       step < 12 ? fmt::format("{}-{:02}", count / 12, (count % 12) + 1) : fmt::to_string(count / 12));
+  }
+}
+
 // Each tick's value and text: the names that there is room for, or the multiples of 1, 2 or 5 times a power of ten.
 std::vector<std::pair<double, std::string>> ticks(const Axis& axis, bool across) {
   std::vector<std::pair<double, std::string>> found;
@@ -141,16 +159,18 @@ std::vector<std::pair<double, std::string>> ticks(const Axis& axis, bool across)
     return found;
   }
   const double size = std::max(std::abs(axis.from), std::abs(axis.to));
+  // A date's year has four digits, so no date is further from 1970 than this many days.
+  const bool has_dates = axis.has_dates && size < 4e6;
+  if (has_dates && axis.to - axis.from > 90) return month_ticks(axis);
   // Numbers that differ only in their late digits are long, and fewer fit.
-  const double least =
-      (axis.to - axis.from) / (across && (axis.has_dates || size > 1e3 * (axis.to - axis.from)) ? 4 : 8);
+  const double least = (axis.to - axis.from) / (across && (has_dates || size > 1e3 * (axis.to - axis.from)) ? 4 : 8);
   const double power = std::pow(10, std::floor(std::log10(least)));
   const double step = power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
   const double first = std::ceil(axis.from / step);
   for (int k = 0; k < 10 && (first + k) * step <= axis.to; ++k) {
     const double value = (first + k) * step;
     const int digits = std::max(10, static_cast<int>(std::log10(size / step)) + 2);
-    found.emplace_back(value, axis.has_dates ? date_text(value) : fmt::format("{:.{}g}", value, digits));
+    found.emplace_back(value, has_dates ? date_text(value) : fmt::format("{:.{}g}", value, digits));
   }
   return found;
 }
