@@ -24,7 +24,10 @@ void PredictionLines::add(std::span<const double> numbers) {
   if (!write_) return;
   add_left_out_rows();
   add_copied_cells();
-  fmt::format_to(std::back_inserter(text_), "{}", fmt::join(numbers, ","));
+  for (const double& number : numbers) {
+    if (&number != numbers.data()) text_.push_back(',');
+    fmt::format_to(fmt::appender(text_), "{}", number);
+  }
   end_line();
 }
 
