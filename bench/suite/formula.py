@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Times a formula on flights.csv, from the file to the printed summary, beside statsmodels, and writes formula.md.
 
+Each side is a whole process, so statsmodels' time and memory include Python and its imports.
 Its status is 1 if a side failed, or if the two fits differ. A target that is missed is only reported.
 """
 

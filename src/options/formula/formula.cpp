@@ -153,7 +153,7 @@ class FormulaParser {
   TermList power() {
     const std::size_t start = in_.place();
     const bool has_dot = in_.next_is("(.");
-    const TermList base = primary();
+    TermList base = primary();
     const std::string written = in_.since(start);
     const std::size_t place = in_.place();
     if (!in_.accept("^") && !in_.accept("**")) return base;
