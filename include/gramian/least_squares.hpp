@@ -105,7 +105,7 @@ struct TargetSummary {
   double residual_deviation = 0;
   /// The constant term. It holds zeros where there is no intercept.
   Estimate intercept;
-  /// One for each of Model::terms().
+  /// One for each of Model::terms(). The iterative engine gives none, and no rank, deviation or condition either.
   std::vector<Estimate> estimates;
 };
 

@@ -15,6 +15,9 @@
 
 namespace gramian::backend {
 
+// iterative.hpp has it.
+class IterativeOperations;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -26,6 +29,7 @@ class Backend {
   virtual DataOperations& data() = 0;
   virtual GramOperations& passes() = 0;
   virtual Algebra& algebra() = 0;
+  virtual IterativeOperations& iteration() = 0;
 
   // Point p is row rows[p] of x. The plan and x must outlive the result. `memory` is its share, if not all.
   virtual std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <string>
 
+#include "backend/iterative.hpp"
 #include "backend/module.hpp"
 #include "cuda/operations.hpp"
 
@@ -25,6 +26,7 @@ class CudaBackend final : public Backend {
   DataOperations& data() override { return *data_; }
   GramOperations& passes() override { return *passes_; }
   Algebra& algebra() override { return *algebra_; }
+  IterativeOperations& iteration() override { return *iteration_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                  Precision precision, const Watch& watch, Index /*memory*/) override {
     const DeviceScope scope(device_.stream());
@@ -36,6 +38,7 @@ class CudaBackend final : public Backend {
   std::unique_ptr<DataOperations> data_ = make_data_operations(device_);
   std::unique_ptr<GramOperations> passes_ = make_gram_operations(device_);
   std::unique_ptr<Algebra> algebra_ = make_algebra(device_);
+  std::unique_ptr<IterativeOperations> iteration_ = make_iterative_operations(device_);
 };
 
 int count_devices() {

@@ -12,6 +12,7 @@ namespace gramian::backend::cuda {
 std::unique_ptr<DataOperations> make_data_operations(Device& device);
 std::unique_ptr<GramOperations> make_gram_operations(Device& device);
 std::unique_ptr<Algebra> make_algebra(Device& device);
+std::unique_ptr<IterativeOperations> make_iterative_operations(Device& device);
 std::unique_ptr<Points> make_points(Device& device, const KernelPlan& plan, const Matrix& x,
                                     std::span<const Index> rows, Precision precision, const Watch& watch);
 

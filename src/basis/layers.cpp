@@ -153,22 +153,23 @@ class LayerMaker {
     layer_.centres.assign(points_.values.begin(), points_.values.begin() + (count * points_.rows));
     layer_.kernel = kernel_.plan();
     layer_.activation.gain = kernel_.gain;
-    require_memory(4 * sizeof(double) * std::pow(count, 2), fmt::format("nystrom:{}", part_.size));
+    require_memory(3 * sizeof(double) * std::pow(count, 2), fmt::format("nystrom:{}", part_.size));
 
     const backend::Watch watch = watch_stage(builder_.training.control, "whitening");
     const MatrixView landmarks = points_.transposed().slice(0, count);
     backend::Backend& device =
         builder_.training.joint_device_for(2 * static_cast<double>(builder_.training.rows) * std::pow(count, 2));
-    Dense square{count, count};
-    device.points(layer_.kernel, landmarks, first_numbers(count), backend::Precision::float64, watch)
-        ->write(landmarks, kernel_.gain, {square.values.data()}, watch);
-    double largest = 0;
-    for (Index j = 0; j < count; ++j) largest = std::max(largest, square(j, j));
+    const auto points =
+        device.points(layer_.kernel, landmarks, first_numbers(count), backend::Precision::float64, watch);
     // Close landmarks make the matrix singular to working precision, so its diagonal is raised a little.
     for (const double jitter : {1e-10, 1e-8, 1e-6}) {
+      Dense square{count, count};
+      points->write(landmarks, kernel_.gain, {square.values.data()}, watch);
+      double largest = 0;
+      for (Index j = 0; j < count; ++j) largest = std::max(largest, square(j, j));
       for (Index j = 0; j < count; ++j) square(j, j) += jitter * largest;
       const std::optional<Dense> upper =
-          std::isnormal(largest) ? device.algebra().cholesky(square, watch) : std::nullopt;
+          std::isnormal(largest) ? device.algebra().cholesky(std::move(square), watch) : std::nullopt;
       if (!upper) continue;
       layer_.whitening = std::make_shared<const Dense>(device.algebra().invert(*upper, watch));
       for (Index j = 0; j < count; ++j) errors[j] *= largest * length(layer_.whitening->column(j));

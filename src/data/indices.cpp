@@ -13,6 +13,7 @@ namespace {
 
 // Up to this index, every index is a feature, as in LIBSVM. It is a judgement: the largest text collections in common
 // use have a few million words, and each feature costs a name and some sums, whether it is used or not.
+// The limit is a quarter of that for a file with fewer entries than indices, which cannot be using most of them.
 constexpr Index highest_plain_index = Index{1} << 22;
 // Up to so many cells, 16 MB of them, even mostly empty rows are stored in full, which every model can read.
 constexpr Index most_cells_always_dense = Index{1} << 21;
@@ -44,7 +45,9 @@ void IndexCensus::merge(const IndexCensus& later) {
   entries += later.entries;
 }
 
-bool IndexCensus::is_scattered() const { return highest > highest_plain_index; }
+bool IndexCensus::is_scattered() const {
+  return highest > highest_plain_index || (highest > highest_plain_index / 4 && highest > entries);
+}
 
 std::vector<Index> indices_in(std::span<const IndexedRows> pieces) {
   std::vector<Index> indices;

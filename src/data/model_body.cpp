@@ -40,6 +40,8 @@ const ModelBody& ModelBody::of(const Model& model) {
 
 std::vector<double> ModelBody::half_widths(Runtime& /*runtime*/, const FeatureStore& /*x*/, double /*level*/,
                                            const backend::Watch& /*watch*/) const {
+  if (kind == Kind::least_squares)
+    fail("the iterative engine fitted this model, and only the Gram engine gives intervals");
   fail("prediction intervals take a least-squares model, and this one is {}", name_of(kind));
 }
 

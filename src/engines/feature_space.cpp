@@ -9,17 +9,17 @@ namespace gramian::detail {
 namespace {
 
 std::optional<ResolvedBasis> resolve_if_any(Training& training, const Basis& basis, Scale scale, const Kernel& kernel,
-                                            bool for_interior_point) {
+                                            FeatureSpace::Use use) {
   if (is_plain(basis) && scale == Scale::none && training.x.categories.empty()) return std::nullopt;
   if (std::holds_alternative<Precomputed>(kernel)) {
     fail("{}: a precomputed kernel takes numbers, and no basis, feature or scaling", training.kind);
   }
   const double for_a_term =
-      bytes_for_a_term + (for_interior_point ? 0 : sizeof(double) * static_cast<double>(training.x.values.rows()));
+      bytes_for_a_term + (use.for_interior_point ? 0 : sizeof(double) * static_cast<double>(training.x.values.rows()));
   require_memory(
       for_a_term * count_terms(basis, training.schema),
       fmt::format("{}: {}, and holding them for every row", training.kind, describe_size(basis, training.schema)));
-  return resolve_basis(basis, {.scale = scale, .constant = false}, training);
+  return resolve_basis(basis, {.scale = scale, .constant = false, .may_shift = use.may_shift}, training);
 }
 
 // Finds the column of a precomputed kernel that stands for each row. LIBSVM's files give it as the row's feature 0.
@@ -100,9 +100,12 @@ Numbers write_terms(backend::Backend& device, const backend::BasisPlan& plan, co
 
 FeatureSpace::FeatureSpace(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use)
     : for_interior_point(use.for_interior_point),
-      basis(resolve_if_any(training, requested, scale, chosen, for_interior_point)),
+      basis(resolve_if_any(training, requested, scale, chosen, use)),
       rows(place_rows(training, basis, use)) {
-  if (!basis) {
+  if (for_interior_point && !basis && training.split.all(rows.x.sparse != nullptr)) {
+    // Sparse rows are known to be finite, and the statistics of a million columns would take as long as the fit.
+    kernel = {.gain = std::get<Linear>(chosen).scale, .centre = std::vector(rows.x.columns(), 0.0)};
+  } else if (!basis) {
     kernel = ResolvedKernel::of(chosen, training.feature_statistics(variance_for(chosen)),
                                 for_interior_point ? ResolvedKernel::Weights::any : use.weights);
   } else if (for_interior_point) {

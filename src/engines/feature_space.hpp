@@ -21,9 +21,11 @@ class FeatureSpace {
     ResolvedKernel::Weights weights = ResolvedKernel::Weights::any;
     // About how many floating-point operations the fit takes for each term. It decides the device.
     double operations = 0;
-    // Whether the solver streams the rows through the basis itself, as the interior point does. The rows then stay
-    // the caller's, and the kernel is not centred.
+    // Whether the solver streams the rows through the basis itself, as the interior point and the iterative engine do.
+    // The rows then stay the caller's, and the kernel is not centred.
     bool for_interior_point = false;
+    // Whether scaling may shift a column, which takes an intercept to make up for.
+    bool may_shift = true;
   };
 
   FeatureSpace(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use);

@@ -4,6 +4,7 @@
 
 #include "basis/specification.hpp"
 #include "engines/gram/small_matrices.hpp"
+#include "engines/iterative/kernel_system.hpp"
 #include "kernel_model/machine.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
@@ -11,17 +12,10 @@
 namespace gramian {
 namespace {
 
-// The rows of positive weight.
-struct Present {
-  std::vector<Index> rows;
-  std::vector<double> weights;
-  std::vector<double> y;
-};
-
-Present find_present(const detail::Training& training) {
+detail::KernelSystem pose_system(const detail::Training& training, double ridge) {
   const std::vector weights = training.all_weights();
   const std::vector y = training.all_targets();
-  Present present;
+  detail::KernelSystem present{{}, {}, {}, ridge};
   for (Index row = 0; row < std::ssize(y); ++row) {
     if (weights[row] == 0) continue;
     present.rows.push_back(row);
@@ -49,35 +43,73 @@ void write_matrix(const detail::Training& training, const detail::FeatureSpace& 
                                    watch);
 }
 
-// Turns the weights from y into α, and returns Kα.
-std::vector<double> solve(const detail::Training& training, const detail::FeatureSpace& space,
-                          std::span<const Index> present, std::span<const double> diagonal, backend::Expansion& dual) {
-  backend::Backend& device = space.rows.device;
-  const auto points = device.points(space.plan, space.rows.x, present, backend::Precision::float64, training.quiet());
-  {
-    const auto matrix = device.data().allocate(std::ssize(present) * std::ssize(present));
-    write_matrix(training, space, present, *points, matrix->output());
-    if (!device.algebra().solve(*matrix, diagonal, dual.weights, detail::watch_stage(training.control, "factoring")) ||
-        !std::ranges::all_of(dual.weights, [](double alpha) { return std::isfinite(alpha); })) {
-      fail(
-          "kernel-ridge: K + ridge is not positive definite in float64; raise `ridge`, use `scale`, or choose another "
-          "kernel");
-    }
+// The first rank factors the whole matrix, and checks the answer against the kernel itself.
+detail::KernelSolution factor_and_solve(const detail::Training& training, const detail::FeatureSpace& space,
+                                        const detail::KernelSystem& system) {
+  const Index count = std::ssize(system.rows);
+  detail::KernelSolution found{{}, system.y, std::vector<double>(count), 0, StopReason::solved};
+  if (training.split.is_first()) {
+    backend::Backend& device = space.rows.device;
+    const auto points =
+        device.points(space.plan, space.rows.x, system.rows, backend::Precision::float64, training.quiet());
+    std::vector<double> diagonal(count);
+    for (Index i = 0; i < count; ++i) diagonal[i] = system.diagonal(i);
+    auto matrix = device.data().allocate(count * count);
+    write_matrix(training, space, system.rows, *points, matrix->output());
+    if (!device.algebra().solve(*matrix, diagonal, found.alpha, detail::watch_stage(training.control, "factoring")) ||
+        !std::ranges::all_of(found.alpha, [](double alpha) { return std::isfinite(alpha); }))
+      detail::refuse_indefinite_kernel();
+    matrix.reset();
+    training.clock.lap("solve");
+    const std::vector all = first_numbers(count);
+    const backend::KernelSum check{all, all, found.alpha, found.fitted};
+    points->add_sums({&check, 1}, training.quiet());
+    for (double& value : found.fitted) value *= space.kernel.gain;
   }
-  training.clock.lap("solve");
-  std::vector<double> fitted(present.size());
-  const backend::KernelSum check{dual.points, dual.points, dual.weights, fitted};
-  points->add_sums({&check, 1}, training.quiet());
-  return fitted;
+  training.split.broadcast(0, found.alpha, found.fitted);
+  return found;
 }
 
-void require_room(const backend::Backend& device, Index rows) {
-  const double bytes = sizeof(double) * std::pow(rows, 2);
-  if (bytes <= static_cast<double>(device.memory())) return;
+// It refuses a factorisation that was asked for by name, and has no room.
+bool chooses_iteration(const detail::Training& training, const KernelRidge& options, const backend::Backend& device) {
+  if (options.solver == Solver::iterative || options.gap) return true;
+  const double bytes = sizeof(double) * std::pow(training.rows, 2);
+  if (training.split.all(bytes <= static_cast<double>(device.memory()))) return false;
+  if (options.solver == Solver::automatic) return true;
   fail(
-      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise `memory`, or fit least-squares "
-      "with `basis` nystrom:M and a `ridge`",
-      rows, in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())));
+      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise `memory`, or leave `solver` at "
+      "auto",
+      training.rows, in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())));
+}
+
+KernelRidgeSummary summarise(detail::Training& training, const KernelRidge& options, const detail::KernelSystem& system,
+                             const detail::KernelSolution& found, const detail::ColumnStatistics& target) {
+  KernelRidgeSummary summary;
+  const double size = std::max(-target.least[0], target.greatest[0]);
+  for (Index i = 0; i < std::ssize(system.rows); ++i) {
+    summary.rss += system.weights[i] * std::pow(system.y[i] - found.fitted[i], 2);
+    if (size > 0) summary.kkt_violation = std::max(summary.kkt_violation, std::abs(found.residual(system, i)) / size);
+  }
+  summary.r_squared = target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
+  summary.stop_reason = found.stop;
+  if (found.stop != StopReason::solved) {
+    summary.iterative = {found.objective, found.share, found.passes,
+                         std::ssize(found.alpha) - std::ranges::count(found.alpha, 0.0)};
+    summary.converged = found.stop == StopReason::tolerance;
+    if (!summary.converged) {
+      training.warnings.push_back(detail::describe_iterative_stop(
+          found.stop, "duality gap", found.share, options.gap.value_or(detail::IterativeRule::default_gap)));
+    }
+    return summary;
+  }
+  summary.converged = summary.kkt_violation <= options.tol;
+  if (!summary.converged) {
+    summary.stop_reason = StopReason::rounding;
+    training.warnings.push_back(
+        fmt::format("float64's rounding leaves a residual of {:.3g} > `tol` {:g}; raise `ridge`, or use `scale`",
+                    summary.kkt_violation, options.tol));
+  }
+  return summary;
 }
 
 }  // namespace
@@ -97,43 +129,25 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
     const Index count = training.rows;
     // The factorisation's N³/3 operations are about those of N³/100 kernel values.
     const double kernel_values = std::pow(count, 2) * (1 + (static_cast<double>(count) / 100));
-    require_room(training.device_for(32 * kernel_values), count);
+    const bool iterates = chooses_iteration(training, options, training.device_for(32 * kernel_values));
+    if (iterates && options.ridge == 0) fail<OptionError>("kernel-ridge: the iterative engine needs a `ridge` above 0");
     const detail::ColumnStatistics target = training.target_statistics();
     detail::FeatureSpace space(training, options.basis, options.scale, options.kernel,
                                {.operations = 2 * kernel_values});
-    space.rows.replicate();  // the matrix is factored whole, on one device
-    const Present present = find_present(training);
-
-    std::vector<double> diagonal(count);
-    std::ranges::transform(present.weights, diagonal.begin(),
-                           [&](double weight) { return std::min(options.ridge / weight, 1e300); });
-    backend::Expansion dual{{0, count}, first_numbers(count), present.y};
-    std::vector<double> fitted;
-    if (training.split.is_first()) fitted = solve(training, space, present.rows, diagonal, dual);
-    training.split.broadcast(0, dual.weights, fitted);
-
-    KernelRidgeSummary summary;
-    const double size = std::max(-target.least[0], target.greatest[0]);
-    for (Index i = 0; i < count; ++i) {
-      const double residual = present.y[i] - (space.kernel.gain * fitted[i]);
-      summary.rss += present.weights[i] * residual * residual;
-      if (size > 0)
-        summary.kkt_violation =
-            std::max(summary.kkt_violation, std::abs(residual - (diagonal[i] * dual.weights[i])) / size);
-    }
-    summary.r_squared =
-        target.variance[0] > 0 ? 1 - (summary.rss / (target.variance[0] * training.total_weight())) : NAN;
-    summary.converged = summary.kkt_violation <= options.tol;
-    if (!summary.converged) {
-      summary.stop_reason = StopReason::rounding;
-      training.warnings.push_back(
-          fmt::format("float64's rounding leaves a residual of {:.3g} > `tol` {:g}; raise `ridge`, or use `scale`",
-                      summary.kkt_violation, options.tol));
-    }
+    space.rows.replicate();  // every row is a source of every sum
+    const detail::KernelSystem system = pose_system(training, options.ridge);
+    const detail::IterativeRule rule{.gap = options.gap.value_or(detail::IterativeRule::default_gap),
+                                     .max_seconds = options.max_seconds,
+                                     .max_passes = options.max_iterations};
+    detail::KernelSolution found =
+        iterates ? solve_kernel_system(training, space, system,
+                                       approximate_kernel(training, space, options.basis, options.scale), rule)
+                 : factor_and_solve(training, space, system);
+    KernelRidgeSummary summary = summarise(training, options, system, found, target);
     if (space.has_gamma()) summary.gamma = space.kernel.gamma;
-    dual.points = present.rows;
-    Model model = make_kernel_model(training, space, {std::move(dual), {0.0}, {}, {}}, 0);
-    training.describe(summary, space.rows.device, "cholesky");
+    Model model =
+        make_kernel_model(training, space, {{{0, count}, system.rows, std::move(found.alpha)}, {0.0}, {}, {}}, 0);
+    training.describe(summary, space.rows.device, iterates ? "iterative" : "cholesky");
     return {std::move(model), std::move(summary)};
   });
 }

@@ -2,6 +2,7 @@
 #include <gramian/least_squares.hpp>
 
 #include "basis/specification.hpp"
+#include "linear/iterative_fit.hpp"
 #include "linear/regression.hpp"
 #include "options/formula/outline.hpp"
 #include "options/kind.hpp"
@@ -12,6 +13,10 @@ namespace gramian {
 void LeastSquares::check() const { detail::check_options(*this); }
 
 std::string LeastSquaresSummary::brief() const {
+  if (iterative) {
+    return fmt::format("{} on {}: R² {:.6g}, duality gap {:.2g}, no standard errors, {:.3g} s", kind, device, r_squared,
+                       iterative->duality_gap, seconds);
+  }
   return fmt::format("{} on {}: rank {}, R² {:.6g}, risk {:.6g}, {:.3g} s", kind, device, rank, r_squared, risk,
                      seconds);
 }
@@ -23,6 +28,7 @@ Fit<LeastSquaresSummary> fit(Context& context, const LeastSquares& options, cons
   return detail::on_every_rank(context, [&]() -> Fit<LeastSquaresSummary> {
     options.check();
     detail::Training training(context, name_of(detail::Kind::least_squares), x, y, control);
+    if (iterates(training, options)) return fit_iteratively(training, options);
     require_room(options.basis, training);
     const detail::ColumnStatistics columns = training.target_statistics();
     const auto basis = resolve_basis(

@@ -76,11 +76,9 @@ class LinearModel final : public ModelBody {
     archive.put("weights", weights_.values, weights_.rows);
     if (!uncertainty_.robust_root.values.empty())
       archive.put("robust_covariance_root", uncertainty_.robust_root.values, weights_.rows);
-    if (!schema.classes.empty()) {
-      if (!uncertainty_.root.values.empty()) archive.put("covariance_root", uncertainty_.root.values, weights_.rows);
-      return;
-    }
+    if (uncertainty_.root.values.empty()) return;
     archive.put("covariance_root", uncertainty_.root.values, weights_.rows);
+    if (!schema.classes.empty()) return;
     archive.put("residual_deviations", uncertainty_.deviations);
     archive.put("degrees_of_freedom", std::vector{uncertainty_.freedom});
   }
@@ -156,7 +154,7 @@ std::shared_ptr<const ModelBody> load_linear_model(Archive& archive, ModelParts 
     if (rank == 0 || rank * terms != std::ssize(root)) damaged(name);
     return {terms, rank, std::move(root)};
   };
-  if (classes == 0) {
+  if (classes == 0 && archive.has_array("covariance_root")) {
     uncertainty = {take_root("covariance_root"), archive.take_reals("residual_deviations", outputs),
                    archive.take_reals("degrees_of_freedom", 1)[0]};
     if (archive.has_array("robust_covariance_root")) uncertainty.robust_root = take_root("robust_covariance_root");

@@ -8,6 +8,7 @@
 
 #include "basis/specification.hpp"
 #include "linear/class_design.hpp"
+#include "linear/iterative_fit.hpp"
 #include "options/formula/outline.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
@@ -225,6 +226,7 @@ Fit<ClassifierSummary> fit(Context& context, const Logistic& options, const Feat
     const std::string_view kind = name_of(detail::Kind::logistic);
     const Data weighted = detail::with_class_weights(context, kind, options.class_weights, x, y, control);
     detail::Training training(context, kind, weighted.x, weighted.y, control);
+    if (iterates(training, options)) return fit_iteratively(training, options);
     const detail::ClassDesign design(training, options.basis, options.scale, options.intercept, options.ridge,
                                      {.coupled = true, .passes = 8});
     Newton newton(design);

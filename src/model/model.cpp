@@ -4,6 +4,7 @@
 #include "kernel_model/libsvm_model.hpp"
 #include "kernel_model/machine.hpp"
 #include "linear/linear_model.hpp"
+#include "linear/plane_model.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -83,6 +84,7 @@ Model Model::from_bytes(std::span<const std::byte> bytes, const BasisFunction& c
   }
   auto archive = detail::Archive::from_bytes(bytes);
   auto parts = detail::ModelParts::load_common(archive);
+  if (!has_kernel(parts.kind) && holds_plane_model(archive)) return Model(load_plane_model(archive, std::move(parts)));
   if (!has_kernel(parts.kind)) return Model(load_linear_model(archive, std::move(parts), callable));
   return Model(load_kernel_model(archive, std::move(parts), callable, kernel));
 }

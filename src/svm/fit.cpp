@@ -12,6 +12,7 @@
 #include "svm/diagnosis.hpp"
 #include "svm/fingerprint.hpp"
 #include "svm/hulls.hpp"
+#include "svm/iterative_svm.hpp"
 #include "svm/task.hpp"
 #include "training/folds.hpp"
 
@@ -77,6 +78,15 @@ class Fitter {
       }
     }
     Training& training = task_.training;
+    if (task_.iterates) {
+      const IterativeSvm solver(training, task_.space, options_);
+      for (const Job job : jobs) {
+        std::vector<Index> held_out;
+        const Examples examples = examples_of(job, held_out);
+        take(job, solver.solve(examples, held_out, job.output));
+      }
+      return training.clock.lap("solve");
+    }
     std::optional<SolverCheckpoint> checkpoint;
     if (training.control.checkpoint) {
       checkpoint.emplace(*training.control.checkpoint, fingerprint_of(training, options_), training.split,
@@ -90,13 +100,17 @@ class Fitter {
       training.warnings.push_back(fmt::format("the checkpoint was not saved: {}", failure));
   }
 
-  [[nodiscard]] DualState pose(Job job) const {
+  [[nodiscard]] Examples examples_of(Job job, std::vector<Index>& held_out) const {
     const auto is_held_out = [&](Index row) { return job.fold != whole && fold_of_[row] == job.fold; };
     Examples examples = outputs_.examples(job.output);
-    std::vector<Index> held_out;
     std::ranges::copy_if(examples.rows, std::back_inserter(held_out), is_held_out);
     if (job.fold != whole) examples.leave_out(fold_of_, job.fold);
-    DualState state = formulation_.pose(examples);
+    return examples;
+  }
+
+  [[nodiscard]] DualState pose(Job job) const {
+    std::vector<Index> held_out;
+    DualState state = formulation_.pose(examples_of(job, held_out));
     state.problem.held_out = std::move(held_out);
     state.problem.wants_training_k_beta = options_.probability && !has_folds(job.output);
     if (options_.start) formulation_.start_from(coefficients_of(*options_.start, job.output), state);
@@ -118,6 +132,7 @@ class Fitter {
     if (options_.probability) add_calibration(job.output, fit);
     summary_.problems.push_back(fit.summary);
     gap_ += fit.gap;
+    nonzeros_ += std::ssize(fit.plane) - std::ranges::count(fit.plane, 0.0);
     diagnosis_.add(fit, outputs_.rows_of(job.output));
     if (!classifies(options_.kind)) accuracy_ = std::min(accuracy_, fit.tol);
   }
@@ -154,8 +169,11 @@ class Fitter {
     } else {
       diagnosis_.warn(task_, options_);
     }
+    if (task_.iterates) summary_.iterative = {summary_.objective, summary_.duality_gap, summary_.iterations, nonzeros_};
     training.describe(summary_, task_.space.rows.device,
-                      task_.space.for_interior_point ? "interior-point" : "decomposition");
+                      task_.iterates                   ? "iterative"
+                      : task_.space.for_interior_point ? "interior-point"
+                                                       : "decomposition");
   }
 
   const SvmOptions& options_;
@@ -170,6 +188,7 @@ class Fitter {
   SvmSummary summary_;
   Diagnosis diagnosis_;
   double gap_ = 0;
+  Index nonzeros_ = 0;
   // How accurately the model is to predict. A classifier's f has its margins at ±1, whatever the problem's scale.
   double accuracy_ = options_.tol;
   // Of the problems that did not converge, the one with the largest violation.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "basis/specification.hpp"
+#include "engines/iterative/terms.hpp"
 #include "support/text.hpp"
 #include "svm/hulls.hpp"
 
@@ -16,22 +17,42 @@ constexpr double interior_point_steps = 30;
 constexpr double few_terms = 128;
 constexpr double most_interior_terms = 5000;
 
-FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& options, const Outputs& outputs) {
-  const double terms = count_terms(options.basis, training.schema);
+// The iterative engine takes some tens of passes.
+constexpr double iterative_passes = 30;
+// Below this many rows in a problem, decomposition takes milliseconds, and solves many problems at once.
+constexpr double least_rows_to_iterate = 1000;
+
+struct ProblemSizes {
+  double terms;
+  // The sums of the problems' rows, and of the squares of those.
   double rows = 0;
   double squares = 0;
-  for (Index o = 0; o < outputs.count(); ++o) {
-    rows += static_cast<double>(outputs.rows_of(o));
-    squares += std::pow(outputs.rows_of(o), 2);
+
+  ProblemSizes(const Training& training, const SvmOptions& options, const Outputs& outputs)
+      : terms(count_terms(options.basis, training.schema)) {
+    for (Index o = 0; o < outputs.count(); ++o) {
+      rows += static_cast<double>(outputs.rows_of(o));
+      squares += std::pow(outputs.rows_of(o), 2);
+    }
   }
-  const bool suits = terms <= few_terms || (terms <= most_interior_terms && 2 * terms <= squares / rows);
-  const bool for_interior_point =
-      options.solver == SvmSolver::interior_point ||
-      (options.solver == SvmSolver::automatic && std::holds_alternative<Linear>(options.kernel) && suits);
+  [[nodiscard]] bool suit_interior_point() const {
+    return terms <= few_terms || (terms <= most_interior_terms && 2 * terms <= squares / rows);
+  }
+};
+
+FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& options, const Outputs& outputs,
+                                bool iterates) {
+  const ProblemSizes sizes(training, options, outputs);
+  const bool for_interior_point = options.solver == SvmSolver::interior_point ||
+                                  (options.solver == SvmSolver::automatic &&
+                                   std::holds_alternative<Linear>(options.kernel) && sizes.suit_interior_point());
   // Calibration adds five folds of four fifths of the rows, which is about three times the work again.
   const double fits = options.probability ? 4 : 1;
+  const double operations = iterates             ? iterative_passes * sizes.rows
+                            : for_interior_point ? interior_point_steps * sizes.rows * sizes.terms
+                                                 : sizes.squares;
   return {options.kind == Kind::one_class ? ResolvedKernel::Weights::any : ResolvedKernel::Weights::sum_to_zero,
-          fits * (for_interior_point ? interior_point_steps * rows * terms : squares), for_interior_point};
+          fits * operations, iterates || for_interior_point, options.intercept};
 }
 
 [[noreturn]] void refuse_margin(const std::string& cause, std::string_view more_advice = "") {
@@ -40,10 +61,35 @@ FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& opti
 
 }  // namespace
 
+// Unless it is asked for, the iterative engine takes large problems whose rows are very sparse, or whose terms are too
+// many to hold for every row. It keeps no checkpoint.
+bool chooses_iteration(const Training& training, const SvmOptions& options, const Outputs& outputs) {
+  if (options.solver == SvmSolver::iterative || options.loss != Loss::hinge || !options.intercept) {
+    if (training.control.checkpoint) fail<OptionError>("the iterative engine keeps no checkpoint");
+    return true;
+  }
+  if (options.solver != SvmSolver::automatic || !std::holds_alternative<Linear>(options.kernel) || options.as_libsvm ||
+      training.control.checkpoint || (options.kind != Kind::svc && options.kind != Kind::svr))
+    return false;
+  const ProblemSizes sizes(training, options, outputs);
+  const bool is_large = sizes.squares / sizes.rows >= least_rows_to_iterate;
+  if (TermSource::stays_sparse(training, options.basis) && training.split.all(training.x.values.is_very_sparse()))
+    return sizes.terms > few_terms && is_large;
+  if (sizes.suit_interior_point() ||
+      (is_plain(options.basis) && options.scale == Scale::none && training.x.categories.empty()))
+    return false;
+  const double bytes = sizeof(double) * sizes.terms * static_cast<double>(training.x.values.rows());
+  return is_large || training.split.any(bytes > static_cast<double>(training.runtime.resources().memory));
+}
+
 SvmTask::SvmTask(Training& data, const SvmOptions& options)
     : training(data),
       outputs(data, options),
-      space(data, options.basis, options.scale, options.kernel, choose_solver(data, options, outputs)),
+      iterates(chooses_iteration(data, options, outputs)),
+      // The iterative engine scales sparse rows itself, so that they stay sparse.
+      space(data, options.basis,
+            iterates && TermSource::stays_sparse(data, options.basis) ? Scale::none : options.scale, options.kernel,
+            choose_solver(data, options, outputs, iterates)),
       kind_(options.kind) {
   if (kind_ != Kind::hard_margin) return;
   if (const auto rows = find_conflicting_rows(training, outputs.members()))

@@ -17,6 +17,8 @@ class SvmTask {
 
   Training& training;
   const Outputs outputs;
+  // Whether the iterative engine takes the place of `solver`.
+  const bool iterates;
   FeatureSpace space;
   DualSolver solver{training, space};
 
@@ -28,6 +30,9 @@ class SvmTask {
  private:
   Kind kind_;
 };
+
+// Whether the iterative engine is asked for, or suits these data best.
+bool chooses_iteration(const Training& training, const SvmOptions& options, const Outputs& outputs);
 
 StoppingRule stopping_rule(const SvmOptions& options);
 

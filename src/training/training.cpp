@@ -128,6 +128,7 @@ std::vector<Index> Training::find_classes() {
     fail("{}: the target has more than {} classes; if it is a quantity, use svr or least-squares", kind, max_classes);
   }
   schema.class_values.assign(distinct.begin(), distinct.end());
+  schema.classes.clear();
   for (const double value : distinct) schema.classes.push_back(spelling(y, value));
   schema.text_classes = y.text;
   const Index classes = std::ssize(distinct);

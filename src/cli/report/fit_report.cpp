@@ -61,6 +61,12 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
                    {"rank_peak_memory", memory},
                    {"traffic", {{"messages", traffic.messages}, {"bytes", traffic.bytes}}}});
   }
+  if (const std::optional<IterativeSummary>& figures = summary.iterative) {
+    object.update({{"objective", figures->objective},
+                   {"duality_gap", figures->duality_gap},
+                   {"iterations", figures->iterations},
+                   {"nonzeros", figures->nonzeros}});
+  }
   if (background.test) {
     object["test"] = {{"rows", background.test->scores.rows}};
     object["test"].update(score_keys(model, background.test));
@@ -82,13 +88,28 @@ std::string first_lines(const Model& model, const Summary& summary, const Backgr
               : "");
 }
 
+// Of many terms, it lists the first that are not 0.
 std::string coefficient_lines(const Model& model) {
   std::string text = "\n";
   text += line("intercept", "{: .10g}", model.intercept());
   const std::size_t count = model.terms().size();
-  for (std::size_t t = 0; t < std::min(count, most_listed); ++t)
+  std::size_t listed = 0;
+  for (std::size_t t = 0; t < count && listed < most_listed; ++t) {
+    if (count > most_listed && model.coefficients()[t] == 0) continue;
     text += line(shown(model.terms()[t]), "{: .10g}", model.coefficients()[t]);
-  return text + and_more(count, most_listed);
+    ++listed;
+  }
+  return text + and_more(count, listed);
+}
+
+std::string iteration_lines(const Summary& summary) {
+  if (!summary.iterative) return {};
+  const IterativeSummary& figures = *summary.iterative;
+  return line("solver", "iterative, which gives no standard errors or intervals") +
+         line("converged", "{}, after {} over the rows", summary.converged ? "yes" : "no",
+              figures.iterations == 1 ? "1 pass" : fmt::format("{} passes", figures.iterations)) +
+         line("objective", "{:.10g} (gap {:.2g})", figures.objective, figures.duality_gap) +
+         line("nonzeros", "{}", figures.nonzeros);
 }
 
 std::optional<Estimate> intercept_of(const LeastSquaresSummary& summary) {
@@ -166,18 +187,24 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Background& backgr
                    {"rss", summary.rss},
                    {"risk", summary.risk},
                    {"r_squared", summary.r_squared},
-                   {"r_squared_about", summary.has_intercept ? "mean" : "zero"},
-                   {"residual_deviation", summary.residual_deviation},
+                   {"r_squared_about", summary.has_intercept ? "mean" : "zero"}});
+    if (summary.iterative) {
+      object.update({{"standard_errors", nullptr}, {"intercept_standard_error", nullptr}});
+      return dump(object);
+    }
+    object.update({{"residual_deviation", summary.residual_deviation},
                    {"degrees_of_freedom", summary.degrees_of_freedom},
                    {"rank", summary.rank},
                    {"condition", summary.condition}});
     add_estimates(object, intercept_of(summary), summary.estimates, "t");
     return dump(object);
   }
-  return first_lines(model, summary, background) +
-         line("R²", "{:.6g}{}", summary.r_squared,
-              summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
-         line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss) +
+  const std::string text = first_lines(model, summary, background) +
+                           line("R²", "{:.6g}{}", summary.r_squared,
+                                summary.has_intercept ? "" : " (uncentred: about 0, as there is no intercept)") +
+                           line("risk", "{:.6g} (rss {:.6g})", summary.risk, summary.rss);
+  if (summary.iterative) return text + iteration_lines(summary) + coefficient_lines(model);
+  return text +
          line("residuals", "deviation {:.6g} on {:.8g} degrees of freedom", summary.residual_deviation,
               summary.degrees_of_freedom) +
          line("solver", "{}, rank {}, condition {:.3g}", summary.solver, summary.rank, summary.condition) +
@@ -198,14 +225,16 @@ std::string report(const Fit<KernelRidgeSummary>& fit, const Background& backgro
     return dump(object);
   }
   return first_lines(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
-         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + (linear ? coefficient_lines(model) : "");
+         (summary.gamma ? line("gamma", "{:.6g}", *summary.gamma) : "") + iteration_lines(summary) +
+         (linear ? coefficient_lines(model) : "");
 }
 
 std::string report(const Fit<ClassifierSummary>& fit, const Background& background, bool json) {
   const auto& [model, summary] = fit;
   if (json) {
     Json object = common_keys(model, summary, background);
-    object.update({{"classes", list(model.classes())}, {"rank", summary.rank}, {"terms", list(model.terms())}});
+    object.update({{"classes", list(model.classes())}, {"terms", list(model.terms())}});
+    if (!summary.iterative) object["rank"] = summary.rank;
     if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
     if (model.outputs() == 1)
       object.update({{"coefficients", list(model.coefficients())}, {"intercept", model.intercept()}});
@@ -216,9 +245,10 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
     }
     return dump(object);
   }
-  std::string text = first_lines(model, summary, background) + list_line("classes", model.classes()) +
-                     line("solver", "{}, rank {}", summary.solver, summary.rank);
-  if (summary.objective) {
+  std::string text =
+      first_lines(model, summary, background) + list_line("classes", model.classes()) +
+      (summary.iterative ? iteration_lines(summary) : line("solver", "{}, rank {}", summary.solver, summary.rank));
+  if (summary.objective && !summary.iterative) {
     text += line("converged", "{}, after {}", summary.converged ? "yes" : "no", counted(summary.iterations, "step")) +
             line("objective", "{:.10g}", *summary.objective);
   }

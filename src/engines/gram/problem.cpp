@@ -49,10 +49,22 @@ Dense Penalty::root(Index terms) const {
   return root;
 }
 
-void require_room(const Basis& basis, const Training& training, Index unknowns) {
+namespace {
+
+double bytes_to_factor(const Basis& basis, const Training& training, Index unknowns) {
   constexpr double squares_held = 6;
   const double order = count_terms(basis, training.schema) * static_cast<double>(unknowns);
-  require_memory(squares_held * sizeof(double) * order * order,
+  return squares_held * sizeof(double) * order * order;
+}
+
+}  // namespace
+
+bool has_room(const Basis& basis, const Training& training, Index unknowns) {
+  return training.split.all(bytes_to_factor(basis, training, unknowns) <= static_cast<double>(available_memory()));
+}
+
+void require_room(const Basis& basis, const Training& training, Index unknowns) {
+  require_memory(bytes_to_factor(basis, training, unknowns),
                  fmt::format("{}: {}, and solving for them", training.kind, describe_size(basis, training.schema)));
 }
 

@@ -52,7 +52,9 @@ struct LinearProblem {
   [[nodiscard]] bool is_small() const { return design_rows * terms() <= 20'000'000; }
 };
 
-// Refuses a basis whose factorisation the host could not hold, with so many unknowns for each term.
+// Whether the host could hold the factorisation of a basis, with so many unknowns for each term. The second refuses one
+// that it could not.
+bool has_room(const Basis& basis, const Training& training, Index unknowns = 1);
 void require_room(const Basis& basis, const Training& training, Index unknowns = 1);
 
 // It borrows its arguments, and chooses the device.

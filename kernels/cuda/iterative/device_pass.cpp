@@ -1,0 +1,64 @@
+#include "cuda/iterative/device_pass.hpp"
+
+#include "cuda/operations.hpp"
+
+namespace gramian::backend::cuda {
+
+void DevicePass::begin(const RowPass& pass, Index rows) {
+  const Index size = std::ssize(pass.v);
+  if (size > 0) stream_.send(pass.v.data(), size, v.reserve(size));
+  values.reserve(rows * pass.task.outputs);
+  stream_.zero(products.reserve(std::ssize(pass.products)), std::ssize(pass.products));
+  stream_.zero(partial_.device.data(), partial_sums);
+}
+
+RowSums DevicePass::finish(const RowPass& pass) {
+  if (!pass.products.empty()) stream_.fetch(products.data(), std::ssize(pass.products), pass.products.data());
+  partial_.fetch(stream_, partial_sums);
+  stream_.wait();
+  RowSums sums;
+  for (const RowSums& part : partial_.first(partial_sums)) sums.merge(part);
+  return sums;
+}
+
+namespace {
+
+class DeviceIteration final : public IterativeOperations {
+ public:
+  explicit DeviceIteration(Device& device) : device_(device) {}
+
+  std::unique_ptr<StreamedTerms> streamed(const BasisPlan& plan, const Matrix& x, const Watch& watch) override {
+    const DeviceScope scope(device_.stream());
+    return make_streamed_terms(device_, plan, x, watch);
+  }
+  std::unique_ptr<TermMatrix> sparse(const Matrix& rows) override {
+    const DeviceScope scope(device_.stream());
+    return make_sparse_terms(device_, rows);
+  }
+  void send(std::span<const double> from, double* to) override {
+    const DeviceScope scope(device_.stream());
+    device_.stream().send(from.data(), std::ssize(from), to);
+    device_.stream().wait();
+  }
+  void fetch(const double* from, std::span<double> to) override {
+    const DeviceScope scope(device_.stream());
+    device_.stream().fetch(from, std::ssize(to), to.data());
+    device_.stream().wait();
+  }
+  void clear(double* values, Index count) override {
+    const DeviceScope scope(device_.stream());
+    device_.stream().zero(values, count);
+  }
+  [[nodiscard]] bool suits_serial_steps() const override { return false; }
+
+ private:
+  Device& device_;
+};
+
+}  // namespace
+
+std::unique_ptr<IterativeOperations> make_iterative_operations(Device& device) {
+  return std::make_unique<DeviceIteration>(device);
+}
+
+}  // namespace gramian::backend::cuda

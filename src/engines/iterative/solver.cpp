@@ -1,0 +1,136 @@
+// Newton's method can solve every problem, on any device. Where one CPU holds all the rows, coordinate descent goes
+// first, and hands over if it is slow.
+#include "engines/iterative/solver.hpp"
+
+#include <algorithm>
+
+#include "engines/iterative/certificate.hpp"
+#include "engines/iterative/convergence.hpp"
+#include "engines/iterative/dual_descent.hpp"
+#include "engines/iterative/lasso_descent.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// These limits and factors are judgements. They cost time, and not accuracy, if they are wrong.
+constexpr Index most_newton_steps = 2000;
+// A step that promises less than this share of the objective, and finds no smaller gap, has made no progress.
+constexpr double negligible_share = 1e-14;
+constexpr Index most_idle_steps = 3;
+constexpr Index most_idle_rounds = 8;
+// A Newton step is solved until rᵀM⁻¹r has fallen by the first factor or, if the objective is quadratic, the second.
+constexpr double forcing = 0.02;
+constexpr double exact_forcing = 1e-18;
+// An augmented Lagrangian narrows its corners by the first factor after a round of few steps, and else by the second.
+constexpr double quick_narrowing = 4;
+constexpr double slow_narrowing = 2;
+constexpr Index few_steps = 4;
+constexpr double least_width = 1e-6;
+// For coordinate descent, an entry of Φ takes 12 bytes as it is written out, and as many again in the descent's copy.
+constexpr Index bytes_for_an_entry = 24;
+
+bool suits_descent(const RowState& rows) {
+  const Terms& terms = rows.terms;
+  const ElasticNet& penalty = rows.problem.penalty;
+  if (!terms.device.iteration().suits_serial_steps() || terms.training.split.ranks() > 1 || rows.problem.outputs > 1 ||
+      !penalty.gives_gap() || rows.rule.polishes)
+    return false;
+  if (!std::in_range<std::int32_t>(terms.all_rows()) || bytes_for_an_entry * terms.entries() > terms.device.memory())
+    return false;
+  const backend::BasisPlan* plan = terms.plan();
+  return plan == nullptr || (plan->layers.empty() && (penalty.has_corner() || !can_sketch(rows)));
+}
+
+// Newton's method. Where the hinge or the penalty has a corner, it goes in rounds: each solves the smoothed problem
+// well enough, and then moves the multipliers.
+class NewtonRounds {
+ public:
+  explicit NewtonRounds(ConvergenceCheck& check) : check_(check) {}
+
+  StopReason run() {
+    newton_.differentiate();
+    if (has_corner_) newton_.penalty.round_corner(newton_.pulls());
+    if (!has_corner_ && check_.at_point()) return StopReason::tolerance;
+    std::optional<StopReason> stop;
+    for (Index steps = 1, in_round = 1; !stop; ++steps, ++in_round) {
+      const NewtonStep step = newton_.step([&](const Residual& residual) { return is_enough(residual); });
+      newton_.differentiate();
+      const bool is_over = has_rounds_ && is_round_over(step);
+      if (has_corner_ ? is_over && check_.at_sparse_point() : check_.at_point())
+        return diverges(step) ? StopReason::separable : StopReason::tolerance;
+      stop = rows_.limit();
+      if ((is_over || !has_rounds_) && is_idle(step)) stop = StopReason::rounding;
+      if (steps == most_newton_steps) stop = StopReason::stalled;
+      if (is_over) start_round(std::exchange(in_round, 0));
+    }
+    return (has_corner_ ? check_.at_sparse_point(true) : check_.at_point(true)) ? StopReason::tolerance : *stop;
+  }
+
+ private:
+  [[nodiscard]] bool is_enough(const Residual& residual) const {
+    const bool is_quadratic = rows_.problem.loss.is_quadratic() && !has_corner_;
+    return residual.preconditioned <= (is_quadratic ? exact_forcing : forcing) * residual.first_preconditioned ||
+           (!has_rounds_ && check_.expects_to_pass(residual));
+  }
+
+  [[nodiscard]] bool is_negligible(const NewtonStep& step) const {
+    return step.length == 0 || step.fall <= negligible_share * newton_.sums().loss;
+  }
+
+  // Whether moving the multipliers would gain more than another step.
+  [[nodiscard]] bool is_round_over(const NewtonStep& step) const {
+    if (is_negligible(step)) return true;
+    if (has_corner_) return step.fall <= newton_.penalty.multiplier_change(newton_.w);
+    return penalty_share(rows_, newton_.w, newton_.pulls()).gap <= newton_.sums().gap;
+  }
+
+  // Whether there has been no progress for too long.
+  bool is_idle(const NewtonStep& step) {
+    const double share = check_.latest().share;
+    idle_ = share < 0.9 * least_share_ || !is_negligible(step) ? 0 : idle_ + 1;
+    least_share_ = std::min(least_share_, share);
+    return idle_ > (has_rounds_ ? most_idle_rounds : most_idle_steps);
+  }
+
+  // With no penalty, the scores of rows that can be separated keep moving by about 1 in each step.
+  [[nodiscard]] bool diverges(const NewtonStep& step) const {
+    return !rows_.problem.penalty.gives_gap() && rows_.problem.loss.classifies && step.moved_rows > 0;
+  }
+
+  void start_round(Index steps_of_last) {
+    const double narrowing = steps_of_last <= few_steps ? quick_narrowing : slow_narrowing;
+    if (has_corner_) {
+      newton_.penalty.update_multipliers(newton_.w, narrowing);
+    } else {
+      rows_.run(RowStep::keep_duals);
+      rows_.width() = std::max(rows_.width() / narrowing, least_width * rows_.score_scale());
+    }
+    newton_.differentiate();
+  }
+
+  ConvergenceCheck& check_;
+  RowState& rows_ = check_.rows;
+  NewtonCg& newton_ = check_.newton;
+  const bool has_corner_ = rows_.problem.penalty.has_corner();
+  const bool has_rounds_ = has_corner_ || rows_.problem.loss.kind == backend::LossKind::hinge;
+  double least_share_ = HUGE_VAL;
+  Index idle_ = 0;
+};
+
+}  // namespace
+
+IterativeSolution solve_iteratively(const Terms& terms, const IterativeProblem& problem, const IterativeRule& rule,
+                                    std::span<const std::vector<double>> start) {
+  RowState rows(terms, problem, rule);
+  std::vector w = start.empty() ? std::vector<double>(rows.size) : terms.from_planes(start);
+  if (!start.empty() && rows.intercepts > 0) w[0] -= rows.target_mean();
+  for (Index e = rows.intercepts; e < rows.size && problem.penalty.positive; ++e) w[e] = std::max(w[e], 0.0);
+  NewtonCg newton(rows, Over::terms, w);
+  ConvergenceCheck check(rows, newton);
+  std::optional<StopReason> stop;
+  if (suits_descent(rows)) stop = problem.penalty.has_corner() ? descend_by_columns(check) : descend_by_rows(check);
+  const StopReason reason = stop ? *stop : NewtonRounds(check).run();
+  return std::move(check).solution(reason);
+}
+
+}  // namespace gramian::detail
