@@ -6,8 +6,8 @@
 
 #include "engines/iterative/certificate.hpp"
 #include "engines/iterative/convergence.hpp"
-#include "engines/iterative/dual_descent.hpp"
-#include "engines/iterative/lasso_descent.hpp"
+#include "engines/iterative/descent/dual_descent.hpp"
+#include "engines/iterative/descent/lasso_descent.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "engines/iterative/lasso_descent.hpp"
+#include "engines/iterative/descent/lasso_descent.hpp"
 
 #include <algorithm>
 #include <random>

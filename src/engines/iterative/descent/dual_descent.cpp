@@ -1,4 +1,4 @@
-#include "engines/iterative/dual_descent.hpp"
+#include "engines/iterative/descent/dual_descent.hpp"
 
 #include <algorithm>
 #include <numeric>
