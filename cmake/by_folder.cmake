@@ -31,6 +31,6 @@ get_property(examples DIRECTORY ${PROJECT_SOURCE_DIR}/tests PROPERTY BUILDSYSTEM
 list(FILTER examples INCLUDE REGEX "^example_")
 foreach(target gramian_cli gramian_figure gramian-plot gramian_bench gramian_row_latency ${examples})
   if(TARGET ${target})
-    target_compile_options(${target} PRIVATE -Og)
+    target_compile_options(${target} PRIVATE -Og -Wno-maybe-uninitialized)
   endif()
 endforeach()
