@@ -122,6 +122,13 @@ TEST_F(FoundFiles, LongWholeNumbersStayApart) {
   EXPECT_THAT(numbers(libsvm(hashed, classifier(libsvm(hashed)))), ElementsAre(0, 2, 1, 3, 0, -1));
 }
 
+TEST_F(FoundFiles, ARowOfTotalsEarnsAWarning) {
+  const std::string rows = "town,size,rent\nA,1,10.5\nB,2,20\nA,3,35\nB,4,41\nA,5,60\n";
+  EXPECT_THAT(table(rows + "Total,15,166.5\n").x.warnings(),
+              ElementsAre(testing::AllOf(HasSubstr(":7:"), HasSubstr("total"))));
+  EXPECT_THAT(table(rows + "B,16,166.5\n").x.warnings(), testing::IsEmpty());
+}
+
 TEST_F(FoundFiles, AFaultThatAModelDoesNotNeedDoesNotStopIt) {
   const Model model = classifier(table("a,y\n1,0\n2,1\n"));
   EXPECT_THAT(numbers(table("n,n,gr\366\337e,a\n1,\351,x,5\n", model)), ElementsAre(5));

@@ -6,6 +6,7 @@
 #include "data/levels.hpp"
 #include "data/long_labels.hpp"
 #include "ranks/agreement.hpp"
+#include "ranks/reading/total_row.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -96,6 +97,7 @@ Data reconcile(const SharedFile& shared, Table table, const ReadOptions& options
   if (for_model ? missing == Missing::drop : missing != Missing::error) drop_rows(shared, table, options, for_model);
   if (for_model) set_aside_blank_target(shared.all, table);  // dropping may have left it so
   if (for_model) weigh_out_missing_targets(shared.all, table);
+  if (!for_model) warn_of_a_total_row(shared.sharers, table);
   code_texts(shared.all, table, schema, options.unknown);
   if (for_model && missing != Missing::drop && !schema->fills.empty()) {
     fill_and_warn(shared, table, schema->fills, for_model);
