@@ -6,6 +6,7 @@
 #include "engines/gram/small_matrices.hpp"
 #include "engines/iterative/kernel_system.hpp"
 #include "kernel_model/machine.hpp"
+#include "kernel_model/useless_kernel.hpp"
 #include "options/kind.hpp"
 #include "support/text.hpp"
 
@@ -112,6 +113,23 @@ KernelRidgeSummary summarise(detail::Training& training, const KernelRidge& opti
   return summary;
 }
 
+// Needs: a solution that has converged.
+void warn_if_useless(detail::Training& training, const detail::FeatureSpace& space, const KernelRidge& options,
+                     const detail::KernelSolution& found) {
+  // A row feels no other if they change its f by less than this share.
+  constexpr double felt_share = 0.01;
+  Index isolated = 0;
+  for (Index i = 0; i < training.rows; ++i) {
+    const double own = space.kernel.gain * found.alpha[i];
+    isolated += std::abs(found.fitted[i] - own) < felt_share * std::abs(own) ? 1 : 0;
+  }
+  if (space.has_gamma() && isolated >= detail::least_isolated &&
+      static_cast<double>(isolated) >= detail::most_isolated_share * static_cast<double>(training.rows))
+    training.warnings.push_back(describe_identity_kernel(space));
+  if (std::string finding = describe_swamping_column(training, space, options.basis, options.scale); !finding.empty())
+    training.warnings.push_back(std::move(finding));
+}
+
 }  // namespace
 
 void KernelRidge::check() const { detail::check_options(*this); }
@@ -144,6 +162,7 @@ Fit<KernelRidgeSummary> fit(Context& context, const KernelRidge& options, const 
                                        approximate_kernel(training, space, options.basis, options.scale), rule)
                  : factor_and_solve(training, space, system);
     KernelRidgeSummary summary = summarise(training, options, system, found, target);
+    if (summary.converged) warn_if_useless(training, space, options, found);
     if (space.has_gamma()) summary.gamma = space.kernel.gamma;
     Model model =
         make_kernel_model(training, space, {{{0, count}, system.rows, std::move(found.alpha)}, {0.0}, {}, {}}, 0);

@@ -81,10 +81,20 @@ class Newton {
   // One outlying row can make the curvature look large, so that the steps are tiny although the loss could still fall a
   // long way. A far longer step gets past that row.
   bool leap(const Step& step, double least_fall) {
+    before_leap_ = weights_;
     for (const double length : {1e3, 1e6, 1e9, 1e12}) {
       if (move(step, length, sums_.loss - least_fall)) return true;
     }
     return false;
+  }
+
+  // A leap towards no minimum can gain by rounding alone, and leave the weights so large that no later step changes
+  // them. This goes back to before the last leap, and tells whether there was one.
+  bool undo_leap() {
+    if (!before_leap_) return false;
+    weights_ = *before_leap_;
+    sums_ = sums_at(weights_);
+    return true;
   }
 
  private:
@@ -159,6 +169,7 @@ class Newton {
   // ridge · PᵀP, or nothing.
   Dense penalty_;
   SoftmaxSums sums_;
+  std::optional<Dense> before_leap_;
 };
 
 // Near a minimum the decrement falls quadratically. Where there is no minimum, it falls by only a factor e a step,
@@ -171,6 +182,7 @@ StopReason minimise(Newton& newton, const Logistic& options, const detail::Train
     if (options.max_seconds && training.split.any(training.clock.seconds() > *options.max_seconds))
       return StopReason::max_seconds;
     const Step step = newton.find_step();
+    const double loss = newton.objective();
     const bool moved = newton.take(step);
     ++steps;
     const double promise = step.decrement / unit;
@@ -184,6 +196,7 @@ StopReason minimise(Newton& newton, const Logistic& options, const detail::Train
     }
     if (flat && options.ridge == 0) return StopReason::separable;
     if (promise < negligible_fall && (!moved || promise >= before)) return StopReason::tolerance;
+    if (options.ridge == 0 && newton.objective() >= loss && newton.undo_leap()) return StopReason::separable;
     if (!moved) return StopReason::stalled;
     before = promise;
   }

@@ -1,11 +1,8 @@
 #include "svm/diagnosis.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <utility>
 
-#include "basis/specification.hpp"
+#include "kernel_model/useless_kernel.hpp"
 #include "support/text.hpp"
 
 namespace gramian::detail {
@@ -13,38 +10,11 @@ namespace {
 
 // The limits below are judgements, set far enough out that an ordinary fit gives no warning.
 
-// K acts as the identity if this share of the support vectors, and at least this many for each output, feel no other
-// row.
-constexpr double most_isolated_share = 0.9;
-constexpr Index least_isolated = 10;
 // Few rows in many columns are often all support vectors, so that is remarked on only from this many rows an output.
 constexpr double most_support_share = 0.98;
 constexpr Index least_rows = 100;
 // A regression is as good as constant if its predictions span less than this share of the targets' spread.
 constexpr double least_range_share = 0.02;
-// A column swamps the others if its variance is this many times the sum of theirs.
-constexpr double swamping_ratio = 100;
-// Wider data, such as pixels or word counts, have columns in the same units, and are spared the pass over them.
-constexpr Index most_mixed_columns = 200;
-
-// The linear kernel is left alone, since its weights can make up for a column's units.
-std::string describe_columns(const SvmTask& task, const SvmOptions& options) {
-  const Training& training = task.training;
-  const Index columns = training.x.values.columns();
-  if (!task.space.has_gamma() || options.scale != Scale::none || !is_plain(options.basis) ||
-      columns > most_mixed_columns)
-    return {};
-  std::vector variance = training.feature_statistics(Variance::find).variance;
-  // A category becomes indicators, whose variances sum to less than 1 whatever its codes are.
-  for (const auto& [column, levels] : training.schema.categories) variance[column] = std::min(variance[column], 1.0);
-  const Index widest = std::ranges::max_element(variance) - variance.begin();
-  const double own = std::exchange(variance[widest], 0);
-  const double rest = std::accumulate(variance.begin(), variance.end(), 0.0);
-  if (rest == 0 || own < swamping_ratio * rest) return {};
-  return fmt::format(
-      "column {} varies {:.3g} times as much as all the others together, so the kernel sees little else; use `scale`",
-      quote(training.schema.features[widest]), std::sqrt(own / rest));
-}
 
 }  // namespace
 
@@ -71,11 +41,7 @@ std::string Diagnosis::describe_model(const SvmTask& task, const SvmOptions& opt
   if (options.as_libsvm) return {};
   if (task.space.has_gamma() && isolated_ >= least_isolated * outputs_ &&
       share(isolated_, support_vectors_) >= most_isolated_share) {
-    return fmt::format(
-        "at gamma {:g} the kernel is nearly 0 between any two rows, so the model only memorises them, and gives new "
-        "rows "
-        "the same prediction; lower `gamma`, or use `scale`",
-        task.space.kernel.gamma);
+    return describe_identity_kernel(task.space);
   }
   if (kind == Kind::svr && support_vectors_ == 0) {
     return fmt::format("every target lies within epsilon {:g} of one value, so the model is constant; lower `epsilon`",
@@ -84,8 +50,7 @@ std::string Diagnosis::describe_model(const SvmTask& task, const SvmOptions& opt
   if (regresses(kind) && range_of_f_ < least_range_share * scale_) {
     return fmt::format(
         "the model is nearly constant: its predictions span {:.3g}, and the targets about {:.3g}; raise `cost`, or "
-        "rescale "
-        "the target or the features",
+        "rescale the target or the features",
         range_of_f_, scale_);
   }
   if (classifies(kind) && !options.probability && one_sided_outputs_ == outputs_) {
@@ -106,7 +71,8 @@ std::string Diagnosis::describe_model(const SvmTask& task, const SvmOptions& opt
 
 void Diagnosis::warn(SvmTask& task, const SvmOptions& options) const {
   for (const std::string& finding :
-       {describe_model(task, options), options.as_libsvm ? "" : describe_columns(task, options)}) {
+       {describe_model(task, options),
+        options.as_libsvm ? "" : describe_swamping_column(task.training, task.space, options.basis, options.scale)}) {
     if (!finding.empty()) task.training.warnings.push_back(finding);
   }
 }

@@ -1,5 +1,6 @@
 #include "svm/task.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "basis/specification.hpp"
@@ -40,12 +41,30 @@ struct ProblemSizes {
   }
 };
 
+// Decomposition cannot find a hard margin beside a column whose variance is this many times the usual one. The interior
+// point can, whatever the units. At 10⁸, decomposition had not converged in seconds on 60 rows.
+constexpr double uneven_variance = 1e4;
+
+bool has_uneven_columns(const Training& training, const SvmOptions& options) {
+  if (options.scale != Scale::none) return false;
+  std::vector variance = training.feature_statistics(Variance::find).variance;
+  std::erase(variance, 0);
+  if (variance.empty()) return false;
+  const auto middle = variance.begin() + (std::ssize(variance) / 2);
+  std::ranges::nth_element(variance, middle);
+  return std::ranges::max(variance) > uneven_variance * *middle;
+}
+
 FeatureSpace::Use choose_solver(const Training& training, const SvmOptions& options, const Outputs& outputs,
                                 bool iterates) {
   const ProblemSizes sizes(training, options, outputs);
-  const bool for_interior_point = options.solver == SvmSolver::interior_point ||
-                                  (options.solver == SvmSolver::automatic &&
-                                   std::holds_alternative<Linear>(options.kernel) && sizes.suit_interior_point());
+  const auto suits = [&] {
+    return sizes.suit_interior_point() || (options.kind == Kind::hard_margin && sizes.terms <= most_interior_terms &&
+                                           has_uneven_columns(training, options));
+  };
+  const bool for_interior_point =
+      options.solver == SvmSolver::interior_point ||
+      (options.solver == SvmSolver::automatic && std::holds_alternative<Linear>(options.kernel) && suits());
   // Calibration adds five folds of four fifths of the rows, which is about three times the work again.
   const double fits = options.probability ? 4 : 1;
   const double operations = iterates             ? iterative_passes * sizes.rows

@@ -135,12 +135,12 @@ TEST_F(AnyUnits, AScaledProblemHasTheScaledAnswerByEitherSolver) {
 }
 
 TEST_F(AnyUnits, AHardMarginFindsTheColumnThatSeparatesBesideALargeOne) {
-  for (const double unit : {1e3, 1e6, 1e8}) {
-    Sample sample = noise(50, 2);
+  for (const auto& [columns, unit] : {std::pair<Index, double>{2, 1e3}, {2, 1e6}, {2, 1e8}, {130, 1e8}}) {
+    Sample sample = noise(50, columns);
     for (Index i = 0; i < sample.rows; ++i) {
       sample.y[i] = static_cast<double>(i % 2);
-      sample.values[2 * i] *= unit;
-      sample.values[(2 * i) + 1] += 3 * sample.y[i];
+      sample.values[columns * i] *= unit;
+      sample.values[(columns * i) + 1] += 3 * sample.y[i];
     }
     const auto [model, summary] = fit(context_, HardMargin{}, sample.x(), sample.y);
     EXPECT_TRUE(summary.converged) << unit;
@@ -232,6 +232,8 @@ TEST_P(UselessModels, EarnAWarningThatNamesTheWayOutAndOrdinaryOnesDoNot) {
     return fit(context(), options, sample.x(), sample.y).summary.warnings;
   };
   const Sample classes = with_rare_class(120, 2, 1);
+  EXPECT_THAT(warnings(KernelRidge{}, classes), IsEmpty());
+  EXPECT_THAT(warnings(KernelRidge{Rbf{1e5}}, classes), Contains(HasSubstr("lower `gamma`")));
   Sample swamped = classes;
   for (Index i = 0; i < swamped.rows; ++i) swamped.values[(3 * i) + 1] *= 1000;
   EXPECT_THAT(warnings(Svr{}, in_units(sine_and_slope(50), 1, 0.01)), Contains(HasSubstr("lower `epsilon`")));
