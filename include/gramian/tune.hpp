@@ -76,6 +76,8 @@ struct Search {
   std::vector<double> groups = {};
   /// Each group is then a fold of its own, whatever `folds` says.
   bool groups_are_folds = false;
+  /// Values of the lasso. In each fold, each fit goes on from that of the next larger one.
+  std::vector<double> lasso = {};
 };
 
 /// One combination, and how it scored.

@@ -10,6 +10,8 @@ namespace gramian::detail {
 struct Candidate {
   ModelOptions options;
   Trial trial = {};
+  // If the iterative engine fits it, the option along which one fit can start from another.
+  std::string path_option = {};
 
   // Whether the two differ only in these options.
   [[nodiscard]] bool is_like(const Candidate& other, std::initializer_list<std::string_view> but_for) const;

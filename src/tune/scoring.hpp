@@ -21,9 +21,16 @@ using Candidates = std::span<Candidate* const>;
 
 // By a whole fit, for any kind.
 void score_alone(const Scoring& scoring, Candidate& candidate, Index fold);
+// The same with `options` in place of the candidate's. It returns the fold's model.
+Model score_fit(const Scoring& scoring, Candidate& candidate, Index fold, const ModelOptions& options);
 // SVMs that differ only in cost, ν and ε.
 void score_machines(const Scoring& scoring, Candidates candidates);
 // Least squares that differ only in their ridge.
 void score_ridge_path(const Scoring& scoring, Candidates candidates);
+
+// Sets the `path_option` of each candidate that the iterative engine fits.
+void find_paths(Training& training, std::span<Candidate> grid);
+// Candidates that differ only in that option.
+void score_warm_path(const Scoring& scoring, Candidates candidates);
 
 }  // namespace gramian::detail

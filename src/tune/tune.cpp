@@ -82,6 +82,8 @@ class Searcher {
   }
 
   [[nodiscard]] bool can_share(const Candidate& a, const Candidate& b) const {
+    if (!a.path_option.empty() || !b.path_option.empty())
+      return a.path_option == b.path_option && a.is_like(b, {a.path_option});
     if (scoring_.folds.refills_holes()) return false;
     return is_batched(a.options) ? a.is_like(b, {"cost", "nu", "epsilon"})
                                  : has_ridge(a) && has_ridge(b) && a.is_like(b, {"ridge"});
@@ -93,6 +95,7 @@ class Searcher {
     const Index before = done_;
     try {
       on_every_rank(scoring_.context, [&] {
+        if (!group[0]->path_option.empty()) return score_warm_path(scoring_, group);
         if (is_batched(group[0]->options)) return score_machines(scoring_, group);
         if (group.size() > 1) return score_ridge_path(scoring_, group);
         for (Index fold = 0; fold < scoring_.folds.count(); ++fold) score_alone(scoring_, *group[0], fold);
@@ -147,14 +150,18 @@ class Searcher {
 }  // namespace
 
 void score_alone(const Scoring& scoring, Candidate& candidate, Index fold) {
+  score_fit(scoring, candidate, fold, candidate.options);
+}
+
+Model score_fit(const Scoring& scoring, Candidate& candidate, Index fold, const ModelOptions& options) {
   const Features x = scoring.folds.training_features(fold);
-  const auto [model, summary] =
-      fit(scoring.context, candidate.options, x, scoring.folds.training_targets(fold), scoring.control);
+  const auto [model, summary] = fit(scoring.context, options, x, scoring.folds.training_targets(fold), scoring.control);
   std::vector values =
       decision_values(scoring.context, model, scoring.folds.held_out_features(fold, x), scoring.control);
   values = scoring.folds.split().join(std::move(values));
   const Answers answers{decide(model, values), std::move(values)};
   scoring.record(candidate, fold, answers, summary.converged ? "" : summary.warnings.back());
+  return model;
 }
 
 namespace {
@@ -167,6 +174,7 @@ Tuning search_and_fit(Context& context, const ModelOptions& options, const Searc
   training.warnings.clear();  // the last fit has the reader's
   const Folds folds(training, search, task_of(kind_of(options)));
   if (!has_lists(search)) grid = make_grid(options, suggest_lists(training, options));
+  find_paths(training, grid);
   Searcher(context, training.share.x, training.share.y, control, folds, grid).run(training.warnings);
 
   std::vector<Trial> results;

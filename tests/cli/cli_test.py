@@ -125,6 +125,14 @@ class CommandLine(InFolder):
         self.assertEqual(wrong_kernel.returncode, 0)
         self.assertIn("ignores --degree", wrong_kernel.stderr)
 
+    def test_the_column_that_parts_one_class_from_two_is_named(self):
+        draw = random.Random(2)
+        rows = [(draw.uniform(1, 9), draw.uniform(1000, 90000)) for _ in range(40)]
+        self.write(
+            "t.csv", "a,b,y", *(f"{a:.2f},{b:.2f},{'r' if a > 7 else 'st'[k % 2]}" for k, (a, b) in enumerate(rows))
+        )
+        self.refuse("fit logistic t.csv -o m", 3, 'chiefly by the term "a"')
+
     def test_a_message_names_an_option_by_its_flag(self) -> None:
         causes = {
             "svc --cost 0": "--cost must be a positive number",
@@ -420,6 +428,17 @@ class Pictures(InFolder):
             self.succeed(f"tune svc rings.csv {lists} -o m --plot p.svg")
             ElementTree.parse(self.folder / "p.svg")
         self.refuse("tune svc rings.csv -o p.svg --plot ./p.svg", 2, "both name")
+
+    def test_a_path_has_a_curve_for_each_term_that_enters(self) -> None:
+        self.write("plane.csv", "a,b,c,y", *(f"{k % 3},{k % 7},{k % 2},{9 * (k % 3) + k % 7}" for k in range(42)))
+
+        def colours(lassos):
+            self.succeed(f"tune least-squares plane.csv --lasso {lassos} --plot path.svg -o m")
+            return set(re.findall(r'stroke(?:="|:)(rgb\(.*?\))', (self.folder / "path.svg").read_text()))
+
+        # a enters at a lasso of 504, and b at 336. c never does.
+        none, one, two = (len(colours(lassos)) for lassos in ("2000,600", "2000,400", "2000,400,10"))
+        self.assertEqual((one - none, two - none), (1, 2))
 
     def test_a_full_disk_for_the_picture_does_not_cost_the_model(self) -> None:
         (self.folder / "full.svg").symlink_to("/dev/full")

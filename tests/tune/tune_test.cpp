@@ -63,6 +63,15 @@ TEST_P(Searching, ScoresAreThoseOfFitsMadeOneByOne) {
   expect_one_by_one(Logistic{}, {.ridge = {0.1, 100}}, classes, 1e-15, ridge);
 }
 
+TEST_P(Searching, AWarmPathScoresAsColdFitsDo) {
+  Sample plane = noise(32, 3);
+  for (Index i = 0; i < plane.rows; ++i) plane.y[i] = (plane.y[i] / 4) + plane.x()(i, 0);
+  expect_one_by_one(LeastSquares{.gap = 1e-12}, {.lasso = {1, 100, 0.1}}, plane, 1e-5,
+                    [](LeastSquares& options, auto value) { options.lasso = value("lasso"); });
+  expect_one_by_one(Svr{.kernel = Linear{}, .gap = 1e-12, .loss = Loss::squared_hinge}, {.cost = {3, 0.1}}, plane, 1e-5,
+                    [](Svr& options, auto value) { options.cost = value("cost"); });
+}
+
 // The CPU then shares lines of the kernel matrix among the folds.
 TEST_P(Searching, ScoresAreTheSameWithManyFeatures) {
   for (const Index columns : {20, 130}) {

@@ -180,9 +180,14 @@ Status run(const TuneCommand& command, const Ranks& ranks) {
                               .dropped_rows = data.x.dropped_rows(),
                               .ranks = ranks.facts(data),
                               .test = testing.score(tuning.model, tuning.summary.warnings)};
-  if (!is_first) return status_of(tuning.summary);
-  const Status status = save_and_report(command, tuning, background);
-  if (plotter) warn_if_it_fails([&] { plotter->draw(search_picture(tuning), command.plot); });
+  const Status status = is_first ? save_and_report(command, tuning, background) : status_of(tuning.summary);
+  if (command.plot.empty()) return status;
+  warn_if_it_fails([&] {
+    const Figure figure = searched_lassos(tuning).size() > 1
+                              ? path_picture(context, tuning, data, ProgressBar().control())
+                              : search_picture(tuning);
+    if (plotter) plotter->draw(figure, command.plot);
+  });
   return status;
 }
 

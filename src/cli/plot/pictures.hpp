@@ -20,6 +20,11 @@ Figure effect_picture(const Model& model, Index feature, const Effect& effect, d
 // A heat map, or a curve if only one option varies.
 Figure search_picture(const Tuning& tuning);
 
+// The lassos above 0 that a search tried, descending.
+std::vector<double> searched_lassos(const Tuning& tuning);
+// The coefficients at each of those, under the best of the other options. It fits them, so every rank must call it.
+Figure path_picture(Context& context, const Tuning& tuning, const Data& data, const Control& control);
+
 // Needs: a classifier of two numeric features.
 Figure boundary_picture(const Outcome& outcome);
 
