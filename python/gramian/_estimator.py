@@ -154,6 +154,10 @@ class Estimator(BaseEstimator):
         """Whether the library's own search would score this estimator as fit and predict do."""
         return True
 
+    def _refuse(self, **unsupported: bool) -> None:
+        for name in (name for name, asked in unsupported.items() if asked):
+            raise _native.OptionError(f"gramian's {type(self).__name__} has no {name}={getattr(self, name)!r}")
+
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name in ("_model", "_accumulator")]:
             delattr(self, name)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Classifier, Estimator, Training, flat_if_single, log_of
+from ._planes import gap_for, require_number
 from ._types import ClassWeight, Data, Floats, Gamma, Options, RandomState
 
 
@@ -141,16 +142,12 @@ class _LinearClassifier(Classifier):
         super()._adopt(model, training)
         self.coef_, self.intercept_, self.terms_ = model.coefficients(), model.intercepts(), model.terms()
 
-    def _refuse(self, **unsupported: bool) -> None:
-        for name in (name for name, asked in unsupported.items() if asked):
-            raise _native.OptionError(f"gramian's {type(self).__name__} has no {name}={getattr(self, name)!r}")
-
 
 @dataclass(eq=False, repr=False)
 class LogisticRegression(_LinearClassifier):
-    """As sklearn.linear_model.LogisticRegression with the L2 penalty or none, solved by Newton's method."""
+    """As sklearn.linear_model.LogisticRegression. An `l1_ratio` above 0 makes some coefficients exactly 0."""
 
-    penalty: Literal["l2", "deprecated"] | None = "l2"  # the second is scikit-learn's default, and means the first
+    penalty: Literal["l1", "l2", "elasticnet", "deprecated"] | None = "deprecated"  # the last leaves it to l1_ratio
     _: KW_ONLY
     C: float = 1.0
     l1_ratio: float | None = 0.0
@@ -177,13 +174,26 @@ class LogisticRegression(_LinearClassifier):
         return _table_of_estimates(self, 0, "z")
 
     def _own_options(self, training: Training) -> Options:
-        self._refuse(penalty=self.penalty not in ("l2", "deprecated", None), l1_ratio=bool(self.l1_ratio))
+        self._refuse(penalty=self.penalty not in ("l1", "l2", "elasticnet", "deprecated", None))
         for name, value in (("C", self.C), ("tol", self.tol)):
             if not (isinstance(value, Real) and value > 0):
                 raise _native.OptionError(f"{name} must be a positive number; got {value!r}")
         # scikit-learn's tol bounds the gradient, and the library's the fall in the loss, which goes as its square.
-        options = {"alpha": 1 / self.C if self.penalty else 0.0, "tol": self.tol**2, "solver": "auto", "max_iter": None}
+        options: Options = {"tol": self.tol**2, "solver": "auto", "max_iter": None}
+        strength, share = 1 / self.C if self.penalty else 0.0, self._l1_share()
+        options["alpha"] = strength * (1 - share)
+        if strength * share > 0:
+            options |= {"lasso": strength * share, "gap": gap_for(self.tol)}
         return options | {"class_weight": self._class_weight_option(self.class_weight, training)}
+
+    def _l1_share(self) -> float:
+        if self.penalty in ("l1", "l2"):
+            return float(self.penalty == "l1")
+        given = 0.0 if self.l1_ratio is None and self.penalty != "elasticnet" else self.l1_ratio
+        return require_number("l1_ratio", given, most=1)
+
+    def _batches(self, training: Training) -> bool:
+        return self._l1_share() in (0, 1)  # the library would try every ridge with every lasso
 
     def _fit(self, training: Training) -> None:
         super()._fit(training)

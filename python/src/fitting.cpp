@@ -101,6 +101,12 @@ nb::tuple report(const Fit<KindSummary>& fitted) {
   out["seconds"] = summary.seconds;
   out["brief"] = summary.brief();
   add_details(out, summary);
+  if (summary.iterative) {
+    out["objective"] = summary.iterative->objective;
+    out["duality_gap"] = summary.iterative->duality_gap;
+    out["iterations"] = summary.iterative->iterations;
+    out["nonzeros"] = summary.iterative->nonzeros;
+  }
   return nb::make_tuple(Model(fitted.model), out);
 }
 

@@ -95,6 +95,10 @@ ModelOptions model_options(const nb::dict& given) {
   std::vector<std::string> no_warnings;
   ModelOptions options = make_options(kind_in(given), values, no_warnings);
   std::visit([&](auto& own) { take_ranges_and_knots(given, own.basis); }, options);
+  const auto take_start = [&](auto& own) {
+    if constexpr (requires { own.start; }) own.start = nb::cast<const Model&>(given["start"]);
+  };
+  if (!given.get("start", nb::none()).is_none()) std::visit(take_start, options);
   return options;
 }
 
