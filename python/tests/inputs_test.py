@@ -125,7 +125,7 @@ def test_a_column_of_identifiers_earns_a_warning() -> None:
         (gramian.SVC(decision_function_shape="all"), "decision_function_shape"),
         (gramian.SVC(device="tpu"), "device"),
         (gramian.SVC(basis="poly:x"), "poly"),
-        (gramian.LogisticRegression(l1_ratio=1), "has no l1_ratio=1"),
+        (gramian.LogisticRegression(penalty="l0"), "has no penalty"),
         (gramian.LogisticRegression(C=0), "C must"),
         (gramian.LinearDiscriminantAnalysis(priors=[0.5, 0.5]), "has no priors"),
     ],

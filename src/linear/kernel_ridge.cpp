@@ -116,12 +116,15 @@ KernelRidgeSummary summarise(detail::Training& training, const KernelRidge& opti
 // Needs: a solution that has converged.
 void warn_if_useless(detail::Training& training, const detail::FeatureSpace& space, const KernelRidge& options,
                      const detail::KernelSolution& found) {
-  // A row feels no other if they change its f by less than this share.
+  // A row feels no other if they change its f by less than this share of what a typical row adds to its own.
   constexpr double felt_share = 0.01;
+  double typical = 0;
+  for (const double alpha : found.alpha)
+    typical += space.kernel.gain * std::abs(alpha) / static_cast<double>(training.rows);
   Index isolated = 0;
   for (Index i = 0; i < training.rows; ++i) {
     const double own = space.kernel.gain * found.alpha[i];
-    isolated += std::abs(found.fitted[i] - own) < felt_share * std::abs(own) ? 1 : 0;
+    isolated += std::abs(found.fitted[i] - own) < felt_share * typical ? 1 : 0;
   }
   if (space.has_gamma() && isolated >= detail::least_isolated &&
       static_cast<double>(isolated) >= detail::most_isolated_share * static_cast<double>(training.rows))

@@ -62,9 +62,10 @@ std::string Diagnosis::describe_model(const SvmTask& task, const SvmOptions& opt
            "among them; use the rbf kernel";
   }
   if (kind == Kind::svc && rows_ >= least_rows * outputs_ && share(support_vectors_, rows_) >= most_support_share) {
-    return 2 * bounded_ > support_vectors_
-               ? "nearly every row is a support vector at its bound, so the model underfits; raise `cost`"
-               : "nearly every row is a support vector, so the model may only memorise them; try a lower `gamma`";
+    if (2 * bounded_ > support_vectors_)
+      return "nearly every row is a support vector at its bound, so the model underfits; raise `cost`";
+    return fmt::format("nearly every row is a support vector, so the model may only memorise them; try {}",
+                       task.space.has_gamma() ? "a lower `gamma`" : "fewer columns, or more rows");
   }
   return {};
 }
