@@ -47,6 +47,13 @@ void descend_to_gap(const SolverControl& control, TrainingKernel& kernel, double
       if (!outcome.hulls_meet && (gap <= share || optimum_is_zero(*state, usual_tol))) {
         outcome.stop = StopReason::tolerance;
       } else if (outcome.converged()) {
+        // More steps do not shrink the rounding errors in the gradient. Where those alone take half of the gap that is
+        // allowed, it is computed afresh in float64.
+        const double from_rounding = gap * (1 - (state->duality_gap() / state->duality_gap(outcome.gradient_error)));
+        if (!state->descent.needs_float64 && std::isfinite(gap) && from_rounding > share / 2) {
+          state->gradient.clear();
+          state->descent.needs_float64 = true;
+        }
         state->tol *= std::clamp(least_lowering * share / gap, most_lowering, least_lowering);
         outcome.stop.reset();
         return false;
