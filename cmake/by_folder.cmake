@@ -23,6 +23,9 @@ endfunction()
 foreach(target gramian_core gramian_support gramian_svm gramian_tests)
   gramian_compile_by_folder(${target})
 endforeach()
+# Once these are joined, GCC 12 wrongly finds overlapping copies inside std::string.
+target_compile_options(gramian_support PRIVATE -Wno-restrict)
+target_compile_options(gramian_svm PRIVATE -Wno-restrict)
 gramian_compile_by_folder(gramian_cli cli)
 gramian_compile_by_folder(gramian_bench bench)
 
