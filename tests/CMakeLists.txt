@@ -35,7 +35,7 @@ add_custom_target(gramian_fixtures ALL
   ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/fixtures ${PROJECT_BINARY_DIR}/share/fixtures)
 
 # Folders that add tests of their own.
-foreach(folder examples python tests/fuzz)
+foreach(folder examples python tests/fuzz tools/bundle)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/tests.cmake)
     include(${PROJECT_SOURCE_DIR}/${folder}/tests.cmake)
   endif()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gramian/basis.hpp>
+#include <gramian/ceilings.hpp>
 #include <gramian/classifiers.hpp>
 #include <gramian/communicator.hpp>
 #include <gramian/context.hpp>

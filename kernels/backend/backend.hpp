@@ -17,6 +17,8 @@ namespace gramian::backend {
 
 // iterative.hpp has it.
 class IterativeOperations;
+// interior.hpp has it.
+class InteriorOperations;
 
 class Backend {
  public:
@@ -30,6 +32,7 @@ class Backend {
   virtual GramOperations& passes() = 0;
   virtual Algebra& algebra() = 0;
   virtual IterativeOperations& iteration() = 0;
+  virtual InteriorOperations& interior() = 0;
 
   // Point p is row rows[p] of x. The plan and x must outlive the result. `memory` is its share, if not all.
   virtual std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,

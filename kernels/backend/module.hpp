@@ -1,6 +1,7 @@
 // A back end in a shared library of its own, which is opened at run time.
 #pragma once
 
+#include <gramian/ceilings.hpp>
 #include <memory>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace gramian::backend {
 
 // Raise it with every change to this folder or to the types that it uses.
-inline constexpr int interface_version = 5;
+inline constexpr int interface_version = 6;
 
 // What a module exports, as the C symbol `gramian_module`.
 struct Module {
@@ -18,6 +19,7 @@ struct Module {
   std::vector<DeviceInfo> (*devices)();
   // A memory of 0 takes a share of what the device has free, for one of so many processes that use it.
   std::unique_ptr<Backend> (*open)(int ordinal, Resources resources, int processes);
+  Ceilings (*ceilings)(int ordinal, Index order);
 };
 
 }  // namespace gramian::backend

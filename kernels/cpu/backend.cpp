@@ -1,6 +1,7 @@
 #include "backend/backend.hpp"
 
 #include "backend/host.hpp"
+#include "backend/interior.hpp"
 #include "backend/iterative.hpp"
 #include "cpu/operations.hpp"
 
@@ -18,6 +19,7 @@ class CpuBackend final : public Backend {
   GramOperations& passes() override { return *passes_; }
   Algebra& algebra() override { return *algebra_; }
   IterativeOperations& iteration() override { return *iteration_; }
+  InteriorOperations& interior() override { return *interior_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                  Precision precision, const Watch& watch, Index memory) override {
     return cpu::make_points(plan, x, rows, precision, {resources_.threads, memory > 0 ? memory : resources_.memory},
@@ -30,6 +32,7 @@ class CpuBackend final : public Backend {
   std::unique_ptr<GramOperations> passes_ = cpu::make_gram_operations(resources_);
   std::unique_ptr<Algebra> algebra_ = cpu::make_algebra(resources_.threads);
   std::unique_ptr<IterativeOperations> iteration_ = cpu::make_iterative_operations(resources_);
+  std::unique_ptr<InteriorOperations> interior_ = cpu::make_interior_operations(*passes_, resources_.threads);
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "common/basis.hpp"
 #include "common/column_sums.hpp"
+#include "common/interior.hpp"
 
 namespace gramian::backend::cuda {
 
@@ -57,6 +58,11 @@ void find_squared_distances(Strided x, Index rows, const double* centre, double*
 // sums[column] takes in these rows, each with the share weight · unit. `space` holds slices × columns sums.
 void add_column_sums(Strided x, Strided weights, Index rows, const double* centre, double unit, ColumnSums* space,
                      Index slices, ColumnSums* sums, cudaStream_t stream);
+
+// One sweep of the interior point, which leaves sweep_parts(rows) totals to be merged.
+Index sweep_parts(Index rows);
+void sweep_rows(const interior::Vectors& vectors, const interior::Sweep& sweep, interior::Totals* parts,
+                cudaStream_t stream);
 
 // ---- gram/basis.cu ----
 

@@ -66,7 +66,36 @@ __global__ void merge_slices_of_columns(const ColumnSums* space, Index slices, I
   sums[c] = merged;
 }
 
+constexpr int sweep_threads = 128;
+struct SweepShared {
+  interior::Totals of_thread[sweep_threads];
+};
+
+// Mapping: a thread owns every (threads in the grid)-th row, and a block merges its threads' totals in a fixed tree.
+__global__ void __launch_bounds__(sweep_threads)
+    sweep_some_rows(interior::Vectors vectors, interior::Sweep sweep, interior::Totals* parts) {
+  interior::Totals own;
+  for (Index row = grid_thread(); row < vectors.rows; row += static_cast<Index>(gridDim.x) * sweep_threads)
+    sweep_row(vectors, sweep, row, own);
+  interior::Totals* totals = shared_memory<SweepShared>().of_thread;
+  totals[thread()] = own;
+  for (int half = sweep_threads / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (thread() < half) totals[thread()].merge(totals[thread() + half]);
+  }
+  if (thread() == 0) parts[blockIdx.x] = totals[0];
+}
+
 }  // namespace
+
+// Four rows for a thread, and no more blocks than a large GPU runs at once.
+Index sweep_parts(Index rows) { return smaller<Index>(ceil_div(rows, Index{4} * sweep_threads), 1024); }
+
+void sweep_rows(const interior::Vectors& vectors, const interior::Sweep& sweep, interior::Totals* parts,
+                cudaStream_t stream) {
+  launch(sweep_some_rows, static_cast<unsigned>(sweep_parts(vectors.rows)), sweep_threads, sizeof(SweepShared), stream,
+         vectors, sweep, parts);
+}
 
 void try_a_kernel(cudaStream_t stream) { launch(do_nothing, 1, warp_size, 0, stream); }
 

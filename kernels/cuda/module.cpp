@@ -3,6 +3,7 @@
 #include <sstream>
 #include <string>
 
+#include "backend/interior.hpp"
 #include "backend/iterative.hpp"
 #include "backend/module.hpp"
 #include "cuda/operations.hpp"
@@ -27,11 +28,14 @@ class CudaBackend final : public Backend {
   GramOperations& passes() override { return *passes_; }
   Algebra& algebra() override { return *algebra_; }
   IterativeOperations& iteration() override { return *iteration_; }
+  InteriorOperations& interior() override { return *interior_; }
   std::unique_ptr<Points> points(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                  Precision precision, const Watch& watch, Index /*memory*/) override {
     const DeviceScope scope(device_.stream());
     return make_points(device_, plan, x, rows, precision, watch);
   }
+
+  Ceilings ceilings(Index order) { return find_ceilings(device_, order); }
 
  private:
   Device device_;
@@ -39,6 +43,7 @@ class CudaBackend final : public Backend {
   std::unique_ptr<GramOperations> passes_ = make_gram_operations(device_);
   std::unique_ptr<Algebra> algebra_ = make_algebra(device_);
   std::unique_ptr<IterativeOperations> iteration_ = make_iterative_operations(device_);
+  std::unique_ptr<InteriorOperations> interior_ = make_interior_operations(device_);
 };
 
 int count_devices() {
@@ -91,7 +96,7 @@ std::vector<DeviceInfo> list_devices() {
   return found;
 }
 
-std::unique_ptr<Backend> open_device(int ordinal, Resources resources, int processes) {
+std::unique_ptr<CudaBackend> open_gpu(int ordinal, Resources resources, int processes) {
   if (const int count = count_devices(); ordinal >= count) {
     throw Error("there is no GPU " + std::to_string(ordinal) + "; the last is " + std::to_string(count - 1));
   }
@@ -101,8 +106,14 @@ std::unique_ptr<Backend> open_device(int ordinal, Resources resources, int proce
   return std::make_unique<CudaBackend>(ordinal, resources, processes);
 }
 
+std::unique_ptr<Backend> open_device(int ordinal, Resources resources, int processes) {
+  return open_gpu(ordinal, resources, processes);
+}
+
+Ceilings measure_gpu(int ordinal, Index order) { return open_gpu(ordinal, {.threads = 1}, 1)->ceilings(order); }
+
 }  // namespace
 
-extern "C" GRAMIAN_API const Module gramian_module{interface_version, list_devices, open_device};
+extern "C" GRAMIAN_API const Module gramian_module{interface_version, list_devices, open_device, measure_gpu};
 
 }  // namespace gramian::backend::cuda

@@ -1,7 +1,9 @@
 """From whatever X is to the library's features."""
 
+import sys
 import warnings
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +33,9 @@ class Rows(NamedTuple):
         x = self.values
         if gpu_of(x) is not None:
             # The producer makes that stream wait for its work, and the context's stream waits for that one.
-            return _native.Features.dense(_detached(x).__dlpack__(stream=_LEGACY_STREAM), self.names, {})
+            with _on_its_gpu(x):
+                capsule = _detached(x).__dlpack__(stream=_LEGACY_STREAM)
+            return _native.Features.dense(capsule, self.names, {})
         if not sparse.issparse(x):
             return _native.Features.dense(np.require(x, requirements="A"), self.names, self.categories)
         if not x.has_canonical_format:
@@ -59,6 +63,15 @@ def on_host(array: Data) -> Data:
         if hasattr(array, method):
             return np.asarray(getattr(_detached(array), method)())
     return np.from_dlpack(array, device="cpu")
+
+
+def _on_its_gpu(array: Data) -> AbstractContextManager[object]:
+    """Makes the array's GPU the current one for a while. PyTorch exports a tensor from no other."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor):
+        return cast("AbstractContextManager[object]", torch.cuda.device(array.device))
+    device = getattr(array, "device", None)  # CuPy's is such a scope itself
+    return device if isinstance(device, AbstractContextManager) else nullcontext()
 
 
 def _detached(array: Data) -> Data:

@@ -1,11 +1,13 @@
 """The device `cuda`, and DLPack arrays in its memory, on the emulator."""
 
-import ctypes
 import os
-import subprocess
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from emulated_arrays import DeviceArray, runtime_of
 from numpy.testing import assert_allclose
 from sklearn import datasets
 from sklearn.base import clone
@@ -13,53 +15,14 @@ from sklearn.base import clone
 import gramian
 
 X, Y = datasets.make_blobs(40, 3, centers=3, cluster_std=3, random_state=0)
-CUDA, HOST_TO_DEVICE, THREAD_STREAM = 2, 1, 2
 
 
 @pytest.fixture(scope="module")
 def runtime():
-    """Calls a function of the emulator's CUDA runtime. They are not exported, so the symbol table finds them."""
     path = os.environ.get("GRAMIAN_EMULATOR") or pytest.skip("this build has no emulator")
-    table = subprocess.run(["nm", "--defined-only", path], check=True, capture_output=True, text=True).stdout
-    offsets = {name: int(offset, 16) for offset, _, name in map(str.split, table.splitlines())}
-    base = ctypes.cast(ctypes.CDLL(path).gramian_module, ctypes.c_void_p).value - offsets["gramian_module"]
-
-    def call(name, *arguments):
-        assert (
-            ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * len(arguments))(base + offsets[name])(*arguments) == 0
-        )
-
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRAMIAN_CUDA_MODULE", path)
-        yield call
-
-
-class DeviceArray:
-    """Like CuPy's. It exports NumPy's description of `host`, with the address and the device changed."""
-
-    def __init__(self, runtime, host):
-        self.host, self.shape, self.address = host, host.shape, ctypes.c_void_p()
-        runtime("cudaMalloc", ctypes.byref(self.address), host.nbytes)
-        runtime("cudaMemcpyAsync", self.address, host.ctypes.data, host.nbytes, HOST_TO_DEVICE, THREAD_STREAM)
-        runtime("cudaStreamSynchronize", THREAD_STREAM)
-
-    def __dlpack_device__(self):
-        return CUDA, 0
-
-    def __dlpack__(self, stream):
-        assert stream == 1
-        capsule = self.host.__dlpack__()
-        pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-        tensor = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-        ctypes.c_void_p.from_address(tensor).value = self.address.value
-        ctypes.c_int32.from_address(tensor + 8).value = CUDA
-        return capsule
-
-    def __array__(self, *arguments, **options):
-        raise TypeError("the host cannot read this array")
-
-    def get(self):
-        return self.host
+        yield runtime_of(path)
 
 
 @pytest.mark.parametrize("form", [np.float32, np.asfortranarray])
@@ -71,6 +34,30 @@ def test_device_arrays_are_read_where_they_lie(runtime, estimator, form):
     assert fitted.summary_["device"] == "cuda-emulated" and fitted.n_features_in_ == 3
     assert_allclose(fitted.intercept_, expected.intercept_, atol=1e-4)
     assert_allclose(fitted.predict(x), expected.predict(form(X)), atol=1e-4)
+
+
+def test_a_tensor_is_exported_while_its_gpu_is_the_current_one(runtime, monkeypatch):
+    current = ["another GPU"]
+
+    class Tensor(DeviceArray):
+        device = "its own GPU"
+
+        def __dlpack__(self, stream):
+            if current[-1] != self.device:
+                raise BufferError("as PyTorch does")
+            return super().__dlpack__(stream)
+
+    @contextmanager
+    def device(chosen):
+        current.append(chosen)
+        yield
+        current.pop()
+
+    torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=device))
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "torch", torch)
+        fitted = gramian.SVC().fit(Tensor(runtime, X), Y)
+    assert fitted.summary_["device"] == "cuda-emulated" and current == ["another GPU"]
 
 
 def test_device_arrays_that_cannot_be_used_are_refused(runtime):

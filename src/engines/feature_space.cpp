@@ -40,7 +40,17 @@ std::vector<Index> find_columns(const Training& training, const backend::Matrix&
        counted(k.rows(), "row"), counted(k.columns(), "column"));
 }
 
-// Chooses the device, and gives it the terms of the rows if there is a basis to apply beforehand.
+// `device` computes the terms, and `holder` keeps them.
+Numbers store_terms(backend::Backend& holder, backend::Backend& device, const backend::BasisPlan& plan,
+                    const backend::Matrix& x, const backend::Watch& watch) {
+  const std::shared_ptr storage = holder.data().allocate(x.rows() * plan.terms());
+  const backend::Output out = storage->output();
+  if (x.rows() > 0) device.passes().write({plan, x}, out, watch);
+  return {backend::Matrix(MatrixView::by_rows(out.data, x.rows(), plan.terms()), out.on_device), storage};
+}
+
+// Chooses the device, and gives it the terms of the rows if there is a basis to apply beforehand. Terms that a
+// GPU has no room for stay on the host, as the rows themselves would.
 DistributedRows place_rows(Training& training, const std::optional<ResolvedBasis>& basis, FeatureSpace::Use use) {
   const backend::Matrix& x = training.x.values;
   const Index width = basis ? basis->plan.terms() : x.row_length();
@@ -48,13 +58,14 @@ DistributedRows place_rows(Training& training, const std::optional<ResolvedBasis
       training.device_for(use.operations * static_cast<double>(backend::kernel_function_cost + width));
   if (!basis || use.for_interior_point) return {training.runtime, device, x, training.split, 0};
   const Index bytes = x.rows() * width * bytes_of<double>;
-  if (bytes > device.memory()) {
+  backend::Backend& holder = bytes > device.memory() ? training.runtime.holder(false) : device;
+  if (bytes > holder.memory()) {
     fail("{}: the {} of every row take {} bytes ({}), and {} may use {}; raise `memory`, or use the linear kernel",
          training.kind, counted(width, "term"), bytes, in_bytes(static_cast<double>(bytes)), device.name(),
          in_bytes(static_cast<double>(device.memory())));
   }
-  return {training.runtime, device, write_terms(device, basis->plan, x, watch_stage(training.control, "basis")),
-          training.split, bytes};
+  return {training.runtime, device, store_terms(holder, device, basis->plan, x, watch_stage(training.control, "basis")),
+          training.split, &holder == &device ? bytes : 0};
 }
 
 // It refuses terms that are not finite.
@@ -92,10 +103,7 @@ void require_symmetry(const Training& training, const std::function<double(Index
 
 Numbers write_terms(backend::Backend& device, const backend::BasisPlan& plan, const backend::Matrix& x,
                     const backend::Watch& watch) {
-  const std::shared_ptr storage = device.data().allocate(x.rows() * plan.terms());
-  const backend::Output out = storage->output();
-  if (x.rows() > 0) device.passes().write({plan, x}, out, watch);
-  return {backend::Matrix(MatrixView::by_rows(out.data, x.rows(), plan.terms()), out.on_device), storage};
+  return store_terms(device, device, plan, x, watch);
 }
 
 FeatureSpace::FeatureSpace(Training& training, const Basis& requested, Scale scale, const Kernel& chosen, Use use)

@@ -30,13 +30,19 @@ void score_rows(Context& context, const ModelBody& body, const Features& x, cons
   body.schema.require_match(store);
   if (x.rows() == 0) return;
   Index row = 0;
+  Index used = 0;
   const auto sink = [&](std::span<const double> outputs) {
-    for (; !outputs.empty(); outputs = outputs.subspan(body.outputs()), ++row) {
+    for (; !outputs.empty(); outputs = outputs.subspan(body.outputs()), used = std::max(used, ++row)) {
+      if (row < used) continue;  // a GPU scored it, and then ran out of memory
       if (!all_finite(outputs.first(body.outputs()))) fail("{}: the prediction overflows", store.place(row));
       use(outputs.first(body.outputs()));
     }
   };
-  (body.*score)(detail::Runtime::of(context), store, sink, detail::watch_stage(control, "predicting"));
+  detail::Runtime& runtime = detail::Runtime::of(context);
+  runtime.with_fallback([&] {
+    row = 0;
+    (body.*score)(runtime, store, sink, detail::watch_stage(control, "predicting"));
+  });
   require_intact(store);
 }
 

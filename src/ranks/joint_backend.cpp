@@ -133,6 +133,7 @@ class JointBackend final : public backend::Backend {
   backend::GramOperations& passes() override { return passes_; }
   backend::Algebra& algebra() override { return algebra_; }
   backend::IterativeOperations& iteration() override { return own_.iteration(); }
+  backend::InteriorOperations& interior() override { return own_.interior(); }
   std::unique_ptr<backend::Points> points(const backend::KernelPlan& plan, const backend::Matrix& x,
                                           std::span<const Index> rows, backend::Precision precision, const Watch& watch,
                                           Index memory) override {

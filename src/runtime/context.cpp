@@ -1,6 +1,8 @@
+#include <gramian/ceilings.hpp>
 #include <gramian/context.hpp>
 
 #include "backend/host.hpp"
+#include "backend/module.hpp"
 #include "runtime/cuda_module.hpp"
 #include "runtime/runtime.hpp"
 #include "support/text.hpp"
@@ -32,6 +34,15 @@ std::vector<DeviceInfo> devices() {
     found.push_back({"cuda", false, error.what()});
   }
   return found;
+}
+
+Ceilings measure_ceilings(int ordinal, Index order) {
+  constexpr Index largest_order = 1 << 15;
+  if (ordinal < 0 || order < 1 || order > largest_order) {
+    fail<OptionError>("ceilings take a GPU from 0 up and an order from 1 to {}; got {} and {}", largest_order, ordinal,
+                      order);
+  }
+  return detail::cuda_module().ceilings(ordinal, order);
 }
 
 }  // namespace gramian

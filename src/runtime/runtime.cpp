@@ -8,6 +8,7 @@
 
 #include "backend/host.hpp"
 #include "backend/module.hpp"
+#include "backend/no_room.hpp"
 #include "common/parallel.hpp"
 #include "runtime/cuda_module.hpp"
 #include "runtime/machine.hpp"
@@ -20,6 +21,8 @@ constexpr int most_threads = 1024;
 
 // About what one core does in the half second that CUDA, cuBLAS and cuSOLVER are expected to take to start.
 constexpr double operations_to_repay_gpu = 2e10;
+// Once it has started, a fit on it still has some milliseconds of launches and waits to repay.
+constexpr double operations_to_repay_started_gpu = 4e8;
 
 // Work below this starts no thread. It is a judgement, and is low because a search gives the estimate of one of its
 // fits: a few hundred such fits still take only milliseconds. Larger work is left to parallel_for, which backs off.
@@ -97,7 +100,8 @@ backend::Backend& Runtime::holder(bool data_on_device) {
 
 backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
   if (data_on_device) return *(latest_ = &holder(true));
-  const bool wants_gpu = !automatic_ || operations >= operations_to_repay_gpu * resources_.threads;
+  const double least = (gpu_ ? operations_to_repay_started_gpu : operations_to_repay_gpu) * resources_.threads;
+  const bool wants_gpu = !automatic_ || (operations >= least && !avoids_gpu_);
   if (automatic_ && wants_gpu && !std::exchange(tried_gpu_, true)) {
     try {
       open_gpu(std::nullopt);
@@ -107,7 +111,27 @@ backend::Backend& Runtime::backend_for(double operations, bool data_on_device) {
   }
   const bool is_small = one_thread_ && operations < operations_to_repay_threads;
   latest_ = wants_gpu && gpu_ ? gpu_.get() : is_small ? one_thread_.get() : cpu_.get();
+  if (automatic_ && latest_ == gpu_.get()) ++gpu_choices_;
   return *latest_;
+}
+
+void Runtime::with_fallback(const std::function<void()>& work) {
+  const Index choices = gpu_choices_;
+  try {
+    return work();
+  } catch (const backend::NoRoom&) {
+    if (gpu_choices_ == choices) throw;
+  } catch (const backend::OutOfMemory&) {
+    if (gpu_choices_ == choices) throw;
+  }
+  avoids_gpu_ = true;
+  try {
+    work();
+  } catch (...) {
+    avoids_gpu_ = false;
+    throw;
+  }
+  avoids_gpu_ = false;
 }
 
 int threads_for(int requested) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <functional>
 #include <gramian/context.hpp>
 #include <memory>
 #include <optional>
@@ -22,6 +23,8 @@ class Runtime {
 
   // The device for work of about this many floating-point operations.
   backend::Backend& backend_for(double operations, bool data_on_device = false);
+  // Runs the work. If `auto` gave some of it to a GPU that then lacked the memory, it runs it again on the CPU.
+  void with_fallback(const std::function<void()>& work);
   // The one that can read the data where they lie, for light work.
   backend::Backend& holder(bool data_on_device);
   [[nodiscard]] const backend::Backend& latest() const { return *latest_; }
@@ -41,6 +44,9 @@ class Runtime {
   pid_t process_ = getpid();
   bool automatic_ = false;
   bool tried_gpu_ = false;
+  // How often `auto` has chosen the GPU, and whether it must not for now.
+  Index gpu_choices_ = 0;
+  bool avoids_gpu_ = false;
   std::unique_ptr<backend::Backend> cpu_;
   // The CPU again, for small work. It is null if the caller named a number of threads.
   std::unique_ptr<backend::Backend> one_thread_;
@@ -48,10 +54,18 @@ class Runtime {
   backend::Backend* latest_ = nullptr;
 };
 
-// For a public call that every rank makes.
+// For a public call that every rank makes. Only a lone process falls back to the CPU, since ranks would have to agree.
 template <class Work>
 auto on_every_rank(Context& context, const Work& work) {
-  return Runtime::of(context).group().together(work);
+  Runtime& runtime = Runtime::of(context);
+  if (!runtime.group().is_alone()) return runtime.group().together(work);
+  if constexpr (std::is_void_v<decltype(work())>) {
+    runtime.with_fallback(work);
+  } else {
+    std::optional<decltype(work())> result;
+    runtime.with_fallback([&] { result.emplace(work()); });
+    return std::move(*result);  // NOLINT(bugprone-unchecked-optional-access): if it is empty, the work has thrown
+  }
 }
 
 // Checks a number of threads, and gives 0 its meaning.

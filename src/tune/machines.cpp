@@ -1,10 +1,13 @@
-// Cross-validates SVMs. The problems of all the folds, pairs of classes and values of ν and ε are solved as one batch.
-// The costs are taken in ascending order, and each starts from the solutions of the one before.
+// Cross-validates SVMs. The problems of all the folds, pairs of classes and values of ν and ε are solved as one batch,
+// and on a GPU those of γ too. The costs are taken in ascending order, and each starts from the solutions of the one
+// before.
 #include <algorithm>
 #include <map>
 
 #include "basis/specification.hpp"
+#include "options/kernels.hpp"
 #include "svm/task.hpp"
+#include "tune/gamma_copies.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian::detail {
@@ -46,8 +49,9 @@ struct WarmStart {
 
 class Batch {
  public:
-  Batch(const Scoring& scoring, SvmTask& task, std::vector<Index> folds)
-      : scoring_(scoring), task_(task), folds_(std::move(folds)) {}
+  // With several values of γ, the task's rows are the copies for them.
+  Batch(const Scoring& scoring, SvmTask& task, std::vector<Index> folds, std::vector<double> gammas)
+      : scoring_(scoring), task_(task), folds_(std::move(folds)), gammas_(std::move(gammas)) {}
 
   // With `warm`, candidate k goes on from candidate k of the call before.
   void solve(Candidates candidates, bool warm) {
@@ -56,16 +60,17 @@ class Batch {
     for (const Candidate* candidate : candidates) {
       options.push_back(fold_options(candidate->options));
       for (Index k = 0; k < std::ssize(folds_) * outputs_; ++k)
-        list.sizes.push_back(formulation(options.back()).variables(task_.outputs.rows_of(k % outputs_)));
+        list.sizes.push_back(formulation(options.back()).variables(task_.outputs.rows_of(k % outputs_) / copies_));
     }
     const Index each = std::ssize(folds_) * outputs_;
     starts_.resize(warm ? list.sizes.size() : 0);
     list.pose = [&](Index k) {
       const Index fold = folds_[k % each / outputs_];
       Examples examples = task_.outputs.examples(k % outputs_);
-      examples.leave_out(scoring_.folds.fold_of(), fold);
+      const Index first_row = leave_out(examples, fold, options[k / each]);
       DualState state = formulation(options[k / each]).pose(examples);
       state.problem.held_out = scoring_.folds.held_out(fold);
+      for (Index& row : state.problem.held_out) row += first_row;
       if (warm && starts_[k].cost > 0) starts_[k].apply(options[k / each].cost, state);
       return state;
     };
@@ -89,6 +94,21 @@ class Batch {
 
  private:
   [[nodiscard]] Formulation formulation(const SvmOptions& options) const { return {options, task_.space.kernel.gain}; }
+
+  // Removes the rows of a fold, and the copies for any other γ. Returns the first row of the copy that is left.
+  Index leave_out(Examples& examples, Index fold, const SvmOptions& options) const {
+    const std::vector<Index>& fold_of = scoring_.folds.fold_of();
+    if (copies_ == 1) {
+      examples.leave_out(fold_of, fold);
+      return 0;
+    }
+    const Index copy = std::ranges::find(gammas_, given_gamma(options.kernel)) - gammas_.begin();
+    const Index rows = std::ssize(fold_of);
+    std::vector among_copies(copies_ * rows, fold);
+    std::ranges::copy(fold_of, among_copies.begin() + (copy * rows));
+    examples.leave_out(among_copies, fold);
+    return copy * rows;
+  }
 
   // A fold's outputs arrive together, in order.
   void take(Candidate& candidate, const SvmOptions& options, Index fold, Index output, const OutputFit& fit) {
@@ -115,6 +135,8 @@ class Batch {
   const Scoring& scoring_;
   SvmTask& task_;
   std::vector<Index> folds_;
+  std::vector<double> gammas_;
+  Index copies_ = std::max<Index>(std::ssize(gammas_), 1);
   Index outputs_ = task_.outputs.count();
   std::vector<WarmStart> starts_;
   std::vector<int> votes_;
@@ -129,27 +151,35 @@ void score_folds(const Scoring& scoring, Candidates candidates, const Targets& y
     by_cost[own.cost].push_back(candidate);
     options.nu = std::max(options.nu, own.nu);  // so that the task refuses an infeasible ν
   }
-  Training training(scoring.context, name_of(options.kind), scoring.x, y, scoring.control);
+  const std::vector gammas = gammas_of(candidates);
+  const Data data = gammas.size() > 1 ? make_gamma_copies(scoring, options.kernel, gammas) : Data{scoring.x, y};
+  Training training(scoring.context, name_of(options.kind), data.x, data.y, scoring.control);
   SvmTask task(training, options);
   // With fewer than four problems for a cost, solving all the costs at once keeps the threads busier than warm starts.
   const std::size_t for_a_cost = candidates.size() / by_cost.size();
   const bool even = std::ranges::all_of(by_cost, [&](const auto& group) { return group.second.size() == for_a_cost; });
   const bool warm = even && !task.space.for_interior_point && for_a_cost * folds.size() * task.outputs.count() >= 4;
   task.expect_problems(static_cast<Index>((warm ? for_a_cost : candidates.size()) * folds.size()));
-  Batch batch(scoring, task, folds);
+  Batch batch(scoring, task, folds, gammas);
   if (!warm) return batch.solve(candidates, false);
   for (const auto& [cost, group] : by_cost) batch.solve(group, by_cost.size() > 1);
 }
 
+// The folds can share their points only if nothing is learnt from the rows beforehand, such as a scaling or γ.
+bool shares_points(const Scoring& scoring, const SvmOptions& options) {
+  return is_plain(options.basis) && options.scale == Scale::none && variance_for(options.kernel) == Variance::skip &&
+         !options.class_weights.balanced && options.kind != Kind::nu_svc && scoring.folds.keeps_every_class();
+}
+
 }  // namespace
 
+bool batches_gammas(const Scoring& scoring, const ModelOptions& options, Index gammas) {
+  return shares_points(scoring, fold_options(options)) && suits_gamma_copies(scoring, options, gammas);
+}
+
 void score_machines(const Scoring& scoring, Candidates candidates) {
-  const SvmOptions options = fold_options(candidates[0]->options);
-  // The folds can share their points only if nothing is learnt from the rows beforehand, such as a scaling or γ.
-  const bool shares_points = is_plain(options.basis) && options.scale == Scale::none &&
-                             variance_for(options.kernel) == Variance::skip && !options.class_weights.balanced &&
-                             options.kind != Kind::nu_svc && scoring.folds.keeps_every_class();
-  if (shares_points) return score_folds(scoring, candidates, scoring.y, first_numbers(scoring.folds.count()));
+  if (shares_points(scoring, fold_options(candidates[0]->options)))
+    return score_folds(scoring, candidates, scoring.y, first_numbers(scoring.folds.count()));
   for (Index fold = 0; fold < scoring.folds.count(); ++fold)
     score_folds(scoring, candidates, scoring.folds.training_targets(fold), {fold});
 }

@@ -23,7 +23,9 @@ using Candidates = std::span<Candidate* const>;
 void score_alone(const Scoring& scoring, Candidate& candidate, Index fold);
 // The same with `options` in place of the candidate's. It returns the fold's model.
 Model score_fit(const Scoring& scoring, Candidate& candidate, Index fold, const ModelOptions& options);
-// SVMs that differ only in cost, ν and ε.
+// Whether SVMs that differ in γ too are best scored together, in a search with so many values of it.
+bool batches_gammas(const Scoring& scoring, const ModelOptions& options, Index gammas);
+// SVMs that differ only in cost, ν and ε and, if that holds, in γ.
 void score_machines(const Scoring& scoring, Candidates candidates);
 // Least squares that differ only in their ridge.
 void score_ridge_path(const Scoring& scoring, Candidates candidates);

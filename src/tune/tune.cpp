@@ -9,6 +9,7 @@
 #include "options/search_lists.hpp"
 #include "options/svm_options.hpp"
 #include "support/text.hpp"
+#include "tune/gamma_copies.hpp"
 #include "tune/scoring.hpp"
 
 namespace gramian {
@@ -55,6 +56,12 @@ class Searcher {
   }
 
   void run(std::vector<std::string>& warnings) {
+    std::vector<Candidate*> all;
+    for (Candidate& candidate : grid_) all.push_back(&candidate);
+    const Index gammas = is_batched(grid_[0].options) ? std::ssize(gammas_of(all)) : 0;
+    batches_gammas_ = gammas > 1 && std::ranges::all_of(grid_, [&](const Candidate& candidate) {
+                        return batches_gammas(scoring_, candidate.options, gammas);
+                      });
     std::vector<std::vector<Candidate*>> groups;
     for (Candidate& candidate : grid_) {
       const auto group =
@@ -85,6 +92,7 @@ class Searcher {
     if (!a.path_option.empty() || !b.path_option.empty())
       return a.path_option == b.path_option && a.is_like(b, {a.path_option});
     if (scoring_.folds.refills_holes()) return false;
+    if (batches_gammas_) return a.is_like(b, {"cost", "nu", "epsilon", "gamma"});
     return is_batched(a.options) ? a.is_like(b, {"cost", "nu", "epsilon"})
                                  : has_ridge(a) && has_ridge(b) && a.is_like(b, {"ridge"});
   }
@@ -138,6 +146,7 @@ class Searcher {
   Scoring scoring_;
   // The held-out answers of the candidates that are being scored, where the folds are pooled.
   std::map<Candidate*, std::vector<Answers>> pooled_;
+  bool batches_gammas_ = false;
   bool caller_threw_ = false;
   Index done_ = 0;
   double shown_ = 0;

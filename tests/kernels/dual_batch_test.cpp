@@ -1,9 +1,6 @@
 // The three operations of a round.
-#include <dlfcn.h>
-
 #include "common/rows.hpp"
-#include "emulator/counts.hpp"
-#include "support/devices.hpp"
+#include "support/emulated.hpp"
 #include "support/reference.hpp"
 #include "support/samples.hpp"
 
@@ -95,6 +92,24 @@ TEST_P(RoundsAgainstCpu, ChooseTheSameSetsAndTakeTheSameSteps) {
           EXPECT_NEAR(reports[p].squared_steps, expected[p].squared_steps, 1e-12);
         }
       }
+    }
+  }
+}
+
+// Many blocks share the selection of a problem this large, and so of those beside it.
+TEST_P(RoundsAgainstCpu, ChooseTheSameSetsAmongManyVariables) {
+  const Sample sample = noise(20'000, 1);
+  Context cpu("cpu");
+  for (const Index working_set : {4, 1024}) {
+    Batch ours(device(), sample, {20'000, 33}, working_set);
+    Batch theirs(backend_of(cpu), sample, {20'000, 33}, working_set);
+    // The second choice keeps members of the first.
+    for (int turn = 0; turn < 2; ++turn) {
+      for (const Batch* each : {&ours, &theirs}) each->batch->select(first_numbers(2));
+      for (Index p = 0; p < 2; ++p) EXPECT_EQ(ours.positions(p), theirs.positions(p)) << working_set;
+    }
+    if (working_set == 4) {
+      EXPECT_EQ(ours.round()[0].shrinkable, theirs.round()[0].shrinkable);
     }
   }
 }
@@ -218,9 +233,7 @@ using EmulatedRounds = OnDevice;
 GRAMIAN_ON_DEVICES(EmulatedRounds, "emulated");
 
 TEST_P(EmulatedRounds, WaitOnceForTheWholeBatchAndAllocateNothing) {
-  void* module = dlopen((root() / "lib/libgramian_emulator.so").c_str(), RTLD_NOW);
-  const emulator::Counts& counts =
-      *reinterpret_cast<emulator::Counts* (*)()>(dlsym(module, "gramian_emulator_counts"))();
+  const emulator::Counts& counts = emulator_counts();
   const long held = counts.live_allocations;
   for (const Index columns : {6, 130}) {
     Context context = open({});

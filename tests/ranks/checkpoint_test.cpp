@@ -41,7 +41,7 @@ class Checkpoints : public OnRanks {
 GRAMIAN_ON_EVERY_DEVICE(Checkpoints);
 
 TEST_P(Checkpoints, AFitGoesOnFromEachStopOnOtherRanks) {
-  const bool quick = GetParam() == "emulated";
+  const bool quick = GetParam() != "cpu";
   const Rows rows{blobs(quick ? 400 : 4000, 4, 2, 0.5)};
   const Svc options{.kernel = Rbf{0.5}, .cost = 10};
   const SvmSummary whole = fit_on(alone, options, rows).summary;

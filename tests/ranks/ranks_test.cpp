@@ -98,7 +98,7 @@ TEST_P(Ranks, ClassifiersAndKernelRidgeAreTheSame) {
 
 TEST_P(Ranks, ASplitProblemMeetsItsKktConditions) {
   // Narrow rows shrink, and wide ones are cached or go to cuBLAS.
-  const bool quick = GetParam() == "emulated";
+  const bool quick = GetParam() != "cpu";
   for (const Sample& sample : {blobs(quick ? 1200 : 3000, 4, 2, 0.5), blobs(quick ? 300 : 700, 130, 2, 0.1)}) {
     const Svc options{.kernel = Rbf{1.0 / static_cast<double>(sample.columns)}, .cost = 3};
     const Rows rows{sorted_by_class(sample)};
@@ -122,6 +122,10 @@ TEST_P(Ranks, EveryFormHasTheSameObjectiveByEitherSolver) {
     expect_same_objective(NuSvr{.kernel = kernel, .tol = 1e-5}, values);
     expect_same_objective(OneClass{.kernel = kernel, .tol = 1e-5}, {blobs(80, 3, 1, 3)});
   }
+}
+
+TEST_P(Ranks, TheInteriorPointScreensTheRowsOfAll) {
+  expect_same_objective(Svc{.kernel = Linear{}}, {sorted_by_class(blobs(4200, 2, 2, 0.8))});
 }
 
 TEST_P(Ranks, SparseRowsAndOpaqueKernelsWork) {

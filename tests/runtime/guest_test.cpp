@@ -1,13 +1,11 @@
 // Living in someone else's process: threads, forks, containers and a lack of memory.
-#include <dlfcn.h>
 #include <malloc.h>
 #include <sys/wait.h>
 
 #include <thread>
 
-#include "emulator/counts.hpp"
 #include "runtime/machine.hpp"
-#include "support/devices.hpp"
+#include "support/emulated.hpp"
 #include "support/samples.hpp"
 #include "support/scratch.hpp"
 
@@ -105,11 +103,6 @@ TEST_P(GuestOn, AForkedChildPredictsOrFailsClearly) {
   int status = 0;
   waitpid(child, &status, 0);
   EXPECT_TRUE(testing::ExitedWithCode(GetParam() == "cpu" ? 0 : 2)(status)) << status;
-}
-
-emulator::Counts& emulator_counts() {
-  void* module = dlopen((root() / "lib/libgramian_emulator.so").c_str(), RTLD_NOW);
-  return *reinterpret_cast<emulator::Counts* (*)()>(dlsym(module, "gramian_emulator_counts"))();
 }
 
 TEST_P(GuestOn, AThousandFitsLeaveMemoryFlat) {

@@ -43,6 +43,30 @@ TEST_P(Machines, AHardMarginHoldsEveryRowOutsideOrIsRefused) {
   EXPECT_THAT([&] { fit(context(), HardMargin{kernel}, sample.x(), sample.y); }, fails_with("rows 1 and 4 are equal"));
 }
 
+// A limit on the steps turns screening off, so the second fit of each pair solves for all the rows.
+TEST_P(Machines, ScreeningManyRowsGivesTheAnswerForAll) {
+  Sample sample = blobs(GetParam() == "cpu" ? 12'000 : 4200, 3, 2, 0.7);
+  for (double& value : sample.values) value += 50;
+  Context cpu("cpu");
+  const auto expect_same = [&](auto options) {
+    options.kernel = Linear{};
+    const auto screened = fit(context(), options, sample.x(), sample.y);
+    options.max_iterations = 300;
+    const auto whole = fit(cpu, options, sample.x(), sample.y);
+    EXPECT_TRUE(screened.summary.converged) << whole.summary.kind;
+    EXPECT_NE(screened.summary.iterations, whole.summary.iterations) << whole.summary.kind;
+    EXPECT_NEAR(screened.summary.objective / whole.summary.objective, 1, 1e-7) << whole.summary.kind;
+    const MatrixView few = sample.x().slice(0, 50);
+    EXPECT_LE(distance(decision_values(cpu, screened.model, few), decision_values(cpu, whole.model, few)), 1e-3);
+  };
+  expect_same(Svc{});
+  if (GetParam() != "cpu") return;
+  expect_same(Svc{.basis = "nystrom:12"});
+  expect_same(NuSvc{.nu = 0.7});
+  expect_same(Svr{});
+  expect_same(NuSvr{});
+}
+
 TEST_P(Machines, TheInteriorPointTakesUnscaledColumnsAndStreams) {
   Sample sample = blobs(400, 3, 2, 0.7);
   for (Index i = 0; i < sample.rows; ++i) {

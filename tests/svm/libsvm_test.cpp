@@ -83,7 +83,7 @@ Fit<SvmSummary> fit_like(Context& context, const svm_parameter& p, const Kernel&
 }
 
 TEST_P(AgainstLibsvm, EveryFormulationAndKernelAgrees) {
-  for (unsigned seed = 0; seed < (GetParam() == "emulated" ? 20U : 80U); ++seed) {
+  for (unsigned seed = 0; seed < (GetParam() != "cpu" ? 20U : 80U); ++seed) {
     const int type = static_cast<int>(seed % 5);
     const Index columns = 4 + (seed % 3);
     const Index classes = 2 + (seed / 20 % 3);

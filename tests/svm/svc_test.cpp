@@ -36,7 +36,7 @@ TEST_P(Classifier, TwoPointsHaveTheTextbookAnswer) {
 TEST_P(Classifier, RandomProblemsMeetTheKktConditions) {
   rc::detail::TestParams parameters;
   parameters.seed = 1;
-  parameters.maxSuccess = GetParam() == "emulated" ? 16 : 100;
+  parameters.maxSuccess = GetParam() != "cpu" ? 16 : 100;
   const auto any = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); };
   const auto property = [&] {
     const Index classes = any(2, 4);

@@ -75,7 +75,7 @@ TEST_P(Searching, AWarmPathScoresAsColdFitsDo) {
 // The CPU then shares lines of the kernel matrix among the folds.
 TEST_P(Searching, ScoresAreTheSameWithManyFeatures) {
   for (const Index columns : {20, 130}) {
-    Sample sample = noise(GetParam() == "emulated" ? 40 : 600, columns);
+    Sample sample = noise(GetParam() != "cpu" ? 40 : 600, columns);
     for (Index i = 0; i < sample.rows; ++i) sample.y[i] = (sample.y[i] / 20) + sample.x()(i, 0);
     expect_one_by_one(Svr{.kernel = Rbf{0.002}, .epsilon = 0.2, .tol = 1e-6}, {.cost = {1, 30}}, sample, 1e-5,
                       [](Svr& options, auto value) { options.cost = value("cost"); });

@@ -179,7 +179,10 @@ void KernelMatrix<T>::add_streamed_sum(const SumJob& job, const Watch& watch) {
 // To cuBLAS, points by rows are a matrix with a column for each. Its default arithmetic keeps full precision.
 template <class T>
 void KernelMatrix<T>::fill(const Tile<T>& tile) {
-  if (!tile.rows.is_regular() || !tile.columns.is_regular())
+  // cuBLAS is given only device memory.
+  const bool reads_host =
+      place_ == Place::pinned && (tile.rows.values == points_.values || tile.columns.values == points_.values);
+  if (reads_host || !tile.rows.is_regular() || !tile.columns.is_regular())
     return fill_irregular_tile(plan_.function, tile, device_.stream());
   const T one = 1;
   const T zero = 0;
@@ -257,12 +260,17 @@ void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::s
   const auto columns = stream.upload(expansion.points);
   const DeviceArray<double> sums(std::ssize(outputs));
   stream.zero(sums.data(), std::ssize(outputs));
+  const bool streams = place_ == Place::pinned && points_.is_regular();
+  const auto numbers = stream.upload(first_numbers(streams ? size_ : 0));
+  const Index width = streams ? device_.rows_within(points_.dimensions * bytes_of<T>, slab) : slab;
   for_each_pack(
       x, slab * bytes_of<T>,
       [&](Index first, Index count, PointRows<T> rows) {
-        for (Index point = 0; point < size_; point += slab) {
-          const Index some = std::min(slab, size_ - point);
-          add_tile_sums(fill_tile(rows, count, points_.from(point), some), count,
+        for (Index point = 0; point < size_; point += width) {
+          const Index some = std::min(width, size_ - point);
+          const PointRows<T> part = streams ? packed_columns_.reserve(some, points_.dimensions) : points_.from(point);
+          if (streams) gather_points(points_, numbers.data() + point, some, part, stream);
+          add_tile_sums(fill_tile(rows, count, part, some), count,
                         {weights.data(), some, point, expansion.outputs(), starts.data(), columns.data()},
                         sums.data() + (first * expansion.outputs()), stream);
         }

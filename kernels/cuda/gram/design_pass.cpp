@@ -13,12 +13,12 @@ Index row_bytes(const Design& design, Index work_columns) {
 
 Source callable_source(const Design& design) {
   const BasisPlan& plan = design.plan;
-  if (plan.callable_values > 0 && (design.x.on_device || design.weights.on_device)) {
+  if (plan.callable_values > 0 && design.x.on_device) {
     throw OptionError("a callable basis runs on the host, and cannot read data on a device; use an expression");
   }
   return {{}, plan.callable_values, [&](Index row, double* out) {
             std::fill_n(out, plan.callable_values, 0.0);
-            if (design.weighted() && design.weights(row, 0) == 0) return;
+            if (design.weighted() && !design.weights.on_device && design.weights(row, 0) == 0) return;
             std::vector<double> numbers(design.x.columns());
             copy_row(design.x, row, numbers.data());
             plan.callable(numbers, {out, out + plan.callable_values});

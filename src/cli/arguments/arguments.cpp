@@ -71,6 +71,14 @@ void add_job_options(CLI::App& app, Job& job) {
   add_text(app, "--target-file", "FILE", job.read.target_file, "Targets from a .npy file, or one a line");
 }
 
+void add_bench_options(CLI::App& app, BenchCommand& command) {
+  add_text(app, "--device", "NAME", command.device,
+           "The GPU to check, or cpu for none (auto: the first, if there is one)");
+  add_number<int>(app, "--threads", command.threads, "CPU threads (all)");
+  app.add_flag("--quick", command.quick, "Check the answers on a few hundred rows, which is too few to time");
+  app.add_flag("--json", command.json, "Print one JSON object");
+}
+
 void add_fit_options(CLI::App& app, Job& job, ModelArguments& model, Search* search = nullptr) {
   app.add_option("KIND", model.kind, detail::list_all_kinds())->required()->type_name("");
   add_text(app, "-o,--output", "MODEL", job.output, "Where to save the model")->required();
@@ -261,6 +269,10 @@ Command parse_arguments(int argc, const char* const* argv) {
   CLI::App& devices = *app.add_subcommand("devices", "List the devices, or say why there is no GPU");
   devices.add_flag("--json", devices_command.json, "Print one JSON object");
 
+  BenchCommand bench_command;
+  CLI::App& bench = *app.add_subcommand("bench", "Check each engine on the GPU against the CPU, and time both");
+  add_bench_options(bench, bench_command);
+
   if (const auto text = parse_or_answer(app, argc, argv)) return PrintCommand{*text};
   check_level(predict_command.interval.value_or(plot_command.interval));
   if (fit.parsed()) {
@@ -282,7 +294,8 @@ Command parse_arguments(int argc, const char* const* argv) {
   if (predict.parsed()) return predict_command;
   if (inspect.parsed()) return inspect_command;
   if (devices.parsed()) return devices_command;
-  fail<OptionError>("give a command: fit, tune, predict, inspect, plot or devices; see gramian --help");
+  if (bench.parsed()) return bench_command;
+  fail<OptionError>("give a command: fit, tune, predict, inspect, plot, devices or bench; see gramian --help");
 }
 
 }  // namespace gramian::cli

@@ -71,13 +71,20 @@ struct DevicesCommand {
   bool json = false;
 };
 
+struct BenchCommand {
+  std::string device = "auto";
+  int threads = 0;
+  bool quick = false;
+  bool json = false;
+};
+
 // For --help and --version.
 struct PrintCommand {
   std::string text;
 };
 
-using Command =
-    std::variant<FitCommand, TuneCommand, PredictCommand, InspectCommand, PlotCommand, DevicesCommand, PrintCommand>;
+using Command = std::variant<FitCommand, TuneCommand, PredictCommand, InspectCommand, PlotCommand, DevicesCommand,
+                             BenchCommand, PrintCommand>;
 
 // Throws an OptionError for a wrong call.
 Command parse_arguments(int argc, const char* const* argv);

@@ -15,6 +15,7 @@ Status run(const TuneCommand& command, const Ranks& ranks);
 Status run(const PredictCommand& command, const Ranks& ranks);
 Status run(const InspectCommand& command);
 Status run(const PlotCommand& command);
+Status run(const BenchCommand& command);
 
 template <class Work>
 auto timed(double& seconds, const Work& work) {

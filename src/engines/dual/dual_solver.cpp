@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "backend/no_room.hpp"
 #include "engines/dual/checkpoint.hpp"
 #include "engines/dual/decomposition.hpp"
 #include "engines/dual/interior_point/interior_point.hpp"
@@ -107,9 +108,9 @@ void DualSolver::require_room(Index variables) const {
       (backend::bytes_for_a_variable * rows.per_rank(variables)) + (4 * terms * terms * bytes_of<double>);
   if (bytes <= rows.free_memory()) return;
   const Index needed = bytes + rows.device.memory() - rows.free_memory();
-  fail("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise `memory`",
-       counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)), rows.device.name(),
-       in_bytes(static_cast<double>(rows.device.memory())));
+  fail<backend::NoRoom>("a problem of {} needs {} bytes ({}) even with no cache, and {} may use {}; raise `memory`",
+                        counted(variables, "variable"), needed, in_bytes(static_cast<double>(needed)),
+                        rows.device.name(), in_bytes(static_cast<double>(rows.device.memory())));
 }
 
 void DualSolver::solve_batch(const SolverControl& control, std::span<DualState> states) {
