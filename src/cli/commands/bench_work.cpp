@@ -59,7 +59,7 @@ BenchData sparse_data(Index rows, Index columns) {
 
 }  // namespace
 
-// The full sizes keep the CPU's fits to about half a minute in all, on two cores.
+// The full sizes keep each fit to some seconds on one core.
 std::vector<BenchWork> bench_work(bool quick) {
   const auto dense = [quick](Index rows, Index few_rows, Index columns, Index classes) {
     return [=] { return dense_data(quick ? few_rows : rows, columns, classes); };
@@ -76,7 +76,7 @@ std::vector<BenchWork> bench_work(bool quick) {
       {"logistic, 3 classes", Logistic{.ridge = 1}, dense(500'000, 200, 20, 3), 100 * direct_tolerance},
       {"kernel ridge", KernelRidge{}, dense(5000, 100, 8, 0), direct_tolerance},
       {"RBF svc", Svc{}, dense(100'000, 200, 16, 2), iterated_tolerance},
-      {"RBF svc, 10 classes", Svc{}, dense(20'000, 60, quick ? 128 : 784, 10), iterated_tolerance},
+      {"RBF svc, 10 classes", Svc{}, dense(10'000, 60, quick ? 128 : 784, 10), iterated_tolerance},
       {"RBF svr", Svr{}, dense(30'000, 100, 8, 0), iterated_tolerance},
       {"RBF svc, sparse", Svc{.kernel = Rbf{0.5}}, sparse(20'000, 300), iterated_tolerance},
       {"narrow RBF svr", Svr{.kernel = Rbf{300.0}}, dense(200'000, 100, 2, 0), iterated_tolerance},
