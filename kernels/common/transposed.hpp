@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "common/huge_pages.hpp"
 #include "common/matrix.hpp"
 
 namespace gramian {
@@ -14,8 +15,8 @@ inline SparseMatrix transposed(const backend::Matrix& x) {
     for (const std::int32_t column : x.nonzeros(i).columns) ++result.starts[column + 1];
   }
   std::partial_sum(result.starts.begin(), result.starts.end(), result.starts.begin());
-  result.indices.resize(result.starts.back());
-  result.values.resize(result.starts.back());
+  result.indices = large_vector<std::int32_t>(result.starts.back());
+  result.values = large_vector<double>(result.starts.back());
   std::vector next = result.starts;
   for (Index i = 0; i < x.rows(); ++i) {
     const backend::Nonzeros row = x.nonzeros(i);

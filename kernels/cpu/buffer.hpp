@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstddef>
 #include <memory>
 #include <new>
 
+#include "common/huge_pages.hpp"
 #include "common/portable.hpp"
 
 namespace gramian::backend::cpu {
@@ -20,16 +19,14 @@ class Buffer {
   // Growing loses the contents.
   T* reserve(Index size) {
     if (size > capacity_) {
-      constexpr Index huge_page = 2 << 20;
-      const Index bytes = size * bytes_of<T>;
+      const std::size_t bytes = size * sizeof(T);
       const bool large = bytes >= huge_page;
       const auto alignment = static_cast<std::align_val_t>(large ? huge_page : 64);
       capacity_ = 0;
       data_.reset();
       data_ = {static_cast<T*>(::operator new(bytes, alignment)), Release{alignment}};
       capacity_ = size;
-      // Only advice: where it is taken, first touches fault 512 times less often.
-      if (large) madvise(data_.get(), bytes, MADV_HUGEPAGE);
+      advise_huge_pages(data_.get(), bytes);
     }
     return data();
   }

@@ -14,41 +14,55 @@ HWY_BEFORE_NAMESPACE();
 namespace gramian::backend::cpu::HWY_NAMESPACE {
 namespace {
 
-// to += factor · from
-HWY_INLINE void add_multiple(double factor, const double* HWY_RESTRICT from, Index count, double* HWY_RESTRICT to) {
-#pragma omp simd
-  for (Index k = 0; k < count; ++k) to[k] += factor * from[k];
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The outputs of a term span several cache lines, and a row's terms lie anywhere, so those of the next row are fetched
+// early.
+HWY_INLINE void fetch_row(const Matrix& x, Index row, const double* by_term, Index outputs) {
+  for (const Index term : x.nonzeros(std::min(row, x.rows() - 1)).columns) {
+    for (Index k = 0; k < outputs + 7; k += 8) hwy::Prefetch(by_term + (term * outputs) + std::min(k, outputs - 1));
+  }
 }
 
-// The outputs of a term span several cache lines, and the next terms lie anywhere. So those of the entry that is this
-// far ahead are fetched early.
-constexpr Index entries_ahead = 8;
-
-HWY_INLINE void fetch_ahead(const SparseMatrix& x, Index entry, const double* by_term, Index outputs) {
-  const double* numbers = by_term + (x.indices[std::min(entry + entries_ahead, std::ssize(x.indices) - 1)] * outputs);
-  for (Index k = 0; k < outputs; k += 8) hwy::Prefetch(numbers + k);
+// Calls use(d, k, fresh) for vectors of type d that begin at output k and cover all the outputs. The last may overlap
+// the one before, and only its lanes from `fresh` on are new.
+template <class Use>
+HWY_INLINE void cover_outputs(Index outputs, const Use& use) {
+  const hn::ScalableTag<double> d;
+  const auto lanes = static_cast<Index>(hn::Lanes(d));
+  for (Index k = 0; k < outputs && outputs < lanes; ++k) use(hn::CappedTag<double, 1>{}, k, 0);
+  for (Index k = 0; k < outputs && outputs >= lanes; k += lanes)
+    use(d, std::min(k, outputs - lanes), k - std::min(k, outputs - lanes));
 }
 
 }  // namespace
 
-void multiply_outputs(const SparseMatrix& x, Index first, Index count, const double* v, Index outputs, double* values) {
-  std::fill_n(values, count * outputs, 0.0);
+void multiply_outputs(const Matrix& x, Index first, Index count, const double* v, Index outputs, double* values) {
   for (Index i = 0; i < count; ++i) {
-    for (Index e = x.starts[first + i]; e < x.starts[first + i + 1]; ++e) {
-      fetch_ahead(x, e, v, outputs);
-      add_multiple(x.values[e], v + (x.indices[e] * outputs), outputs, values + (i * outputs));
-    }
+    fetch_row(x, first + i + 1, v, outputs);
+    const Nonzeros row = x.nonzeros(first + i);
+    cover_outputs(outputs, [&](auto d, Index k, Index /*fresh*/) HWY_ATTR {
+      auto sum = hn::Zero(d);
+      for (Index e = 0; e < row.size(); ++e)
+        sum = hn::MulAdd(hn::Set(d, row.values[e]), hn::LoadU(d, v + (row.columns[e] * outputs) + k), sum);
+      hn::StoreU(sum, d, values + (i * outputs) + k);
+    });
   }
 }
 
-void add_output_products(const SparseMatrix& x, Index first, Index count, const double* values, Index outputs,
-                         bool squared, double* products) {
+void add_output_products(const Matrix& x, Index first, Index count, const double* values, Index outputs, bool squared,
+                         double* products) {
   for (Index i = 0; i < count; ++i) {
-    for (Index e = x.starts[first + i]; e < x.starts[first + i + 1]; ++e) {
-      fetch_ahead(x, e, products, outputs);
-      add_multiple(x.values[e] * (squared ? x.values[e] : 1), values + (i * outputs), outputs,
-                   products + (x.indices[e] * outputs));
-    }
+    fetch_row(x, first + i + 1, products, outputs);
+    const Nonzeros row = x.nonzeros(first + i);
+    cover_outputs(outputs, [&](auto d, Index k, Index fresh) HWY_ATTR {
+      const auto own = hn::IfThenZeroElse(hn::FirstN(d, fresh), hn::LoadU(d, values + (i * outputs) + k));
+      for (Index e = 0; e < row.size(); ++e) {
+        double* sums = products + (row.columns[e] * outputs) + k;
+        const double entry = row.values[e] * (squared ? row.values[e] : 1);
+        hn::StoreU(hn::MulAdd(hn::Set(d, entry), own, hn::LoadU(d, sums)), d, sums);
+      }
+    });
   }
 }
 
@@ -73,8 +87,7 @@ class SparseBlock final : public TermBlock {
   }
 
   void multiply(const double* v, Index outputs, double* values) override {
-    if (outputs > 1)
-      return HWY_DYNAMIC_DISPATCH(multiply_outputs)(*x_.sparse, x_.first_row + first_, count_, v, outputs, values);
+    if (outputs > 1) return HWY_DYNAMIC_DISPATCH(multiply_outputs)(x_, first_, count_, v, outputs, values);
     for (Index i = 0; i < count_; ++i) {
       const Nonzeros row = x_.nonzeros(first_ + i);
       double sum = 0;
@@ -84,15 +97,15 @@ class SparseBlock final : public TermBlock {
   }
 
   void add_products(const double* values, Index outputs, bool squared, double* products) override {
-    if (outputs > 1 || squared) {
-      return HWY_DYNAMIC_DISPATCH(add_output_products)(*x_.sparse, x_.first_row + first_, count_, values, outputs,
-                                                       squared, products);
+    if (outputs > 1) {
+      return HWY_DYNAMIC_DISPATCH(add_output_products)(x_, first_, count_, values, outputs, squared, products);
     }
     for (Index i = 0; i < count_; ++i) {
       const Nonzeros row = x_.nonzeros(first_ + i);
       const double value = values[i];
       if (value == 0) continue;
-      for (Index e = 0; e < row.size(); ++e) products[row.columns[e]] += value * row.values[e];
+      for (Index e = 0; e < row.size(); ++e)
+        products[row.columns[e]] += value * row.values[e] * (squared ? row.values[e] : 1);
     }
   }
 

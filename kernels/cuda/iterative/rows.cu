@@ -6,11 +6,14 @@
 namespace gramian::backend::cuda {
 namespace {
 
+// The threads that merge a block's sums, before the first merges theirs.
+constexpr int mergers = 16;
+
 struct BlockSums {
   RowSums of_thread[plain_block];
 };
 
-// Mapping: a thread owns every so-many-th row, and a block one partial sum, which its threads merge as a tree.
+// Mapping: a thread owns every so-many-th row, and a block one partial sum.
 // Limited by memory bandwidth, or by float64's exponential.
 __global__ void apply_to_rows(RowTask task, Index first, Index count, double* values, RowSums* partial) {
   RowSums sums;
@@ -18,11 +21,13 @@ __global__ void apply_to_rows(RowTask task, Index first, Index count, double* va
     task.apply(first + i, values + (i * task.outputs), sums);
   RowSums* shared = shared_memory<BlockSums>().of_thread;
   shared[thread()] = sums;
-  for (int half = plain_block / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (thread() < half) shared[thread()].merge(shared[thread() + half]);
-  }
-  if (thread() == 0) partial[blockIdx.x].merge(shared[0]);
+  __syncthreads();
+  for (int other = thread() + mergers; thread() < mergers && other < threads(); other += mergers)
+    shared[thread()].merge(shared[other]);
+  __syncthreads();
+  if (thread() > 0) return;
+  for (int other = 1; other < mergers; ++other) shared[0].merge(shared[other]);
+  partial[blockIdx.x].merge(shared[0]);
 }
 
 // Mapping: a thread owns a row, and blockIdx.y every gridDim.y-th column, so that a warp reads adjacent words.
@@ -43,7 +48,8 @@ __global__ void square_each(Columns in, double* out) {
 }  // namespace
 
 void apply_task(const RowTask& task, Index first, Index count, double* values, RowSums* partial, cudaStream_t stream) {
-  launch(apply_to_rows, smaller(blocks_for(count), static_cast<unsigned>(partial_sums)), plain_block, sizeof(BlockSums),
+  const auto block = static_cast<unsigned>(smaller<Index>(round_up(count, warp_size), plain_block));
+  launch(apply_to_rows, smaller(blocks_for(count), static_cast<unsigned>(partial_sums)), block, sizeof(BlockSums),
          stream, task, first, count, values, partial);
 }
 

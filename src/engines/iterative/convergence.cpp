@@ -35,7 +35,8 @@ bool ConvergenceCheck::record(std::span<const double> w) {
   const bool is_better = std::isinf(best_.share) ? latest_.objective <= best_.objective : latest_.share <= best_.share;
   if (ends || is_better) {
     best_ = latest_;
-    best_w_.assign(w.begin(), w.end());
+    if (best_w_.empty()) best_w_ = large_vector<double>(w.size());
+    std::ranges::copy(w, best_w_.begin());
     if (rows.problem.outputs == 1) best_duals_ = rows.fetch(&backend::RowArrays::duals);
   }
   rows.rule.report(rows.terms.training, best_.share);
@@ -120,7 +121,7 @@ bool ConvergenceCheck::at_sparse_point(bool last) {
       rows.pass(Over::terms, RowStep::keep_scores, point, {});
       latest_ = certify(rows, point, newton.pulls(), rows.run(RowStep::check_scores));
     } else {
-      std::vector<double> pulls(rows.size);
+      std::vector pulls = large_vector<double>(rows.size);
       const double loss = rows.pass(Over::terms, RowStep::score, point, pulls).loss;
       latest_ = {.loss = loss, .objective = loss, .share = relative_gradient(point, pulls)};
     }
@@ -130,7 +131,7 @@ bool ConvergenceCheck::at_sparse_point(bool last) {
 
 bool ConvergenceCheck::at_duals(std::span<const double> duals, double intercept) {
   rows.send(duals, &backend::RowArrays::duals);
-  std::vector<double> pulls(rows.size);
+  std::vector pulls = large_vector<double>(rows.size);
   rows.pass(Over::terms, RowStep::give_duals, {}, pulls);
   rows.loops.each(0, rows.size,
                   [&](Index e) { newton.w[e] = e < rows.intercepts ? intercept : pulls[e] / penalty_.ridge; });

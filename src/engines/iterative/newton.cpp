@@ -34,7 +34,8 @@ double NewtonCg::gradient_size() {
 NewtonStep NewtonCg::step(const std::function<bool(const Residual&)>& is_enough) {
   if (!preconditioner_) {
     preconditioner_ = make_preconditioner(rows_, columns_);
-    for (std::vector<double>* vector : {&residual_, &diagonal_, &step_, &direction_, &product_}) vector->resize(size_);
+    for (std::vector<double>* vector : {&residual_, &diagonal_, &step_, &direction_, &product_})
+      *vector = large_vector<double>(size_);
   }
   penalty.differentiate(w, pulls_, residual_, diagonal_);
   preconditioner_->update(diagonal_, sums_.count);

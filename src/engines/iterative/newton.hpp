@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "common/huge_pages.hpp"
 #include "engines/iterative/preconditioner.hpp"
 #include "engines/iterative/smooth_penalty.hpp"
 
@@ -55,7 +56,7 @@ class NewtonCg {
   Over columns_;
   Index size_ = std::ssize(w);
   RowSums sums_;
-  std::vector<double> pulls_ = std::vector<double>(size_);
+  std::vector<double> pulls_ = large_vector<double>(size_);
   // The rest is made for the first step.
   std::unique_ptr<Preconditioner> preconditioner_;
   std::vector<double> residual_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/huge_pages.hpp"
 #include "engines/gram/small_matrices.hpp"
 #include "ranks/joint_backend.hpp"
 
@@ -13,9 +14,6 @@ namespace {
 constexpr Index buckets_for_a_term = 4;
 // Up to this many terms the whole Hessian costs only a few passes, so nothing is sketched.
 constexpr Index most_terms_unsketched = 300;
-// Most of a wide Hessian's eigenvalues lie at the ridge, and scaling by its whole diagonal would spread them out. This
-// share of the diagonal still evens out the columns' units. It took the fewest passes on text.
-constexpr double share_of_diagonal = 0.05;
 
 // With no penalty and more terms than rows, the answer should be the one of least norm. Conjugate gradients reach that
 // only if they treat all the terms alike.
@@ -32,7 +30,7 @@ class DiagonalPreconditioner final : public Preconditioner {
   void update(std::span<const double> diagonal, double /*curved_rows*/) override {
     const Index size = std::ssize(diagonal);
     inverse_ = weighted_squares(rows_, columns_, RowStep::give_diagonal);
-    means_.assign(size, 0);
+    if (means_.empty()) means_ = large_vector<double>(size);
     if (intercepts_ > 0) rows_.pass(columns_, RowStep::give_diagonal, {}, means_);
     std::vector<double> totals(outputs_, 1.0);
     for (Index k = 0; k < intercepts_; ++k) totals[k] = inverse_[k] + diagonal[k];
@@ -42,7 +40,7 @@ class DiagonalPreconditioner final : public Preconditioner {
       for (Index k = 0, e = term * outputs_; k < outputs_; ++k, ++e) {
         const double sum = std::exchange(means_[e], means_[e] / totals[k]);
         const double squares = alike ? typical : std::max(inverse_[e] - (sum * means_[e]), 1e-12 * inverse_[e]);
-        const double entry = diagonal[e] + (share_of_diagonal * squares);
+        const double entry = diagonal[e] + squares;
         inverse_[e] = entry > 0 ? 1 / entry : 0;
       }
     });
@@ -173,7 +171,7 @@ std::unique_ptr<Preconditioner> make_preconditioner(RowState& rows, Over columns
 
 // A pass cannot square whitened terms. Their squares add up to about the kernel's diagonal, which they share evenly.
 std::vector<double> weighted_squares(RowState& rows, Over columns, RowStep weights) {
-  std::vector<double> squares(columns == Over::terms ? rows.size : rows.intercepts);
+  std::vector squares = large_vector<double>(columns == Over::terms ? rows.size : rows.intercepts);
   rows.pass(columns, weights, {}, squares, 1, true);
   if (columns == Over::constant || rows.terms.plan() == nullptr) return squares;
   const Index outputs = rows.problem.outputs;

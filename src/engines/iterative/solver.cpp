@@ -122,7 +122,7 @@ class NewtonRounds {
 IterativeSolution solve_iteratively(const Terms& terms, const IterativeProblem& problem, const IterativeRule& rule,
                                     std::span<const std::vector<double>> start) {
   RowState rows(terms, problem, rule);
-  std::vector w = start.empty() ? std::vector<double>(rows.size) : terms.from_planes(start);
+  std::vector w = start.empty() ? large_vector<double>(rows.size) : terms.from_planes(start);
   if (!start.empty() && rows.intercepts > 0) w[0] -= rows.target_mean();
   for (Index e = rows.intercepts; e < rows.size && problem.penalty.positive; ++e) w[e] = std::max(w[e], 0.0);
   NewtonCg newton(rows, Over::terms, w);

@@ -5,6 +5,7 @@
 
 #include "basis/builder.hpp"
 #include "basis/term_map.hpp"
+#include "common/huge_pages.hpp"
 #include "common/parallel.hpp"
 #include "support/text.hpp"
 
@@ -124,8 +125,8 @@ void Terms::keep_used_columns(std::span<const Index> rows) {
     if (is_used) places_.push_back(c + 1);
   }
   kept_.columns = count();
-  kept_.indices.resize(kept_.starts.back());
-  kept_.values.resize(kept_.starts.back(), 1.0);
+  kept_.indices = large_vector<std::int32_t>(kept_.starts.back());
+  kept_.values = large_vector(kept_.starts.back(), 1.0);
   const std::vector<double>& scales = source_.scales;
   const auto copy = [&](Index first, Index length) {
     for (Index i = first; i < first + length; ++i) {
@@ -187,7 +188,7 @@ const SparseMatrix& Terms::as_sparse(SparseMatrix& room) const {
 std::vector<std::vector<double>> Terms::to_planes(std::span<const double> w, Index outputs) const {
   std::vector<std::vector<double>> planes(outputs);
   for (Index k = 0; k < outputs; ++k) {
-    planes[k].resize(plane_size_);
+    planes[k] = large_vector<double>(plane_size_);
     for (Index t = 0; t < count(); ++t) planes[k][places_[t]] = w[(t * outputs) + k];
     for (Index t = 0; t < std::ssize(means_); ++t) planes[k][0] -= means_[t] * w[(t * outputs) + k];
   }

@@ -18,8 +18,14 @@ constexpr Index rows_ahead = 16;
 constexpr Index gap_sampling = 8;
 // Even with nearly every row shrunk, a sweep costs this share of a whole one.
 constexpr double least_sweep_cost = 0.02;
-constexpr double relaxation = 1.0;
+// Each step goes this much further than the best for its row alone, which took the fewest sweeps on text.
+constexpr double relaxation = 1.25;
+// A dual is shrunk if it would stay at its bound under this share of the last sweep's worst violation.
 constexpr double shrink_share = 0.5;
+// The means of the duals go back about one sweep in this many. A dual at a bound counts as resting there if its mean is
+// within the second share of the bound.
+constexpr double means_memory = 6;
+constexpr double rest_share = 1e-4;
 
 class DualDescent {
  public:
@@ -39,7 +45,7 @@ class DualDescent {
 
   // The duals, changed a little so that they add up to 0 if there is an intercept.
   [[nodiscard]] std::vector<double> balanced_duals() const;
-  [[nodiscard]] double intercept() const { return intercept_; }
+  [[nodiscard]] double intercept() const { return means_.empty() ? intercept_ : mean_intercept_; }
 
  private:
   // Float32 halves the memory that a sweep reads. The gap is checked on the true Φ.
@@ -61,6 +67,7 @@ class DualDescent {
   };
 
   void pack(const SparseMatrix& phi);
+  void update_means();
   [[nodiscard]] double next_dual(Row& row, double score) const;
 
   backend::RowLoss loss_;
@@ -73,6 +80,10 @@ class DualDescent {
   double intercept_ = 0;
   double intercept_stiffness_ = 0;
   double dual_sum_ = 0;
+  // The means of the duals over the recent sweeps, if those are to be checked.
+  std::vector<double> means_;
+  double mean_intercept_ = 0;
+  Index sweeps_ = 0;
   std::vector<std::int32_t> active_;
   double shrinking_margin_ = HUGE_VAL;
   std::mt19937_64 generator_;
@@ -82,7 +93,7 @@ DualDescent::DualDescent(const RowState& rows, const SparseMatrix& phi)
     : loss_(rows.problem.loss),
       ridge_(rows.problem.penalty.ridge),
       has_intercept_(rows.intercepts > 0),
-      rows_(phi.rows()),
+      rows_(large_vector<Row>(phi.rows())),
       generator_(rows.terms.training.runtime.seed()) {
   pack(phi);
   const auto count = static_cast<double>(rows_.size());
@@ -94,6 +105,7 @@ DualDescent::DualDescent(const RowState& rows, const SparseMatrix& phi)
   }
   if (has_intercept_) intercept_stiffness_ = mean_stiffness * std::clamp(10 / count, intercept_share, 1.0);
   for (Row& row : rows_) row.stiffness += intercept_stiffness_;
+  if (loss_.kind == LossKind::hinge && !rows.rule.tol) means_.resize(rows_.size());
   unshrink();
 }
 
@@ -105,7 +117,7 @@ void DualDescent::pack(const SparseMatrix& phi) {
   constexpr std::int32_t shared = -1;
   std::vector numbers(phi.columns, unseen);
   for (const std::int32_t term : phi.indices) numbers[term] += numbers[term] < shared ? 1 : 0;
-  entries_.resize(phi.indices.size());
+  entries_ = large_vector<Entry>(phi.indices.size());
   std::int32_t terms = 0;
   Index next = 0;
   for (Index i = 0; Row & row : rows_) {
@@ -190,6 +202,7 @@ DualDescent::Sweep DualDescent::sweep() {
   active_.resize(kept);
   shrinking_margin_ = shrink_share * worst;
   intercept_ += intercept_stiffness_ * dual_sum_;
+  update_means();
 
   // The dual objective stands in for the primal, which is no smaller.
   double objective = -ridge_ / 2 * std::inner_product(w_.begin(), w_.end(), w_.begin(), 0.0);
@@ -203,29 +216,37 @@ DualDescent::Sweep DualDescent::sweep() {
           static_cast<double>(count) / static_cast<double>(rows_.size())};
 }
 
+// Under the plain hinge, w jitters about the optimum long after the dual objective has settled, and the primal
+// objective feels that in full. The mean of the recent sweeps jitters far less.
+void DualDescent::update_means() {
+  const double share = std::min(means_memory / static_cast<double>(++sweeps_), 1.0);
+  for (Index i = 0; i < std::ssize(means_); ++i) means_[i] += share * (rows_[i].dual - means_[i]);
+  mean_intercept_ += share * (intercept_ - mean_intercept_);
+}
+
 // Each dual gives way in proportion to its distance from the nearer of 0 and its bound, so those at either stay there.
 // If they have too little room, the side that is too heavy is scaled down.
 std::vector<double> DualDescent::balanced_duals() const {
   std::vector<double> duals(rows_.size());
-  std::ranges::transform(rows_, duals.begin(), &Row::dual);
-  if (!has_intercept_) return duals;
-  const auto room = [&](const Row& row) {
-    return std::min(std::abs(row.dual), loss_.bound(row.example) - std::abs(row.dual));
-  };
+  std::vector<double> rooms(rows_.size());
+  for (Index i = 0; const Row& row : rows_) {
+    // The mean of a dual that has come to rest at a bound would only approach it.
+    const double bound = loss_.bound(row.example);
+    const bool rests = means_.empty() || (std::abs(means_[i] - row.dual) < rest_share * bound &&
+                                          (row.dual == 0 || std::abs(row.dual) == bound));
+    duals[i] = rests ? row.dual : means_[i];
+    rooms[i] = std::min(std::abs(duals[i]), bound - std::abs(duals[i]));
+    ++i;
+  }
   const double excess = std::reduce(duals.begin(), duals.end());
-  double all_room = 0;
+  if (!has_intercept_ || excess == 0) return duals;
+  if (const double all_room = std::reduce(rooms.begin(), rooms.end()); std::abs(excess) < all_room) {
+    for (Index i = 0; i < std::ssize(duals); ++i) duals[i] -= excess * rooms[i] / all_room;
+    return duals;
+  }
   double heavy_side = 0;
-  for (const Row& row : rows_) {
-    all_room += room(row);
-    heavy_side += row.dual * excess > 0 ? row.dual : 0;
-  }
-  for (Index i = 0; i < std::ssize(rows_) && excess != 0; ++i) {
-    if (std::abs(excess) < all_room) {
-      duals[i] -= excess * room(rows_[i]) / all_room;
-    } else if (duals[i] * excess > 0) {
-      duals[i] *= 1 - (excess / heavy_side);
-    }
-  }
+  for (const double dual : duals) heavy_side += dual * excess > 0 ? dual : 0;
+  for (double& dual : duals) dual *= dual * excess > 0 ? 1 - (excess / heavy_side) : 1;
   return duals;
 }
 
@@ -238,7 +259,7 @@ std::optional<StopReason> descend_by_rows(ConvergenceCheck& check) {
   room = {};
   const auto passes_check = [&] { return check.at_duals(descent.balanced_duals(), descent.intercept()); };
   // The true gap has been this many times a sweep's estimate, which lags behind it.
-  double lag = 0.5;
+  double lag = 0.25;
   double halved_at = HUGE_VAL;
   std::optional<StopReason> stop;
   for (double idle = 0; idle < patient_sweeps && !stop; stop = rows.limit()) {
@@ -252,7 +273,7 @@ std::optional<StopReason> descend_by_rows(ConvergenceCheck& check) {
     if (idle == 0) halved_at = distance;
     if (!seems_done) continue;
     if (passes_check()) return StopReason::tolerance;
-    if (sweep.visited == 1 && sweep.share > 0) lag = check.latest().share / sweep.share;
+    if (sweep.share > 0) lag = std::min(check.latest().share / sweep.share, sweep.visited < 1 ? 1 : HUGE_VAL);
     descent.unshrink();
   }
   if (passes_check()) return StopReason::tolerance;

@@ -8,7 +8,8 @@
 namespace gramian::detail {
 namespace {
 
-constexpr double lasso_relaxation = 1.0;
+// Each step goes this much further than the best for its column alone. On text that takes under half the sweeps.
+constexpr double lasso_relaxation = 1.5;
 
 class LassoDescent {
  public:

@@ -1,0 +1,30 @@
+// Large arrays in huge pages. Those fault 512 times less often when they are first touched, and spare an array that is
+// read at random most of its misses in the address cache.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace gramian {
+
+inline constexpr std::size_t huge_page = 2 << 20;
+
+// Only advice, for the whole huge pages within this memory.
+inline void advise_huge_pages(void* memory, std::size_t bytes) {
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+template <class T>
+std::vector<T> large_vector(std::size_t size, const T& value = {}) {
+  std::vector<T> values;
+  values.reserve(size);
+  advise_huge_pages(values.data(), size * sizeof(T));
+  values.resize(size, value);
+  return values;
+}
+
+}  // namespace gramian
