@@ -55,7 +55,7 @@ struct RowSums {
   double curvature = 0;
   // Σ|β|
   double size = 0;
-  // The rows that have curvature or, on taking a step, those whose score it changes by over a half.
+  // The rows that have curvature or, on taking a step, the scores that it changes by over a half.
   double count = 0;
   // The largest of RowLoss::violation.
   double violation = 0;
@@ -175,7 +175,11 @@ struct RowTask {
         add(arrays.step + first, values);
         break;
       case RowStep::take_step:
-        sums.count += ::fabs(t * arrays.step[first]) > 0.5 ? 1 : 0;
+        for (Index k = 0; k < outputs; ++k) {
+          // Under the softmax, only the differences between the scores matter.
+          const double change = arrays.step[first + k] - (outputs > 1 ? arrays.step[first] : 0);
+          sums.count += ::fabs(t * change) > 0.5 ? 1 : 0;
+        }
         return add(arrays.step + first, arrays.scores + first);
       case RowStep::keep_duals: return copy(arrays.duals + first, arrays.multipliers + first);
       case RowStep::give_diagonal: break;

@@ -50,6 +50,9 @@ class IterativeFit {
           "errors",
           describe_size(options.basis, training.schema)));
     }
+    if (options.gap && !penalty.gives_gap())
+      training.warnings.emplace_back(
+          "with no `ridge` or `lasso` a `gap` cannot be proved, so the fit stops on its gradient");
     if (!penalty.gives_gap() && !penalty.positive && terms_.count() > training.rows) {
       training.warnings.emplace_back(
           "there are more terms than rows, so many answers fit equally well, and this is the one of least norm; use "
@@ -113,7 +116,9 @@ class IterativeFit {
     require_memory(bytes_for_a_term * count_terms(basis, training_.schema),
                    fmt::format("{}: {}, and listing them", training_.kind, describe_size(basis, training_.schema)));
     const bool is_free = !penalty.gives_gap() && !penalty.positive;
-    const BasisUse use{scale, intercept, intercept, is_free, is_free};
+    // With more terms than rows, the least norm must be that of the user's own.
+    const bool only_span = is_free && count_terms(basis, training_.schema) <= static_cast<double>(training_.rows);
+    const BasisUse use{scale, intercept, intercept, only_span, is_free};
     return {.basis = resolve_basis(basis, use, training_), .intercept = intercept};
   }
 

@@ -233,6 +233,24 @@ TEST_P(Iterative, AFitThatStopsShortSaysWhy) {
               fails_with("log(x1)"));
 }
 
+TEST_P(Iterative, WithNoPenaltyItFindsTheLeastNormAndOnlyTrueSeparation) {
+  Rows wide = planted(noise(6, 9));
+  for (Index i = 0; i < 6; ++i) wide.sample.values[i * 9] *= 100;
+  const Model least = fit_to(LeastSquares{}, wide).model;
+  EXPECT_THAT(fit_to(LeastSquares{.solver = Solver::iterative}, wide).model.coefficients(),
+              testing::Pointwise(testing::DoubleNear(1e-4), least.coefficients()));
+  EXPECT_TRUE(fit_to(Logistic{.gap = 0.1}, {blobs(90, 2, 2, 0.3)}).summary.converged);
+  Rows one_apart{blobs(45, 2, 3, 0.1)};
+  for (Index i = 2; i < 45; i += 3) one_apart.sample.values[i * 2] += 9;
+  EXPECT_EQ(fit_to(Logistic{.solver = Solver::iterative}, one_apart).summary.stop_reason, StopReason::separable);
+}
+
+TEST_P(Iterative, AnOffsetAmongSparseColumnsDoesNoHarm) {
+  Rows rows = wide_and_sparse(2);
+  for (Index i = 0; i < rows.sample.rows; ++i) rows.sample.values[(i * rows.sample.columns) + 5] += 1e6;
+  expect_both_agree(Logistic{.scale = Scale::standard, .ridge = 1}, rows);
+}
+
 TEST_P(Iterative, AnOptimalStartNeedsNoStep) {
   const Rows rows = planted(noise(60, 3));
   LeastSquares options{.basis = "poly:2", .scale = Scale::standard, .ridge = 1, .gap = 1e-8};

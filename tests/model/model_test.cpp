@@ -110,7 +110,7 @@ TEST_P(Prediction, SavedModelsOfEveryVersionStillPredict) {
     const auto answer = model.has_probabilities() ? probabilities : decision_values;
     EXPECT_LE(distance(answer(context(), model, data.x, {}), expected), 1e-9) << entry.path();
   }
-  EXPECT_EQ(models, 21);
+  EXPECT_EQ(models, 23);
 }
 
 TEST(Labels, TextIsSortedAndATiedVoteGoesToTheEarlierClass) {

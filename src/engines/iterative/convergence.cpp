@@ -14,9 +14,16 @@ constexpr double polished_digits = 1e-11;
 // Newton's method on the intercepts alone takes a handful of steps. This bounds the rest.
 constexpr int most_balancing_steps = 50;
 
+// A gradient test bounds nothing, so a loose `gap` does not loosen it.
+double least_acceptable(const RowState& rows) {
+  return rows.problem.penalty.gives_gap() ? rows.rule.gap : std::min(rows.rule.gap, IterativeRule::default_gap);
+}
+
+// The gradient test for coefficients that are kept positive has only a diagonal to scale by, so it is taken further.
 double aim_of(const RowState& rows) {
-  if (!rows.rule.polishes) return rows.rule.gap;
-  return rows.problem.penalty.gives_gap() ? polished_digits * polished_digits : polished_digits;
+  const ElasticNet& penalty = rows.problem.penalty;
+  if (penalty.gives_gap()) return rows.rule.polishes ? polished_digits * polished_digits : rows.rule.gap;
+  return rows.rule.polishes || penalty.positive ? std::min(polished_digits, rows.rule.gap) : least_acceptable(rows);
 }
 
 }  // namespace
@@ -100,6 +107,15 @@ bool ConvergenceCheck::with_balance(bool last, const Certify& certify_once) {
   return record(point);
 }
 
+// The duals stand for a plane of their own, which w only approaches. The KKT conditions must hold for both.
+void ConvergenceCheck::add_violation_of_duals() {
+  std::vector plane(newton.w.begin(), newton.w.end());
+  rows.loops.each(rows.intercepts, rows.size, [&](Index e) { plane[e] = newton.pulls()[e] / penalty_.ridge; });
+  rows.pass(Over::terms, RowStep::keep_scores, plane, {});
+  latest_.violation = std::max(latest_.violation, 2 * rows.run(RowStep::check_scores).violation);
+  newton.differentiate();
+}
+
 // A smooth loss has no gap at its own derivative, so the sums from differentiating will do.
 bool ConvergenceCheck::at_point(bool last) {
   return with_balance(last, [&] {
@@ -109,6 +125,7 @@ bool ConvergenceCheck::at_point(bool last) {
       latest_.gap = excess * newton.gradient_size() / 2;
       latest_.share = share_of_optimum(rows, latest_.gap, latest_.objective);
     }
+    if (rows.rule.tol && (last || meets_aim(latest_))) add_violation_of_duals();
     return newton.w;
   });
 }
@@ -142,7 +159,8 @@ bool ConvergenceCheck::at_duals(std::span<const double> duals, double intercept)
 }
 
 IterativeSolution ConvergenceCheck::solution(StopReason stop) && {
-  if (stop == StopReason::rounding && meets(best_, rows.rule.gap)) stop = StopReason::tolerance;
+  const bool is_stuck = stop == StopReason::rounding || stop == StopReason::stalled;
+  if (is_stuck && meets(best_, least_acceptable(rows))) stop = StopReason::tolerance;
   IterativeSolution found{best_, rows.terms.to_planes(best_w_, rows.problem.outputs), std::move(best_duals_),
                           rows.passes(), stop};
   found.planes[0][0] += rows.target_mean();

@@ -43,6 +43,7 @@ class ConvergenceCheck {
   template <class Certify>
   bool with_balance(bool last, const Certify& certify_once);
   void balance();
+  void add_violation_of_duals();
   double relative_gradient(std::span<const double> w, std::span<const double> pulls);
   bool record(std::span<const double> w);
 

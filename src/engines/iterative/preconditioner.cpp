@@ -158,8 +158,9 @@ bool can_sketch(const RowState& rows) {
   const Terms& terms = rows.terms;
   const bool has_corner = rows.problem.penalty.has_corner();
   const double bytes = (has_corner ? 3 : 2) * sizeof(double) * std::pow(terms.count(), 2);
-  // Past this, a factorisation outlasts the thousand passes that would do without it.
-  const bool pays = std::pow(terms.count(), 2) < 20'000 * static_cast<double>(terms.all_rows());
+  // Past this, a factorisation outlasts the thousand passes that would do without it. A corner needs a new one at
+  // every step.
+  const bool pays = std::pow(terms.count(), 2) < (has_corner ? 1000 : 20'000) * static_cast<double>(terms.all_rows());
   return terms.plan() != nullptr && pays && !wants_least_norm(rows) && !(has_corner && rows.problem.outputs > 1) &&
          terms.training.split.all(bytes <= static_cast<double>(terms.device.memory()));
 }

@@ -16,6 +16,8 @@ namespace {
 constexpr Index most_newton_steps = 2000;
 // A step that promises less than this share of the objective, and finds no smaller gap, has made no progress.
 constexpr double negligible_share = 1e-14;
+constexpr Index most_steps_in_a_round = 20;
+constexpr Index most_diverging_steps = 3;
 constexpr Index most_idle_steps = 3;
 constexpr Index most_idle_rounds = 8;
 // A Newton step is solved until rᵀM⁻¹r has fallen by the first factor or, if the objective is quadratic, the second.
@@ -33,7 +35,7 @@ bool suits_descent(const RowState& rows) {
   const Terms& terms = rows.terms;
   const ElasticNet& penalty = rows.problem.penalty;
   if (!terms.device.iteration().suits_serial_steps() || terms.training.split.ranks() > 1 || rows.problem.outputs > 1 ||
-      !penalty.gives_gap() || rows.rule.polishes)
+      !(penalty.gives_gap() || penalty.positive) || rows.rule.polishes)
     return false;
   if (!std::in_range<std::int32_t>(terms.all_rows()) || bytes_for_an_entry * terms.entries() > terms.device.memory())
     return false;
@@ -52,12 +54,13 @@ class NewtonRounds {
     if (has_corner_) newton_.penalty.round_corner(newton_.pulls());
     if (!has_corner_ && check_.at_point()) return StopReason::tolerance;
     std::optional<StopReason> stop;
-    for (Index steps = 1, in_round = 1; !stop; ++steps, ++in_round) {
+    for (Index steps = 1, in_round = 1, diverging = 0; !stop; ++steps, ++in_round) {
       const NewtonStep step = newton_.step([&](const Residual& residual) { return is_enough(residual); });
       newton_.differentiate();
-      const bool is_over = has_rounds_ && is_round_over(step);
-      if (has_corner_ ? is_over && check_.at_sparse_point() : check_.at_point())
-        return diverges(step) ? StopReason::separable : StopReason::tolerance;
+      const bool is_over = has_rounds_ && (is_round_over(step) || (has_corner_ && in_round == most_steps_in_a_round));
+      const bool passes = has_corner_ ? is_over && check_.at_sparse_point() : check_.at_point();
+      if (passes && !may_diverge(step)) return StopReason::tolerance;
+      if (passes && ++diverging == most_diverging_steps) return StopReason::separable;
       stop = rows_.limit();
       if ((is_over || !has_rounds_) && is_idle(step)) stop = StopReason::rounding;
       if (steps == most_newton_steps) stop = StopReason::stalled;
@@ -92,8 +95,9 @@ class NewtonRounds {
     return idle_ > (has_rounds_ ? most_idle_rounds : most_idle_steps);
   }
 
-  // With no penalty, the scores of rows that can be separated keep moving by about 1 in each step.
-  [[nodiscard]] bool diverges(const NewtonStep& step) const {
+  // With no penalty, the scores of rows that can be separated keep moving by about 1 in each step, however small
+  // the gradient has become.
+  [[nodiscard]] bool may_diverge(const NewtonStep& step) const {
     return !rows_.problem.penalty.gives_gap() && rows_.problem.loss.classifies && step.moved_rows > 0;
   }
 

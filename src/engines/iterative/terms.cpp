@@ -102,27 +102,27 @@ Terms::Terms(const Training& data, backend::Backend& own_device, const TermSourc
 }
 
 // The constant becomes a column like the others. Without it, the first column is always kept, so that there is a term.
+// A column that every row has, such as a date beside some words, is centred, which fills nothing in.
 void Terms::keep_used_columns(std::span<const Index> rows) {
   const backend::Matrix& x = training.x.values;
   const Index constants = has_constant() ? 1 : 0;
   plane_size_ = x.columns() + 1;
-  std::vector<std::uint8_t> used(x.columns());
-  used[0] = has_constant() ? 0 : 1;
+  // For each column, the number of rows that have it, and then its term.
+  std::vector numbers = large_vector<double>(x.columns());
   kept_.starts.resize(rows.size() + 1);
   for (Index i = 0; i < std::ssize(rows); ++i) {
     const backend::Nonzeros row = x.nonzeros(rows[i]);
-    for (const std::int32_t column : row.columns) used[column] = 1;
+    for (const std::int32_t column : row.columns) ++numbers[column];
     kept_.starts[i + 1] = kept_.starts[i] + constants + row.size();
   }
-  const std::vector used_by_rank = training.split.join(std::move(used));
-  std::vector<std::int32_t> term_of(x.columns());
+  training.split.add_up(numbers);
+  std::vector<Index> full_terms;
   places_.reserve(plane_size_);
   places_.resize(constants);
   for (Index c = 0; c < x.columns(); ++c) {
-    bool is_used = false;
-    for (Index k = c; k < std::ssize(used_by_rank); k += x.columns()) is_used = is_used || used_by_rank[k] != 0;
-    term_of[c] = static_cast<std::int32_t>(count());
-    if (is_used) places_.push_back(c + 1);
+    const auto users = static_cast<Index>(std::exchange(numbers[c], static_cast<double>(count())));
+    if (users == all_rows_ && has_constant()) full_terms.push_back(count());
+    if (users > 0 || count() == 0) places_.push_back(c + 1);
   }
   kept_.columns = count();
   kept_.indices = large_vector<std::int32_t>(kept_.starts.back());
@@ -132,12 +132,22 @@ void Terms::keep_used_columns(std::span<const Index> rows) {
     for (Index i = first; i < first + length; ++i) {
       const backend::Nonzeros row = x.nonzeros(rows[i]);
       for (Index e = 0, to = kept_.starts[i] + constants; e < row.size(); ++e, ++to) {
-        kept_.indices[to] = term_of[row.columns[e]];
+        kept_.indices[to] = static_cast<std::int32_t>(numbers[row.columns[e]]);
         kept_.values[to] = row.values[e] * (scales.empty() ? 1 : scales[row.columns[e]]);
       }
     }
   };
   parallel_runs(training.runtime.resources().threads, std::ssize(rows), rows_per_task(x.row_length()), copy);
+  if (!full_terms.empty()) centre_columns(full_terms);
+}
+
+void Terms::centre_columns(std::span<const Index> terms) {
+  std::vector<double> sums(count());
+  for (std::size_t e = 0; e < kept_.values.size(); ++e) sums[kept_.indices[e]] += kept_.values[e];
+  training.split.add_up(sums);
+  means_.resize(count());
+  for (const Index t : terms) means_[t] = sums[t] / static_cast<double>(all_rows_);
+  for (std::size_t e = 0; e < kept_.values.size(); ++e) kept_.values[e] -= means_[kept_.indices[e]];
 }
 
 // A term that is just a column is centred, which changes only the intercept and keeps an offset from costing digits.

@@ -15,8 +15,8 @@ namespace gramian::detail {
 struct TermSource {
   // If it is empty, the terms are the sparse columns of x.
   std::optional<ResolvedBasis> basis;
-  // What each of those columns is multiplied by, or nothing. Scaling must not shift them, which would fill them in; a
-  // shift changes only the intercept.
+  // What each of those columns is multiplied by, or nothing. Scaling does not shift them, which would fill them in, and
+  // would change only the intercept.
   std::vector<double> scales = {};
   bool intercept = true;
 
@@ -72,6 +72,7 @@ class Terms {
 
  private:
   void keep_used_columns(std::span<const Index> rows);
+  void centre_columns(std::span<const Index> terms);
   void plan_terms();
 
   const TermSource& source_;

@@ -159,8 +159,11 @@ std::optional<StopReason> descend_by_columns(ConvergenceCheck& check) {
   SparseMatrix room;
   LassoDescent descent(rows, rows.terms.as_sparse(room));
   room = {};
+  // A sweep reads about as many columns as there are rows at most, so on wide data it costs far less than a pass.
+  const Index widening = std::clamp<Index>(rows.terms.count() / rows.terms.all_rows(), 1, 20);
+  const Index patience = 3 * static_cast<Index>(patient_sweeps) * widening;
   double halved_at = HUGE_VAL;
-  for (Index last_halving = 0; static_cast<double>(rows.passes() - last_halving) < 3 * patient_sweeps;) {
+  for (Index last_halving = 0; rows.passes() - last_halving < patience;) {
     check.newton.differentiate();
     const std::optional<StopReason> stop = rows.limit();
     if (check.at_point(stop.has_value())) return StopReason::tolerance;
