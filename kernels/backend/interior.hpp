@@ -2,8 +2,6 @@
 // back end's, so that a step moves nothing of the rows' size between the host and the device.
 #pragma once
 
-#include <span>
-
 #include "backend/watch.hpp"
 #include "common/interior.hpp"
 #include "common/plans.hpp"
@@ -14,8 +12,6 @@ class InteriorOperations {
  public:
   virtual ~InteriorOperations() = default;
 
-  virtual void put(std::span<const double> values, double* place) = 0;
-  virtual void get(const double* place, std::span<double> values) = 0;
   // Needs, for these two: at least one row.
   virtual interior::Totals sweep(const interior::Vectors& vectors, const interior::Sweep& sweep) = 0;
   // Φw. The design has no targets or weights, and w one column.

@@ -13,11 +13,6 @@ class HostInterior final : public InteriorOperations {
  public:
   HostInterior(GramOperations& passes, int threads) : passes_(passes), threads_(threads) {}
 
-  void put(std::span<const double> values, double* place) override { std::ranges::copy(values, place); }
-  void get(const double* place, std::span<double> values) override {
-    std::copy_n(place, values.size(), values.begin());
-  }
-
   // Each run of rows has totals of its own, so the result does not depend on the threads.
   interior::Totals sweep(const interior::Vectors& vectors, const interior::Sweep& sweep) override {
     constexpr Index run = 8192;

@@ -11,18 +11,6 @@ class DeviceInterior final : public InteriorOperations {
  public:
   explicit DeviceInterior(Device& device) : device_(device), stream_(device.stream()) {}
 
-  void put(std::span<const double> values, double* place) override {
-    const DeviceScope scope(stream_);
-    stream_.send(values.data(), std::ssize(values), place);
-    stream_.wait();
-  }
-
-  void get(const double* place, std::span<double> values) override {
-    const DeviceScope scope(stream_);
-    stream_.fetch(place, std::ssize(values), values.data());
-    stream_.wait();
-  }
-
   interior::Totals sweep(const interior::Vectors& vectors, const interior::Sweep& sweep) override {
     const DeviceScope scope(stream_);
     const Index count = sweep_parts(vectors.rows);

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/iterative.hpp"
+
 namespace gramian::detail {
 
 using backend::interior::Totals;
 
 Iterate::Iterate(backend::Backend& device, Group group, const DualProblem& problem, Run own, Index rows)
-    : operations_(device.interior()), group_(group), own_(own), total_(problem.size()) {
+    : operations_(device.interior()), copies_(device.iteration()), group_(group), own_(own), total_(problem.size()) {
   backend::interior::Vectors& v = vectors_;
   v.rows = rows;
   v.repeats = own.size / std::max<Index>(rows, 1);
@@ -28,7 +30,7 @@ Iterate::Iterate(backend::Backend& device, Group group, const DualProblem& probl
   put(problem.lower, v.lower);
   put(problem.upper, v.upper);
   put(problem.linear, v.linear);
-  operations_.put(std::vector<double>(rows), v.f);
+  copies_.clear(v.f, rows);
 }
 
 backend::Matrix Iterate::columns(const double* first, Index count) const {
@@ -42,11 +44,11 @@ Totals Iterate::sweep(const backend::interior::Sweep& sweep) const {
   });
 }
 
-void Iterate::put(std::span<const double> all, double* place) const { operations_.put(own_.of(all), place); }
+void Iterate::put(std::span<const double> all, double* place) const { copies_.send(own_.of(all), place); }
 
 std::vector<double> Iterate::get(const double* place) const {
   std::vector<double> values(own_.size);
-  operations_.get(place, values);
+  copies_.fetch(place, values);
   return group_.join(std::move(values));
 }
 

@@ -40,6 +40,7 @@ class Iterate {
   [[nodiscard]] std::array<double*, 4> slacks() const { return {vectors_.s, vectors_.t, vectors_.z, vectors_.y}; }
 
   backend::InteriorOperations& operations_;
+  backend::IterativeOperations& copies_;
   Group group_;
   Run own_;
   Index total_;
