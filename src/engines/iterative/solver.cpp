@@ -15,7 +15,7 @@ namespace {
 // These limits and factors are judgements. They cost time, and not accuracy, if they are wrong.
 constexpr Index most_newton_steps = 2000;
 // A step that promises less than this share of the objective, and finds no smaller gap, has made no progress.
-constexpr double negligible_share = 1e-14;
+constexpr double idle_share = 1e-14;
 constexpr Index most_steps_in_a_round = 20;
 constexpr Index most_diverging_steps = 3;
 constexpr Index most_idle_steps = 3;
@@ -77,7 +77,7 @@ class NewtonRounds {
   }
 
   [[nodiscard]] bool is_negligible(const NewtonStep& step) const {
-    return step.length == 0 || step.fall <= negligible_share * newton_.sums().loss;
+    return step.length == 0 || step.fall <= idle_share * newton_.sums().loss;
   }
 
   // Whether moving the multipliers would gain more than another step.

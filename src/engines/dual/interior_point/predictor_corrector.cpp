@@ -25,7 +25,6 @@
 namespace gramian::detail {
 namespace {
 
-using backend::interior::PerSide;
 using backend::interior::Snap;
 using backend::interior::Stage;
 using backend::interior::Sweep;
@@ -96,7 +95,7 @@ class InteriorPoint {
     double mismatch = 0;
     double violation = HUGE_VAL;
     // Σβ on each side, Σ|β| and pᵀβ.
-    PerSide sums = {};
+    backend::interior::PerSide sums = {};
     double total = 0;
     double linear_term = 0;
     // The violation or the gap, as a multiple of what the rule allows. It is 1 for any answer that meets the rule.
@@ -122,7 +121,7 @@ class InteriorPoint {
   }
 
   // Σβ on each side, less what it should be.
-  [[nodiscard]] std::array<double, 2> excess(PerSide sums) const {
+  [[nodiscard]] std::array<double, 2> excess(backend::interior::PerSide sums) const {
     return {sums.below - problem_.sums[0], sums.above - problem_.sums[1]};
   }
 
@@ -173,8 +172,8 @@ class InteriorPoint {
   void start() {
     measure_problem();
     const Index count = problem_.size();
-    PerSide floors;
-    PerSide ranges;
+    backend::interior::PerSide floors;
+    backend::interior::PerSide ranges;
     for (Index i = 0; i < count; ++i) {
       floors.add(problem_.side(i), problem_.lower[i]);
       ranges.add(problem_.side(i), problem_.upper[i] - problem_.lower[i]);
@@ -300,7 +299,7 @@ class InteriorPoint {
     settle({share(0), share(1)}, v_.f);
   }
 
-  void settle(PerSide restoring, const double* f) {
+  void settle(backend::interior::PerSide restoring, const double* f) {
     sweep_.restoring = restoring;
     sweep_.f = f;
     const Totals totals = sweep(Stage::settle);
