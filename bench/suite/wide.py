@@ -70,7 +70,8 @@ def race(contests: Contests, name: str) -> list[Timing]:
         return [ours]
     # Where the optimum is not known, gramian's objective stands for it, which can only favour the peers.
     optimum = problem.optimum or ours.objective
-    if abs(ours.objective / optimum - 1) > 1.1 * GAP:  # the known optimum is itself a little high
+    # LIBLINEAR's dual solvers penalise the intercept, so the best that a peer reached can be well above the optimum.
+    if not 0.99 <= ours.objective / optimum <= 1 + GAP:
         return [Timing(ours.side, note=f"the objective is {ours.objective:.7g}, not {optimum}", failed=True)]
     finished = execute([*PEERS, name, train, optimum * (1 + GAP)])
     peers = [Timing(**json.loads(line)) for line in finished.output.splitlines() if line.startswith("{")]

@@ -32,9 +32,9 @@ ESTIMATORS = [
     gramian.Ridge(),
     gramian.RidgeCV(),
     gramian.RidgeClassifier(),
-    gramian.Lasso(),
-    gramian.ElasticNet(),
-    gramian.LassoCV(alphas=5),
+    gramian.Lasso(tol=1e-12),
+    gramian.ElasticNet(tol=1e-12),
+    gramian.LassoCV(alphas=5, tol=1e-12),
     gramian.SVC(kernel="precomputed"),
     gramian.SVC(kernel="linear"),
 ]

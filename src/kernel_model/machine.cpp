@@ -78,18 +78,19 @@ void collapse(const ResolvedBasis* basis, ModelParts& parts, Machine& machine) {
   if (machine.planes.empty()) sum_planes(parts, machine);
   const std::optional to_raw = basis != nullptr ? std::optional(TermMap::to_raw(*basis)) : std::nullopt;
   parts.terms = basis != nullptr ? basis->names : parts.schema.features;
+  parts.coefficients.reserve(parts.terms.size() * parts.dual.outputs());
   for (Index o = 0; o < parts.dual.outputs(); ++o) {
-    const std::vector w = widen(std::span(machine.planes).subspan(o * machine.width(), machine.width()));
-    std::vector raw = to_raw ? to_raw->apply(w) : w;
-    if (!to_raw) raw.emplace(raw.begin());
+    const std::span plane = std::span(machine.planes).subspan(o * machine.width(), machine.width());
+    std::vector raw = to_raw ? to_raw->apply(widen(plane)) : std::vector<DoubleDouble>(plane.size() + 1);
+    for (std::size_t c = 0; c < plane.size() && !to_raw; ++c) raw[c + 1] = {plane[c]};
     raw[0] = raw[0] + DoubleDouble{machine.offsets[o]};
     parts.add_output(raw);
   }
 }
 
-Model make_kernel_model(const Training& training, const FeatureSpace& space, Learnt learnt, double tol) {
+Model make_kernel_model(Training& training, const FeatureSpace& space, Learnt learnt, double tol) {
   ModelParts parts{.kind = kind_named(training.kind),
-                   .schema = training.schema,
+                   .schema = std::move(training.schema),
                    .dual = std::move(learnt.dual),
                    .sigmoids = std::move(learnt.sigmoids)};
   find_support_rows(space.rows.split.total(), parts);

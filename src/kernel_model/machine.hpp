@@ -37,7 +37,8 @@ struct Learnt {
 
 // ---- machine.cpp ----
 
-Model make_kernel_model(const Training& training, const FeatureSpace& space, Learnt learnt, double tol);
+// It takes the training's schema, which can hold millions of names.
+Model make_kernel_model(Training& training, const FeatureSpace& space, Learnt learnt, double tol);
 // Gives a linear kernel's planes to the machine and, in the data's units, to the parts.
 void collapse(const ResolvedBasis* basis, ModelParts& parts, Machine& machine);
 

@@ -29,6 +29,15 @@ bool asks_to_iterate(const Options& options) {
   return options.solver == Solver::iterative || options.gap || options.lasso > 0;
 }
 
+// Refuses, before any pass over the rows, terms too many even to list.
+void require_room_to_list(const Basis& basis, const Training& training) {
+  if (TermSource::stays_sparse(training, basis)) return;
+  constexpr double bytes_for_a_row = 48;
+  require_memory((bytes_for_a_term * count_terms(basis, training.schema)) +
+                     (bytes_for_a_row * static_cast<double>(training.x.values.rows())),
+                 fmt::format("{}: {}, and iterating on them", training.kind, describe_size(basis, training.schema)));
+}
+
 // What the two kinds share: the terms, the rows of positive weight, and the way from the planes to a model.
 class IterativeFit {
  public:
@@ -113,8 +122,6 @@ class IterativeFit {
   // The terms are the user's scaled ones as they are, since the penalty is on their coefficients.
   TermSource choose_terms(const Basis& basis, Scale scale, bool intercept, ElasticNet penalty) {
     if (TermSource::stays_sparse(training_, basis)) return TermSource::sparse(training_, scale, intercept);
-    require_memory(bytes_for_a_term * count_terms(basis, training_.schema),
-                   fmt::format("{}: {}, and listing them", training_.kind, describe_size(basis, training_.schema)));
     const bool is_free = !penalty.gives_gap() && !penalty.positive;
     // With more terms than rows, the least norm must be that of the user's own.
     const bool only_span = is_free && count_terms(basis, training_.schema) <= static_cast<double>(training_.rows);
@@ -181,11 +188,13 @@ bool iterates(Training& training, const LeastSquares& options) {
 bool iterates(Training& training, const Logistic& options) {
   if (asks_to_iterate(options)) return true;
   if (options.solver != Solver::automatic || has_room(options.basis, training, max_classes)) return false;
+  if (!has_room(options.basis, training)) return true;
   training.find_classes();
   return !has_room(options.basis, training, std::ssize(training.schema.classes) - 1);
 }
 
 Fit<LeastSquaresSummary> fit_iteratively(Training& training, const LeastSquares& options) {
+  require_room_to_list(options.basis, training);
   const ColumnStatistics columns = training.target_statistics();
   const std::vector y = host_copy(training.runtime, training.y.values);
   const Index targets = std::ssize(columns.mean);
@@ -206,6 +215,7 @@ Fit<LeastSquaresSummary> fit_iteratively(Training& training, const LeastSquares&
 }
 
 Fit<ClassifierSummary> fit_iteratively(Training& training, const Logistic& options) {
+  require_room_to_list(options.basis, training);
   const std::vector class_of = training.find_classes();
   const Index classes = std::ssize(training.schema.classes);
   IterativeFit fit(training, options, {options.ridge, options.lasso});

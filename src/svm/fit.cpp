@@ -42,7 +42,8 @@ class Fitter {
 
   Fit<SvmSummary> fit() && {
     solve();
-    const Training& training = task_.training;
+    if (!worst_) diagnosis_.warn(task_, options_);
+    Training& training = task_.training;
     if (options_.kind == Kind::hard_margin && outputs_.count() == 1 && std::holds_alternative<Linear>(options_.kernel))
       summary_.closest_points = closest_points(training, task_.space, is_plain(options_.basis), learnt_.dual);
     Model model = make_kernel_model(training, task_.space, std::move(learnt_), accuracy_);
@@ -164,11 +165,7 @@ class Fitter {
     summary_.duality_gap = relative_gap(gap_, summary_.objective);
     summary_.converged = !worst_;
     summary_.stop_reason = worst_ ? worst_->outcome.stop.value_or(StopReason::stalled) : StopReason::tolerance;
-    if (worst_) {
-      training.warnings.push_back(describe_stop(*worst_, options_));
-    } else {
-      diagnosis_.warn(task_, options_);
-    }
+    if (worst_) training.warnings.push_back(describe_stop(*worst_, options_));
     if (task_.iterates) summary_.iterative = {summary_.objective, summary_.duality_gap, summary_.iterations, nonzeros_};
     training.describe(summary_, task_.space.rows.device,
                       task_.iterates                   ? "iterative"

@@ -56,7 +56,9 @@ TEST_P(Matrices, TheKernelMatrixFollowsTheFormulas) {
 class DeviceData : public OnDevice {
  protected:
   DeviceSpan room(Index size) {
-    return DeviceSpan(held_.emplace_back(device().data().allocate(size))->output().data, size);
+    const DeviceSpan span(held_.emplace_back(device().data().allocate(size))->output().data, size);
+    download(span);  // memory is allocated in a stream's order, so another stream must wait for that
+    return span;
   }
   DeviceView upload(const MatrixView& x) {
     double* data = room(x.rows() * x.columns()).data();

@@ -139,7 +139,8 @@ class CommandLine(InFolder):
             "svc --kernel-scale 0": "--kernel-scale must",
             "svc --degree 0": "--degree must",
             "svc --class-weight a=-1": '--class-weight for class "a" must',
-            "svc --no-intercept": "--no-intercept is an option of least-squares, logistic,",
+            "nu-svc --no-intercept": "--no-intercept is an option of least-squares, svc, svr, logistic,",
+            "svc --no-intercept": "--no-intercept needs --kernel linear",
             "svc --solver qr": "--solver must be one of auto, decomposition, interior-point",
             "lda --basis cubic": "--basis has",
         }

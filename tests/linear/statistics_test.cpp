@@ -53,7 +53,9 @@ TEST_P(AgainstPeers, RidgeAndKernelRidgeAreThoseOfScikitLearn) {
   const Model kernel = fit(context(), KernelRidge{Laplacian{0.2}, 0.5}, sample.x(), y).model;
   EXPECT_LE(distance(predict(context(), kernel, sample.x()), peer_answer("kernel ridge")), 1e-11);
   Context limited = open({.memory = 20'000});
-  EXPECT_THAT([&] { fit(limited, KernelRidge{}, sample.x(), y); }, fails_with("28.12 KiB", "nystrom:M"));
+  EXPECT_THAT([&] { fit(limited, KernelRidge{.solver = Solver::cholesky}, sample.x(), y); },
+              fails_with("28.12 KiB", "`solver`"));
+  EXPECT_EQ(fit(limited, KernelRidge{}, sample.x(), y).summary.solver, "iterative");
 }
 
 TEST_P(AgainstPeers, LogisticRegressionAndLdaAreThoseOfScikitLearn) {

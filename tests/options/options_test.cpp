@@ -71,7 +71,7 @@ TEST(Options, GammaGoesToOneKernel) {
 TEST(Options, EveryListOfASearchHasItsOption) {
   std::vector<std::string> names;
   for (const detail::Option* option : detail::searchable_options()) names.push_back(option->name);
-  EXPECT_THAT(names, testing::ElementsAre("cost", "gamma", "nu", "epsilon", "degree", "ridge", "basis"));
+  EXPECT_THAT(names, testing::ElementsAre("cost", "gamma", "nu", "epsilon", "degree", "ridge", "basis", "lasso"));
 }
 
 TEST(Options, RespellingLeavesTheUsersTextAlone) {

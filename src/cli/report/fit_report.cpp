@@ -56,6 +56,8 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
               {"phases", phases},
               {"peak_memory", peak_memory()},
               {"ranks", background.ranks.rows.size()}};
+  // An object copies its values when it grows, and a list of terms can hold millions.
+  object.get_ref<Json::object_t&>().reserve(64);
   if (const auto& [rows, memory, traffic] = background.ranks; rows.size() > 1) {
     object.update({{"rank_rows", rows},
                    {"rank_peak_memory", memory},
@@ -74,6 +76,12 @@ Json common_keys(const Model& model, const Summary& summary, const Background& b
   if (background.options != nullptr)
     object["options"] = resolved_options(*background.options, summary, background.seed);
   return object;
+}
+
+void add_plane(Json& object, const Model& model) {
+  object["terms"] = list(model.terms());
+  object["coefficients"] = list(model.coefficients());
+  object["intercept"] = model.intercept();
 }
 
 std::string first_lines(const Model& model, const Summary& summary, const Background& background,
@@ -181,10 +189,8 @@ std::string report(const Fit<LeastSquaresSummary>& fit, const Background& backgr
   const auto& [model, summary] = fit;
   if (json) {
     Json object = common_keys(model, summary, background);
-    object.update({{"terms", list(model.terms())},
-                   {"coefficients", list(model.coefficients())},
-                   {"intercept", model.intercept()},
-                   {"rss", summary.rss},
+    add_plane(object, model);
+    object.update({{"rss", summary.rss},
                    {"risk", summary.risk},
                    {"r_squared", summary.r_squared},
                    {"r_squared_about", summary.has_intercept ? "mean" : "zero"}});
@@ -218,10 +224,7 @@ std::string report(const Fit<KernelRidgeSummary>& fit, const Background& backgro
     Json object = common_keys(model, summary, background);
     object.update({{"rss", summary.rss}, {"r_squared", summary.r_squared}, {"kkt_violation", summary.kkt_violation}});
     if (summary.gamma) object["gamma"] = object["options"]["gamma"] = *summary.gamma;
-    if (linear)
-      object.update({{"terms", list(model.terms())},
-                     {"coefficients", list(model.coefficients())},
-                     {"intercept", model.intercept()}});
+    if (linear) add_plane(object, model);
     return dump(object);
   }
   return first_lines(model, summary, background) + line("R²", "{:.6g} (rss {:.6g})", summary.r_squared, summary.rss) +
@@ -233,11 +236,11 @@ std::string report(const Fit<ClassifierSummary>& fit, const Background& backgrou
   const auto& [model, summary] = fit;
   if (json) {
     Json object = common_keys(model, summary, background);
-    object.update({{"classes", list(model.classes())}, {"terms", list(model.terms())}});
+    object["classes"] = list(model.classes());
+    if (model.outputs() > 1) object["terms"] = list(model.terms());
     if (!summary.iterative) object["rank"] = summary.rank;
     if (summary.objective) object.update({{"objective", *summary.objective}, {"iterations", summary.iterations}});
-    if (model.outputs() == 1)
-      object.update({{"coefficients", list(model.coefficients())}, {"intercept", model.intercept()}});
+    if (model.outputs() == 1) add_plane(object, model);
     if (!summary.estimates.empty()) add_estimates(object, summary.intercept, summary.estimates, "z");
     for (Index k = 0; k < model.outputs() && model.outputs() > 1; ++k) {
       object["class_coefficients"].push_back(list(model.coefficients(k)));
@@ -275,8 +278,7 @@ std::string report(const Fit<SvmSummary>& fit, const Background& background, boo
     if (one_problem) {
       object["intercept"] = model.intercept();
       if (has_classes) object["margin"] = summary.margin ? Json(*summary.margin) : Json();
-      if (!model.terms().empty())
-        object.update({{"terms", list(model.terms())}, {"coefficients", list(model.coefficients())}});
+      if (!model.terms().empty()) add_plane(object, model);
     }
     return dump(object);
   }

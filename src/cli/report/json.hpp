@@ -10,7 +10,7 @@ using Json = nlohmann::ordered_json;
 
 template <class T>
 Json list(std::span<const T> items) {
-  return std::vector<T>(items.begin(), items.end());
+  return Json::array_t(items.begin(), items.end());
 }
 
 // Numbers that are not finite become null, and file names that are not UTF-8 lose those bytes.

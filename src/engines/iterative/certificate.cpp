@@ -32,8 +32,10 @@ Certificate certify(RowState& rows, std::span<const double> w, std::span<const d
     largest = std::max(largest, penalty.positive ? pull : std::abs(pull));
   if (largest > penalty.lasso) {
     const double scale = std::nextafter(penalty.lasso / largest, 0.0);
-    const double of_rows = std::max(rows.run(RowStep::check_scores, scale).gap, 0.0);
-    found.gap = std::min(found.gap, of_rows + penalty_share(rows, w, pulls, scale).gap);
+    const double of_terms = penalty_share(rows, w, pulls, scale).gap;
+    // The rows' part takes a pass, which is not worth making this far from the optimum.
+    if (of_terms < found.gap && scale > 0.5)
+      found.gap = std::min(found.gap, of_terms + std::max(rows.run(RowStep::check_scores, scale).gap, 0.0));
   }
   for (Index k = 0; k < rows.intercepts; ++k) found.gap += std::abs(w[k] * pulls[k]);
   found.share = share_of_optimum(rows, found.gap, found.objective);

@@ -23,11 +23,12 @@ constexpr Index most_idle_rounds = 8;
 // A Newton step is solved until rᵀM⁻¹r has fallen by the first factor or, if the objective is quadratic, the second.
 constexpr double forcing = 0.02;
 constexpr double exact_forcing = 1e-18;
+constexpr double separating_forcing = 1e-8;
 // An augmented Lagrangian narrows its corners by the first factor after a round of few steps, and else by the second.
 constexpr double quick_narrowing = 4;
 constexpr double slow_narrowing = 2;
 constexpr Index few_steps = 4;
-constexpr double least_width = 1e-6;
+constexpr double least_width = 1e-5;
 // For coordinate descent, an entry of Φ takes 12 bytes as it is written out, and as many again in the descent's copy.
 constexpr Index bytes_for_an_entry = 24;
 
@@ -71,6 +72,8 @@ class NewtonRounds {
 
  private:
   [[nodiscard]] bool is_enough(const Residual& residual) const {
+    // A step shows the direction in which classes separate only if it is solved well.
+    if (can_separate()) return residual.preconditioned <= separating_forcing * residual.first_preconditioned;
     const bool is_quadratic = rows_.problem.loss.is_quadratic() && !has_corner_;
     return residual.preconditioned <= (is_quadratic ? exact_forcing : forcing) * residual.first_preconditioned ||
            (!has_rounds_ && check_.expects_to_pass(residual));
@@ -97,8 +100,9 @@ class NewtonRounds {
 
   // With no penalty, the scores of rows that can be separated keep moving by about 1 in each step, however small
   // the gradient has become.
-  [[nodiscard]] bool may_diverge(const NewtonStep& step) const {
-    return !rows_.problem.penalty.gives_gap() && rows_.problem.loss.classifies && step.moved_rows > 0;
+  [[nodiscard]] bool may_diverge(const NewtonStep& step) const { return can_separate() && step.moved_rows > 0; }
+  [[nodiscard]] bool can_separate() const {
+    return !rows_.problem.penalty.gives_gap() && rows_.problem.loss.classifies;
   }
 
   void start_round(Index steps_of_last) {

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "engines/iterative/descent/entry.hpp"
+
 namespace gramian::detail {
 namespace {
 
@@ -48,11 +50,6 @@ class DualDescent {
   [[nodiscard]] double intercept() const { return means_.empty() ? intercept_ : mean_intercept_; }
 
  private:
-  // Float32 halves the memory that a sweep reads. The gap is checked on the true Φ.
-  struct Entry {
-    std::int32_t term;
-    float value;
-  };
   // What a step reads, in one cache line.
   struct alignas(64) Row {
     backend::Example example;
@@ -74,7 +71,7 @@ class DualDescent {
   double ridge_;
   bool has_intercept_;
   std::vector<Row> rows_;
-  std::vector<Entry> entries_;
+  std::vector<PackedEntry> entries_;
   std::vector<double> w_;
   // The intercept is the multiplier of Σβ = 0 in an augmented Lagrangian, whose weight is its stiffness.
   double intercept_ = 0;
@@ -117,7 +114,7 @@ void DualDescent::pack(const SparseMatrix& phi) {
   constexpr std::int32_t shared = -1;
   std::vector numbers(phi.columns, unseen);
   for (const std::int32_t term : phi.indices) numbers[term] += numbers[term] < shared ? 1 : 0;
-  entries_ = large_vector<Entry>(phi.indices.size());
+  entries_ = large_vector<PackedEntry>(phi.indices.size());
   std::int32_t terms = 0;
   Index next = 0;
   for (Index i = 0; Row & row : rows_) {
@@ -180,7 +177,7 @@ DualDescent::Sweep DualDescent::sweep() {
     Row& row = rows_[active_[k]];
     const std::span entries(entries_.data() + row.first, row.end - row.first);
     double score = 0;
-    for (const Entry entry : entries) score += w_[entry.term] * entry.value;
+    for (const PackedEntry entry : entries) score += w_[entry.place] * entry.value;
     score += intercept_ + (row.own_stiffness * row.dual);
     if (k % gap_sampling == 0) gap += gap_sampling * loss_.gap(row.example, score, row.dual);
     if (can_shrink) {
@@ -197,7 +194,7 @@ DualDescent::Sweep DualDescent::sweep() {
     dual_sum_ += change;
     intercept_ += intercept_stiffness_ * change;
     const double factor = change * inverse_ridge;
-    for (const Entry entry : entries) w_[entry.term] += factor * entry.value;
+    for (const PackedEntry entry : entries) w_[entry.place] += factor * entry.value;
   }
   active_.resize(kept);
   shrinking_margin_ = shrink_share * worst;
