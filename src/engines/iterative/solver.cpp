@@ -55,19 +55,22 @@ class NewtonRounds {
     if (has_corner_) newton_.penalty.round_corner(newton_.pulls());
     if (!has_corner_ && check_.at_point()) return StopReason::tolerance;
     std::optional<StopReason> stop;
-    for (Index steps = 1, in_round = 1, diverging = 0; !stop; ++steps, ++in_round) {
+    for (Index steps = 1, in_round = 1; !stop; ++steps, ++in_round) {
       const NewtonStep step = newton_.step([&](const Residual& residual) { return is_enough(residual); });
       newton_.differentiate();
-      const bool is_over = has_rounds_ && (is_round_over(step) || (has_corner_ && in_round == most_steps_in_a_round));
+      const bool is_over = has_rounds_ && is_round_over(step, in_round);
       const bool passes = has_corner_ ? is_over && check_.at_sparse_point() : check_.at_point();
-      if (passes && !may_diverge(step)) return StopReason::tolerance;
-      if (passes && ++diverging == most_diverging_steps) return StopReason::separable;
+      if (passes && !can_separate()) return StopReason::tolerance;
+      if (const std::optional verdict = passes || moves_ > 0 ? watch_separation(step) : std::nullopt) return *verdict;
       stop = rows_.limit();
       if ((is_over || !has_rounds_) && is_idle(step)) stop = StopReason::rounding;
       if (steps == most_newton_steps) stop = StopReason::stalled;
       if (is_over) start_round(std::exchange(in_round, 0));
     }
-    return (has_corner_ ? check_.at_sparse_point(true) : check_.at_point(true)) ? StopReason::tolerance : *stop;
+    const bool passes = has_corner_ ? check_.at_sparse_point(true) : check_.at_point(true);
+    return moves_ > 0 && stop == StopReason::rounding ? StopReason::separable
+           : passes && moves_ == 0                    ? StopReason::tolerance
+                                                      : *stop;
   }
 
  private:
@@ -84,9 +87,12 @@ class NewtonRounds {
   }
 
   // Whether moving the multipliers would gain more than another step.
-  [[nodiscard]] bool is_round_over(const NewtonStep& step) const {
-    if (is_negligible(step)) return true;
-    if (has_corner_) return step.fall <= newton_.penalty.multiplier_change(newton_.w);
+  [[nodiscard]] bool is_round_over(const NewtonStep& step, Index steps) const {
+    if (has_corner_)
+      return is_negligible(step) || steps == most_steps_in_a_round ||
+             step.fall <= newton_.penalty.multiplier_change(newton_.w);
+    // A narrow hinge is so stiff that a step which barely lowers the objective can still change the duals.
+    if (is_negligible(step) && steps > few_steps) return true;
     return penalty_share(rows_, newton_.w, newton_.pulls()).gap <= newton_.sums().gap;
   }
 
@@ -98,9 +104,15 @@ class NewtonRounds {
     return idle_ > (has_rounds_ ? most_idle_rounds : most_idle_steps);
   }
 
-  // With no penalty, the scores of rows that can be separated keep moving by about 1 in each step, however small
-  // the gradient has become.
-  [[nodiscard]] bool may_diverge(const NewtonStep& step) const { return can_separate() && step.moved_rows > 0; }
+  // With no penalty, the scores of rows that can be separated keep moving, however small the gradient has become. Such
+  // a step can alternate with one that tidies the other directions, so convergence takes two quiet steps in a row.
+  std::optional<StopReason> watch_separation(const NewtonStep& step) {
+    quiet_steps_ = step.moved_rows > 0 ? 0 : quiet_steps_ + 1;
+    if (step.moved_rows > 0 && ++moves_ == most_diverging_steps) return StopReason::separable;
+    if (quiet_steps_ < 2) return std::nullopt;
+    moves_ = 0;
+    return check_.meets_aim(check_.latest()) ? std::optional(StopReason::tolerance) : std::nullopt;
+  }
   [[nodiscard]] bool can_separate() const {
     return !rows_.problem.penalty.gives_gap() && rows_.problem.loss.classifies;
   }
@@ -123,6 +135,8 @@ class NewtonRounds {
   const bool has_rounds_ = has_corner_ || rows_.problem.loss.kind == backend::LossKind::hinge;
   double least_share_ = HUGE_VAL;
   Index idle_ = 0;
+  Index moves_ = 0;
+  Index quiet_steps_ = 0;
 };
 
 }  // namespace
