@@ -169,7 +169,7 @@ std::shared_ptr<const KeptMatrix> Device::keep(const Matrix& matrix, const Watch
 }
 
 std::shared_ptr<const KeptMatrix> Device::kept(const Matrix& matrix) const {
-  std::shared_ptr held = kept_.lock();
+  const std::shared_ptr held = kept_.lock();
   return held && matrix.sparse == nullptr && identity_of(held->original) == identity_of(matrix) ? held : nullptr;
 }
 

@@ -67,7 +67,7 @@ class Stream {
   // to let the host go on meanwhile.
   template <class T>
   void send(const T* host, Index count, T* device) const {
-    copy(device, host, count * bytes_of<T>, cudaMemcpyHostToDevice);
+    copy(static_cast<void*>(device), static_cast<const void*>(host), count * bytes_of<T>, cudaMemcpyHostToDevice);
   }
   template <class T>
   void fetch(const T* device, Index count, T* host) const {

@@ -146,7 +146,7 @@ class IterativeFit {
 
   Model make_model() {
     const Kind kind = kind_named(training_.kind);
-    if (!is_plain_) {
+    if (!is_plain_ && source_.basis) {
       std::vector<std::vector<DoubleDouble>> weights;
       for (const std::vector<double>& plane : planes_)
         weights.push_back(widen(std::span(plane).subspan(source_.intercept ? 0 : 1)));

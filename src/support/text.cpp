@@ -78,7 +78,7 @@ std::string escape_controls(std::string_view text) {
 
 bool is_utf8(std::string_view text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  return text.empty() || utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, {}) >= 0;
+  return text.empty() || utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 std::string counted(Index count, std::string_view noun) {

@@ -188,7 +188,7 @@ Tuning search_and_fit(Context& context, const ModelOptions& options, const Searc
 
   std::vector<Trial> results;
   Index best = -1;
-  for (Candidate& candidate : grid) {
+  for (const Candidate& candidate : grid) {
     const double score = results.emplace_back(candidate.trial).score;
     if (std::isfinite(score) && (best < 0 || is_better(folds.metric(), score, results[best].score)))
       best = std::ssize(results) - 1;

@@ -29,6 +29,7 @@ TEST_F(Reading, TablesAsPeopleSaveThem) {
            "# Run 7 of the 2024 survey\n   a    b   y\n 1.5    2\t3 \n   4   -5   6\n",
            "\"a\" \"b\" \"y\"\n1,5 2 3\n4 -5 6\n",
            "a,b,y\n$1.50,2 €,US$3\n$4.00,(5.00 €),US$6\n",
+           // NOLINTNEXTLINE(readability-redundant-parentheses): they show that no comma is missing
            ("% A note\n@RELATION r\n@attribute 'a' REAL\n@attribute b numeric\n@attribute y integer\n"
             "@data\n1.5,2,3\n%\n4, -5, 6\n"),
        }) {

@@ -18,7 +18,8 @@ bool is_matrix(const T* a, std::int64_t rows, std::int64_t columns, std::int64_t
                cublasOperation_t op = CUBLAS_OP_N) {
   if (op != CUBLAS_OP_N) std::swap(rows, columns);
   if (rows < 0 || columns < 0 || leading < std::max<std::int64_t>(1, rows)) return false;
-  return rows == 0 || columns == 0 || on_device(a, (((columns - 1) * leading) + rows) * sizeof(T));
+  return rows == 0 || columns == 0 ||
+         on_device(static_cast<const void*>(a), (((columns - 1) * leading) + rows) * sizeof(T));
 }
 
 }  // namespace emulator

@@ -26,7 +26,7 @@ TEST_P(VendorFaults, ACholeskyFactorHasNoPivotThatIsNotANumber) {
 // The job is large enough for its sources to be written out, in two parts. cuSPARSE's product would not repeat.
 TEST_P(VendorFaults, ALargeSumOverSparsePointsRepeats) {
   SparseMatrix rows{400};
-  const std::vector values = uniform(500 * 10, 4);
+  const std::vector values = uniform(Index{500} * 10, 4);
   for (Index k = 0; k < std::ssize(values); ++k) {
     rows.indices.push_back(static_cast<std::int32_t>((k % 10 * 40) + (k * k % 7)));
     rows.values.push_back(values[k]);

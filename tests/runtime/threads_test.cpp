@@ -81,7 +81,7 @@ TEST(Threads, AfterAStallShortLoopsStayOnTheCallingThread) {
 
 // Debian's OpenBLAS is built for 64.
 TEST(Threads, MoreOfThemThanOpenBlasWasBuiltForGiveTheSameAnswer) {
-  const Sample sample = noise(300 * 256, 150);
+  const Sample sample = noise(Index{300} * 256, 150);
   const auto gram_on = [&](int threads) {
     Context context("cpu", {.threads = threads, .memory = Index{1} << 30});
     return gram_matrix(context, FeatureMap(context, {}, sample.x()), sample.x());

@@ -51,7 +51,7 @@ struct alignas(16) GreatestKey {
   [[nodiscard]] __device__ unsigned result() const {
     unsigned key = 0;
 #pragma unroll
-    for (int warp = 0; warp < warps; ++warp) key = larger(key, of_warp[warp]);
+    for (const unsigned offered : of_warp) key = larger(key, offered);
     return key;
   }
 };
@@ -155,8 +155,10 @@ __device__ int run_steps(Block& block, Own& own, int limit, const float* square,
     if constexpr (split) offer_side(block, own, own.is_above, 1);
     __syncthreads();
     last.store(block);
+    // NOLINTBEGIN(misc-const-correctness): a split problem changes them
     Worst worst = worst_of_side(block, offsets, 0);
     unsigned partners = own.can_fall;
+    // NOLINTEND(misc-const-correctness)
     if constexpr (split) {
       const Worst above = worst_of_side(block, offsets, 1);
       partners &= above.violation > worst.violation ? own.is_above : ~own.is_above;
@@ -165,6 +167,7 @@ __device__ int run_steps(Block& block, Own& own, int limit, const float* square,
     if (!(worst.violation > enough) || steps == limit) return steps;
 
     const int i = worst.rising;
+    // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): 32 bits hold it, in fewer instructions
     const Four k_i = *reinterpret_cast<const Four*>(own_columns + (i * stride));
     const float k_ii = block.diagonal[i];
     const float floor = (1e-12F * fabsf(k_ii)) + 1e-30F;  // as curvature_floor
@@ -179,6 +182,7 @@ __device__ int run_steps(Block& block, Own& own, int limit, const float* square,
     __syncthreads();
 
     const int j = place_of(block.partner.result());
+    // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): 32 bits hold it, in fewer instructions
     const Four k_j = *reinterpret_cast<const Four*>(own_columns + (j * stride));
     const float curvature = curvature_of(k_ii, block.diagonal[j], square[(i * stride) + j], floor);
     // With a curvature of 1, the difference of the two gradients is the step before the bounds clip it.

@@ -13,14 +13,14 @@ constexpr double zero = 0;
 
 class DeviceTerms final : public StreamedTerms {
  public:
-  DeviceTerms(Device& device, const BasisPlan& plan, const Matrix& x, const Watch& watch)
-      : device_(device), plain_(plan), x_(resident(x, watch)), design_{plain_, x_} {
+  DeviceTerms(Device& device, BasisPlan plan, const Matrix& x, const Watch& watch)
+      : device_(device), plain_(std::move(plan)), x_(resident(x, watch)), design_{plain_, x_} {
     for (Layer& layer : plain_.layers) {
       if (layer.whitening)
         whitenings_.push_back({layer.first_term, layer.terms(), stream_.upload(layer.whitening->values)});
       layer.whitening = nullptr;
     }
-    chunks_.emplace(device, design_, DesignPass::Needs{});
+    chunks_ = std::make_unique<DesignPass>(device, design_, DesignPass::Needs{});
   }
 
   RowSums pass(const RowPass& pass, const Watch& watch) override {
@@ -113,7 +113,7 @@ class DeviceTerms final : public StreamedTerms {
   Matrix x_;
   // The chunks read their rows from here, so a sketch can point them at a part.
   Design design_;
-  std::optional<DesignPass> chunks_;
+  std::unique_ptr<DesignPass> chunks_;
   std::vector<Whitening> whitenings_;
   DevicePass held_{stream_};
 };

@@ -27,7 +27,7 @@ class Woodbury {
         terms_(training, device, source_, training.split.own_rows(system.rows)),
         problem_{{}, 1, std::vector<double>(own_.size), own_.copy_of(system.weights), {}} {
     for (double& cost : problem_.costs) cost /= 2 * system.ridge;
-    rows_.emplace(terms_, problem_, rule_);
+    rows_ = std::make_unique<RowState>(terms_, problem_, rule_);
     rows_->run(RowStep::differentiate);
     Dense gram = rows_->sketch(1);
     for (Index t = 0; t < gram.rows; ++t) gram(t, t) += 1;
@@ -53,7 +53,7 @@ class Woodbury {
   Terms terms_;
   IterativeProblem problem_;
   IterativeRule rule_;
-  std::optional<RowState> rows_;
+  std::unique_ptr<RowState> rows_;
   std::optional<Dense> factor_;
 };
 

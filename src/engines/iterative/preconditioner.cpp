@@ -47,7 +47,7 @@ class DiagonalPreconditioner final : public Preconditioner {
     for (Index k = 0; k < intercepts_; ++k) inverse_[k] = 1 / totals[k];
   }
 
-  double apply(std::span<const double> r, std::span<double> z) const override {
+  [[nodiscard]] double apply(std::span<const double> r, std::span<double> z) const override {
     constexpr Index entries_in_a_run = Index{1} << 15;
     const Index run = round_up(entries_in_a_run, outputs_);
     const Index size = std::ssize(r) - intercepts_;
@@ -124,7 +124,7 @@ class SketchPreconditioner final : public Preconditioner {
     rows_.terms.refuse_overflow();
   }
 
-  double apply(std::span<const double> r, std::span<double> z) const override {
+  [[nodiscard]] double apply(std::span<const double> r, std::span<double> z) const override {
     const Index outputs = rows_.problem.outputs;
     parallel_for(rows_.loops.threads(), outputs, [&](Index k) {
       std::vector<double> own(factor_.rows);

@@ -12,7 +12,7 @@ class Preconditioner {
   // Follows the rows' present curvatures, of which `curved_rows` are not 0, and this diagonal.
   virtual void update(std::span<const double> diagonal, double curved_rows) = 0;
   // z = M⁻¹r. It returns rᵀz.
-  virtual double apply(std::span<const double> r, std::span<double> z) const = 0;
+  [[nodiscard]] virtual double apply(std::span<const double> r, std::span<double> z) const = 0;
   // A number κ for which κ times the Hessian is known to be at least M, or infinity.
   [[nodiscard]] virtual double excess() const { return HUGE_VAL; }
 };

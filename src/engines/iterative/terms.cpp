@@ -62,6 +62,7 @@ std::vector<double> TermSource::from_raw(std::vector<double> plane) const {
   if (!basis) return plane;
   ResolvedBasis raw = *basis;
   std::vector<backend::Affine> maps;
+  maps.reserve(raw.plan.inputs.size());
   for (backend::Input& input : raw.plan.inputs) maps.push_back(std::exchange(input.map, {}));
   for (const backend::Layer& layer : raw.plan.layers) {
     if (layer.whitening) std::fill_n(plane.begin() + layer.first_term + (raw.constant ? 0 : 1), layer.terms(), 0.0);
@@ -84,7 +85,7 @@ Terms::Terms(const Training& data, backend::Backend& own_device, const TermSourc
   if (source.basis) {
     const backend::Matrix& x = training.x.values;
     x_ = rows == x.rows() ? Numbers(x) : copy_rows(training.runtime, x, own_rows);
-    plan_terms();
+    plan_terms(*source.basis);
   } else {
     keep_used_columns(own_rows);
     x_ = Numbers(backend::Matrix(kept_));
@@ -151,9 +152,9 @@ void Terms::centre_columns(std::span<const Index> terms) {
 }
 
 // A term that is just a column is centred, which changes only the intercept and keeps an offset from costing digits.
-void Terms::plan_terms() {
-  backend::BasisPlan& plan = plan_.emplace(source_.basis->plan);
-  if (has_constant() && !source_.basis->constant) {
+void Terms::plan_terms(const ResolvedBasis& basis) {
+  backend::BasisPlan& plan = plan_.emplace(basis.plan);
+  if (has_constant() && !basis.constant) {
     plan.starts.insert(plan.starts.begin(), 0);
     for (backend::Layer& layer : plan.layers) ++layer.first_term;
   }
@@ -176,7 +177,7 @@ void Terms::plan_terms() {
 }
 
 const SparseMatrix& Terms::as_sparse(SparseMatrix& room) const {
-  if (!source_.basis) return kept_;
+  if (!source_.basis || !plan_) return kept_;
   room = {count()};
   const Index slab = 16 * rows_per_task(count());
   std::vector<double> values(std::min(slab, own_rows()) * count());

@@ -73,7 +73,7 @@ class Terms {
  private:
   void keep_used_columns(std::span<const Index> rows);
   void centre_columns(std::span<const Index> terms);
-  void plan_terms();
+  void plan_terms(const ResolvedBasis& basis);
 
   const TermSource& source_;
   SparseMatrix kept_;

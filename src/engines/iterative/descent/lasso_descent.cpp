@@ -46,7 +46,7 @@ class LassoDescent {
     return std::span(entries_).subspan(starts_[term], starts_[term + 1] - starts_[term]);
   }
   [[nodiscard]] double violation(double w, double pull) const;
-  std::vector<Coordinate> choose(std::span<const double> w, std::span<const double> pulls) const;
+  [[nodiscard]] std::vector<Coordinate> choose(std::span<const double> w, std::span<const double> pulls) const;
   double move(Coordinate& coordinate);
 
   RowState& state_;
