@@ -87,7 +87,8 @@ TEST_P(VendorFaults, AGpuWithNoPoolsGivesTheSameModel) {
   std::exit(0);  // NOLINT(concurrency-mt-unsafe): the exit is what is tested
 }
 
-// The child is a new process, so that its static object is older than the runtime's.
+// The child is a new process, so that its static object is older than the runtime's. It leaks on purpose, so the
+// sanitizers' run leaves it out.
 TEST(VendorTeardown, AStaticContextMayOutliveTheRuntime) {
   if (const auto reason = why_absent("emulated")) GTEST_SKIP() << *reason;
   GTEST_FLAG_SET(death_test_style, "threadsafe");

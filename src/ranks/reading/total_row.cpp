@@ -33,7 +33,8 @@ bool ends_in_its_sum(const Group& sharers, const MatrixView& values, Index colum
 
 void warn_of_a_total_row(const Group& sharers, Table& table) {
   const Index rows = table.x.values.rows();
-  const bool has_numbers = table.cells != nullptr && !table.y.text && table.y.values.columns() == 1;
+  const bool has_numbers =
+      table.cells != nullptr && !table.y.text && table.y.values.columns() == 1 && table.y.values.rows() == rows;
   if (sharers.any(rows > 0 && !has_numbers) || sharers.sum(rows) < least_rows_for_a_total) return;
   const bool has_last_row = sharers.greatest(rows > 0 ? sharers.rank() : 0) == sharers.rank();
   if (!ends_in_its_sum(sharers, table.y.values, 0, has_last_row)) return;
