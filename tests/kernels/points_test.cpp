@@ -117,6 +117,32 @@ void expect_expansion(backend::Backend& device, const Sample& points, const Samp
   }
 }
 
+// As the pairs of many classes are. Their points lie in one tile of a GPU's, in the other, or in both.
+TEST_P(KernelOperations, AnExpansionOfManyShortOutputs) {
+  constexpr Index outputs = 4100;
+  const Sample points = noise(1100, 2);
+  const Sample queries = noise(35, 2, 2);
+  backend::Expansion expansion;
+  for (Index o = 0; o < outputs; ++o) {
+    for (Index k = 0; k < o % 4; ++k) expansion.points.push_back((o % 1000) + (50 * k) + (o % 4 == 1 ? 100 : 0));
+    expansion.starts.push_back(std::ssize(expansion.points));
+  }
+  expansion.weights = uniform(std::ssize(expansion.points), 9);
+  const Kernel kernel = Rbf{0.5};
+  std::vector<double> expected(queries.rows * outputs);
+  for (Index e = 0; e < std::ssize(expected); ++e) {
+    for (Index k = expansion.starts[e % outputs]; k < expansion.starts[(e % outputs) + 1]; ++k)
+      expected[e] +=
+          expansion.weights[k] * kernel_between(kernel, queries.x(), e / outputs, points.x(), expansion.points[k]);
+  }
+  const backend::KernelPlan plan = plan_of(kernel, points.x());
+  std::vector<double> found(expected.size(), NAN);
+  device()
+      .points(plan, points.x(), first_numbers(points.rows), Precision::float64, {})
+      ->expand(queries.x(), expansion, found, {});
+  EXPECT_LE(distance(found, expected), 1e-13);
+}
+
 TEST_P(KernelOperations, ExpansionsAtAwkwardSizes) {
   Context limited = open({.memory = 256 << 10});
   for (const auto& [points, rows] : {std::pair{1, 1}, {31, 33}, {33, 1025}, {1025, 31}}) {

@@ -141,8 +141,10 @@ __global__ void __launch_bounds__(tile_threads, sizeof(T) == 4 ? 2 : 1)
   }
 #pragma unroll
   for (int a = 0; a < share; ++a) {
-    const double sum = warp_reduce<side>(sums[a], Sum{});
     const Index target = first_target + part.row(a);
+    // A warp holds two adjacent rows. In a small job most warps have neither.
+    if (target - (target % 2) >= job.target_count) return;
+    const double sum = warp_reduce<side>(sums[a], Sum{});
     if (thread() % side == 0 && target < job.target_count) job.sums[target] += sum;
   }
 }
@@ -268,6 +270,25 @@ __global__ void tile_sums(const T* tile, Index rows, TileWeights weights, double
   sums[(i * weights.outputs) + output] += sum;
 }
 
+// The same for many outputs, as the pairs of many classes are.
+//
+// Mapping: a thread owns an output, and blockIdx.y a run of the rows.
+// Why: such an output has few weights, or none in this tile, so the search for them must serve many rows.
+template <class T>
+__global__ void tile_sums_by_output(const T* tile, Index rows, TileWeights weights, double* sums) {
+  const Index output = grid_thread();
+  if (output >= weights.outputs) return;
+  const Index begin = first_entry(weights, output, weights.first);
+  const Index end = first_entry(weights, output, weights.first + weights.count);
+  const Index run = ceil_div(rows, gridDim.y);
+  for (Index i = blockIdx.y * run; i < smaller(rows, (blockIdx.y + 1) * run) && begin < end; ++i) {
+    double sum = 0;
+    for (Index k = begin; k < end; ++k)
+      sum += weights.weights[k] * tile[((weights.points[k] - weights.first) * rows) + i];
+    sums[(i * weights.outputs) + output] += sum;
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -317,6 +338,11 @@ void apply_kernel(KernelFunction function, Tile<T> tile, cudaStream_t stream) {
 
 template <class T>
 void add_tile_sums(const T* tile, Index rows, TileWeights weights, double* sums, cudaStream_t stream) {
+  // That is 91 classes, of which each has about 11 points in a tile of 1,024. It is a judgement.
+  constexpr Index many_outputs = 4096;
+  if (weights.outputs >= many_outputs)
+    return launch(tile_sums_by_output<T>, grid_for(weights.outputs, rows), plain_block, 0, stream, tile, rows, weights,
+                  sums);
   launch(tile_sums<T>, static_cast<unsigned>(ceil_div(rows, warp_size) * weights.outputs), sum_warps * warp_size,
          sizeof(SumShared), stream, tile, rows, weights, sums);
 }
