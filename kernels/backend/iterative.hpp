@@ -1,4 +1,4 @@
-// What the iterative engine asks of a device: products with the matrix of terms, Φ.
+// What the iterative engine asks of a device: products with the matrix of terms, Φ, or with a kernel matrix.
 #pragma once
 
 #include <memory>
@@ -6,6 +6,8 @@
 #include <span>
 
 #include "backend/data.hpp"
+#include "backend/dual.hpp"
+#include "common/kernel_system.hpp"
 #include "common/plans.hpp"
 #include "common/row_steps.hpp"
 
@@ -42,6 +44,14 @@ class StreamedTerms : public TermMatrix {
   }
 };
 
+// A kernel matrix that is computed at each product.
+class KernelProduct {
+ public:
+  virtual ~KernelProduct() = default;
+  // Writes a run of Kv, from its row `first` on. Both vectors are in the back end's Storage. Needs: at least one row.
+  virtual void multiply(const double* v, Index first, std::span<double> product, const Watch& watch) = 0;
+};
+
 class IterativeOperations {
  public:
   virtual ~IterativeOperations() = default;
@@ -49,6 +59,11 @@ class IterativeOperations {
   // The results borrow the arguments. The sparse rows are Φ itself.
   virtual std::unique_ptr<StreamedTerms> streamed(const BasisPlan& plan, const Matrix& x, const Watch& watch) = 0;
   virtual std::unique_ptr<TermMatrix> sparse(const Matrix& rows) = 0;
+  // As Backend::points.
+  virtual std::unique_ptr<KernelProduct> kernel(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                                                Precision precision, const Watch& watch) = 0;
+  // Needs: at least one row.
+  virtual RowSums sweep(const SystemSweep& sweep) = 0;
 
   // These copy between the host and this back end's Storage, and clear the latter.
   virtual void send(std::span<const double> from, double* to) = 0;

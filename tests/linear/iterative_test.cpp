@@ -100,8 +100,22 @@ TEST_P(Iterative, LeastSquaresAndKernelRidgeAreTheDirectOnes) {
   expect_both_agree(KernelRidge{.kernel = Linear{2}}, wide_and_sparse(0));
 }
 
-// On this many rows the descent skips far pairs: in float32 for the loose gap, and in float64 for the tight one. Wrong
-// products would cost a second descent, which the bound on the passes does not allow.
+// The answer is linear in the targets. A GPU steers by products in float32, which have no range for these.
+TEST_P(Iterative, KernelRidgeTakesTargetsOfAnySize) {
+  const Rows plain = planted(noise(70, 3));
+  const KernelRidge options{.kernel = Rbf{1.0}, .gap = 1e-4};
+  const auto objective = [&](double factor) {
+    Rows rows = plain;
+    for (double& y : rows.sample.y) y *= factor;
+    const auto summary = fit_on(alone, options, rows).summary;
+    EXPECT_TRUE(summary.converged) << factor;
+    return summary.iterative.value_or(IterativeSummary{}).objective / (factor * factor);
+  };
+  for (const double factor : {1e-60, 1e60}) EXPECT_NEAR(objective(factor) / objective(1), 1, 1e-4) << factor;
+}
+
+// On this many rows a CPU's descent skips far pairs: in float32 for the loose gap, and in float64 for the tight one.
+// Wrong products would cost a second descent, which the bound on the passes does not allow.
 TEST_P(Iterative, KernelRidgeWithANarrowKernelHasTheGapThatItClaims) {
   constexpr double gamma = 300;
   Rows rows = planted(noise(2400, 3));

@@ -288,6 +288,24 @@ TEST_P(GpuCounts, AStepOfTheIterativeEngineMovesNoVectorOfTheRows) {
   RecordProperty("vectors of the rows moved in the iterative engine's steps", static_cast<int>(in_steps));
 }
 
+// The copies that count are those of float64 for each row. The preconditioner's vectors are a quarter of that.
+TEST_P(GpuCounts, AStepOfKernelRidgeMovesNoVectorOfTheRows) {
+  constexpr Index size = 400;
+  const Sample sample = noise(size, 8);
+  const auto copies = [&](Index passes) {
+    const KernelRidge options{.kernel = Rbf{1.0}, .ridge = 0.01, .gap = 1e-9, .max_iterations = passes};
+    return counted([&] {
+             emulator_counts().large_copy = size * sizeof(double);
+             const auto summary = fit(context(), options, sample.x(), sample.y).summary;
+             EXPECT_EQ(summary.stop_reason, StopReason::max_iterations);
+           })
+        .large_copies;
+  };
+  const long in_steps = copies(6) - copies(1);
+  EXPECT_EQ(in_steps, 0);
+  RecordProperty("vectors of the rows moved in kernel ridge's steps", static_cast<int>(in_steps));
+}
+
 TEST_P(GpuCounts, APassOfTheIterativeEngineSendsOnlyItsVector) {
   const Sample sample = noise(100, 3);
   const backend::BasisPlan plan = backend::identity_plan(3);

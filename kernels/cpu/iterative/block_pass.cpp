@@ -55,6 +55,11 @@ class HostIteration final : public IterativeOperations {
     return make_streamed_terms(plan, x, resources_, watch);
   }
   std::unique_ptr<TermMatrix> sparse(const Matrix& rows) override { return make_sparse_terms(rows, resources_); }
+  std::unique_ptr<KernelProduct> kernel(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                                        Precision precision, const Watch& watch) override {
+    return make_kernel_product(make_points(plan, x, rows, precision, resources_, watch), std::ssize(rows));
+  }
+  RowSums sweep(const SystemSweep& sweep) override { return sweep_system(sweep); }
   void send(std::span<const double> from, double* to) override { std::ranges::copy(from, to); }
   void fetch(const double* from, std::span<double> to) override { std::copy_n(from, to.size(), to.begin()); }
   void clear(double* values, Index count) override { std::fill_n(values, count, 0.0); }

@@ -48,5 +48,7 @@ class BlockPass {
 std::unique_ptr<TermMatrix> make_sparse_terms(const Matrix& rows, Resources resources);
 std::unique_ptr<StreamedTerms> make_streamed_terms(const BasisPlan& plan, const Matrix& x, Resources resources,
                                                    const Watch& watch);
+std::unique_ptr<KernelProduct> make_kernel_product(std::unique_ptr<Points> points, Index count);
+RowSums sweep_system(const SystemSweep& sweep);
 
 }  // namespace gramian::backend::cpu

@@ -130,6 +130,27 @@ void KernelMatrix<T>::add_sums(std::span<const SumJob> jobs, const Watch& watch)
   add(plan_.function, points_, sources(), jobs_.data(), count, most_targets, device_.stream());
 }
 
+// The sources are taken in stages, so that a request to stop is heard and a display's watchdog does not end the launch.
+// A stage is sized for some tens of milliseconds, by an estimate of a GPU's speed in each precision.
+template <class T>
+void KernelMatrix<T>::add_sums_in_stages(std::vector<SumJob> jobs, const Watch& watch) {
+  constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
+  Index targets = 1;
+  for (const SumJob& job : jobs) targets += job.target_count;
+  const Index stage = round_up(1 + (multiplications / (targets * (dot_cost() + kernel_function_cost))), 64);
+  for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
+    for (SumJob& job : jobs) {
+      const Index count = std::min(stage, job.source_count);
+      parts.push_back(job.from_sources(0, count));
+      job = job.from_sources(count, job.source_count - count);
+    }
+    std::erase_if(jobs, [](const SumJob& job) { return job.source_count == 0; });
+    add_sums(parts, watch);
+    device_.stream().wait();
+    watch.check();
+  }
+}
+
 template <class T>
 void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
   const Stream& stream = device_.stream();

@@ -23,6 +23,8 @@ class KernelMatrix {
   void reserve(Index jobs, Index most_targets, Index most_sources);
   // Queues the jobs. Needs: a wait on the device's stream since the last call.
   void add_sums(std::span<const SumJob> jobs, const Watch& watch);
+  // The same for jobs of any size, and it waits for them.
+  void add_sums_in_stages(std::vector<SumJob> jobs, const Watch& watch);
   // As Points::expand.
   void expand(const Matrix& x, const Expansion& expansion, std::span<double> outputs, const Watch& watch);
   // As Points::write.

@@ -49,7 +49,7 @@ class CudaPoints final : public Points {
       targets += count;
       sources += std::ssize(job.sources);
     }
-    add_in_stages(device_jobs, targets, watch);
+    matrix_.add_sums_in_stages(std::move(device_jobs), watch);
     const std::vector sums = stream.download(device_sums.data(), targets);
     for (Index place = -1; const KernelSum& job : jobs) {
       for (Index i = 0; i < std::ssize(job.targets); ++i) {
@@ -115,26 +115,6 @@ class CudaPoints final : public Points {
   }
 
  private:
-  // The sources are taken in stages, so that a request to stop is heard and a display's watchdog does not end the
-  // launch. A stage is sized for some tens of milliseconds, by an estimate of a GPU's speed in each precision.
-  void add_in_stages(std::vector<SumJob> jobs, Index targets, const Watch& watch) {
-    constexpr Index multiplications = std::is_same_v<T, float> ? Index{1} << 38 : Index{1} << 35;
-    const Index stage =
-        round_up(1 + (multiplications / ((targets + 1) * (matrix_.dot_cost() + kernel_function_cost))), 64);
-    for (std::vector<SumJob> parts; !jobs.empty(); parts.clear()) {
-      for (SumJob& job : jobs) {
-        const Index count = parts.emplace_back(job).source_count = std::min(stage, job.source_count);
-        job.sources += count;
-        job.weights += count;
-        job.source_count -= count;
-      }
-      std::erase_if(jobs, [](const SumJob& job) { return job.source_count == 0; });
-      matrix_.add_sums(parts, watch);
-      matrix_.device().stream().wait();
-      watch.check();
-    }
-  }
-
   KernelMatrix<T> matrix_;
   // The coordinates of the neighbourhoods in a round.
   DeviceArray<float> packed_;

@@ -3,22 +3,30 @@
 #include "cuda/operations.hpp"
 
 namespace gramian::backend::cuda {
+namespace {
+
+RowSums merged(std::span<const RowSums> parts) {
+  RowSums sums;
+  for (const RowSums& part : parts) sums.merge(part);
+  return sums;
+}
+
+}  // namespace
 
 void DevicePass::begin(const RowPass& pass, Index rows) {
   const Index size = std::ssize(pass.v);
   if (size > 0) stream_.send(pass.v.data(), size, v.reserve(size));
   values.reserve(rows * pass.task.outputs);
   stream_.zero(products.reserve(std::ssize(pass.products)), std::ssize(pass.products));
-  stream_.zero(partial_.device.data(), partial_sums);
+  parts_ = partial_sums_for(rows);
+  stream_.zero(partial_.device.data(), parts_);
 }
 
 RowSums DevicePass::finish(const RowPass& pass) {
   if (!pass.products.empty()) stream_.fetch(products.data(), std::ssize(pass.products), pass.products.data());
-  partial_.fetch(stream_, partial_sums);
+  partial_.fetch(stream_, parts_);
   stream_.wait();
-  RowSums sums;
-  for (const RowSums& part : partial_.first(partial_sums)) sums.merge(part);
-  return sums;
+  return merged(partial_.first(parts_));
 }
 
 namespace {
@@ -34,6 +42,20 @@ class DeviceIteration final : public IterativeOperations {
   std::unique_ptr<TermMatrix> sparse(const Matrix& rows) override {
     const DeviceScope scope(device_.stream());
     return make_sparse_terms(device_, rows);
+  }
+  std::unique_ptr<KernelProduct> kernel(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
+                                        Precision precision, const Watch& watch) override {
+    const DeviceScope scope(device_.stream());
+    return make_kernel_product(device_, plan, x, rows, precision, watch);
+  }
+  RowSums sweep(const SystemSweep& sweep) override {
+    const Stream& stream = device_.stream();
+    const DeviceScope scope(stream);
+    const Index count = partial_sums_for(sweep.rows);
+    const DeviceArray<RowSums> partial(count);
+    stream.zero(partial.data(), count);
+    apply_sweep(sweep, partial.data(), stream);
+    return merged(stream.download(partial.data(), count));
   }
   void send(std::span<const double> from, double* to) override {
     const DeviceScope scope(device_.stream());

@@ -27,10 +27,15 @@ class DevicePass {
  private:
   const Stream& stream_;
   Mirror<RowSums> partial_;
+  // How many of those the pass uses.
+  Index parts_ = 0;
 };
 
 std::unique_ptr<TermMatrix> make_sparse_terms(Device& device, const Matrix& rows);
 std::unique_ptr<StreamedTerms> make_streamed_terms(Device& device, const BasisPlan& plan, const Matrix& x,
+                                                   const Watch& watch);
+std::unique_ptr<KernelProduct> make_kernel_product(Device& device, const KernelPlan& plan, const Matrix& x,
+                                                   std::span<const Index> rows, Precision precision,
                                                    const Watch& watch);
 
 }  // namespace gramian::backend::cuda

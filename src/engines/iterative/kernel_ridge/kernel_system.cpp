@@ -4,7 +4,7 @@
 
 #include "basis/specification.hpp"
 #include "engines/gram/small_matrices.hpp"
-#include "engines/iterative/kernel_ridge/near_product.hpp"
+#include "engines/iterative/kernel_ridge/system_state.hpp"
 #include "engines/iterative/row_state.hpp"
 #include "ranks/joint_backend.hpp"
 #include "support/text.hpp"
@@ -17,8 +17,8 @@ constexpr double squared_centres_for_a_row = 400;
 constexpr double most_centres = 6000;
 // The residual is recomputed, and the directions start again, after this many products at most.
 constexpr Index products_between_checks = 500;
-// The gap is a squared residual. The errors of near products may take this share of the residual that is allowed.
-constexpr double share_for_near_products = 0.25;
+// The gap is a squared residual. The errors of rough products may take this share of the residual that is allowed.
+constexpr double share_for_rough_products = 0.25;
 
 // (ΦΦᵀ + Λ)⁻¹ by Woodbury's identity, where ΦΦᵀ approximates K and Λ = ridge / weights. Its passes are those of least
 // squares with costs of 1 / 2Λ, whose curvatures are Λ⁻¹.
@@ -27,60 +27,55 @@ class Woodbury {
   Woodbury(const Training& training, backend::Backend& device, ResolvedBasis basis, const KernelSystem& system)
       : source_{.basis = std::move(basis), .intercept = false},
         own_(training.split.own_run(system.rows)),
-        terms_(training, device, source_, training.split.own_rows(system.rows)),
-        problem_{{}, 1, std::vector<double>(own_.size), own_.copy_of(system.weights), {}} {
-    for (double& cost : problem_.costs) cost /= 2 * system.ridge;
-    rows_ = std::make_unique<RowState>(terms_, problem_, rule_);
-    rows_->run(RowStep::differentiate);
-    Dense gram = rows_->estimate_hessian(1).lower;
+        terms_(training, device, source_, training.split.own_rows(system.rows)) {
+    IterativeProblem problem{{}, 1, std::vector<double>(own_.size), own_.copy_of(system.weights), {}};
+    for (double& cost : problem.costs) cost /= 2 * system.ridge;
+    const IterativeRule rule;
+    RowState rows(terms_, problem, rule);
+    rows.run(RowStep::differentiate);
+    Dense gram = rows.estimate_hessian(1).lower;
     for (Index t = 0; t < gram.rows; ++t) gram(t, t) += 1;
     factor_ = join_backends(device, training.split)->algebra().cholesky(std::move(gram), training.quiet());
   }
 
-  // z comes in as Λ⁻¹r. If rounding left no factor, it stays so.
-  void correct(std::span<double> z) {
+  // correction = Φ(I + ΦᵀΛ⁻¹Φ)⁻¹Φᵀz, where z = Λ⁻¹r. If rounding left no factor, it stays 0.
+  void find_correction(const backend::SystemVectors& vectors) const {
     if (!factor_) return;
+    const backend::RowArrays arrays{.scores = vectors.correction + own_.first, .duals = vectors.z + own_.first};
+    const auto pass = [&](RowStep step, std::span<const double> v, std::span<double> products) {
+      if (backend::TermMatrix* phi = terms_.matrix())
+        phi->pass({{.loss = {}, .arrays = arrays, .step = step}, v, products}, terms_.training.quiet());
+    };
     std::vector<double> w(terms_.count());
-    rows_->send(own_.of(z), &backend::RowArrays::duals);
-    rows_->pass(Over::terms, RowStep::give_duals, {}, w);
+    pass(RowStep::give_duals, {}, w);
+    terms_.training.split.add_up(w);
     solve_with_factor(*factor_, w);
-    rows_->pass(Over::terms, RowStep::keep_scores, w, {});
-    std::vector change = rows_->fetch(&backend::RowArrays::scores);
-    for (Index i = 0; i < own_.size; ++i) change[i] *= 2 * problem_.costs[i];
-    std::ranges::transform(z, terms_.training.split.join(std::move(change)), z.begin(), std::minus{});
+    pass(RowStep::keep_scores, w, {});
   }
 
  private:
   TermSource source_;
   Run own_;
   Terms terms_;
-  IterativeProblem problem_;
-  IterativeRule rule_;
-  std::unique_ptr<RowState> rows_;
   std::optional<Dense> factor_;
 };
+
+// α is about the residual over the diagonal, so an error in K grows by that much.
+double rough_tolerance(const FeatureSpace& space, const KernelSystem& system, const IterativeRule& rule) {
+  const double least_diagonal = system.ridge / std::ranges::max(system.weights);
+  return share_for_rough_products * std::sqrt(rule.gap) * least_diagonal / space.kernel.gain;
+}
 
 class KernelCg {
  public:
   KernelCg(const Training& training, const FeatureSpace& space, const KernelSystem& system, const IterativeRule& rule)
-      : training_(training),
-        space_(space),
-        system_(system),
-        rule_(rule),
-        points_(space.rows.device.points(space.plan, space.rows.x, system.rows, backend::Precision::float64,
-                                         training.quiet())) {
-    found_.alpha = found_.fitted = std::vector<double>(size_);
-    // α is about the residual over the diagonal, so an error in K grows by that much.
-    const double least_diagonal = system.ridge / std::ranges::max(system.weights);
-    const double tolerance = share_for_near_products * std::sqrt(rule.gap) * least_diagonal / space.kernel.gain;
-    near_ = NearProduct::where_it_pays(training, space, system.rows, tolerance);
-  }
+      : training_(training), rule_(rule), state_(training, space, system, rough_tolerance(space, system, rule)) {}
 
-  KernelSolution solve(Woodbury* woodbury) && {
-    for (double before = HUGE_VAL, expected = HUGE_VAL; !check_gap();) {
-      // If near products have misled the descent, whole ones finish the work.
-      if (near_ && found_.gap > 2 * expected) {
-        near_.reset();
+  KernelSolution solve(const Woodbury* woodbury) && {
+    for (double before = HUGE_VAL, expected = HUGE_VAL; !meets_gap(state_.sweep(SystemStage::check));) {
+      // If rough products have misled the descent, exact ones finish the work.
+      if (state_.has_rough_products() && found_.gap > 2 * expected) {
+        state_.end_rough_products();
         before = HUGE_VAL;
       }
       if (const std::optional stop = limit(); stop || found_.gap > before / 2) {
@@ -89,88 +84,50 @@ class KernelCg {
       }
       before = found_.passes > 0 ? found_.gap : HUGE_VAL;
       expected = descend(woodbury) ? found_.gap : 0;
-      found_.fitted = times_kernel(found_.alpha);
+      state_.multiply(state_.vectors().alpha);
+      ++found_.passes;
     }
+    found_.alpha = state_.fetch(state_.vectors().alpha);
+    found_.fitted = state_.fetch(state_.vectors().fitted);
     return std::move(found_);
   }
 
  private:
   [[nodiscard]] std::optional<StopReason> limit() const { return rule_.limit(training_, found_.passes); }
 
-  // Each rank sums at its own rows.
-  std::vector<double> times_kernel(std::span<const double> v) {
-    const std::span targets = training_.split.own_run(system_.rows).of(numbers_);
-    std::vector<double> sums(targets.size());
-    const backend::KernelSum job{targets, numbers_, v, sums};
-    if (!targets.empty()) points_->add_sums({&job, 1}, training_.quiet());
-    for (double& sum : sums) sum *= space_.kernel.gain;
-    ++found_.passes;
-    return training_.split.join(std::move(sums));
-  }
-
-  std::vector<double> roughly_times_kernel(std::span<const double> v) {
-    if (!near_) return times_kernel(v);
-    std::vector product = near_->times(v);
-    for (double& sum : product) sum *= space_.kernel.gain;
-    ++found_.passes;
-    return product;
-  }
-
-  // The objective is Σ weight · (y − Kα)² + ridge · αᵀKα, and α is its own dual point, with a gap of Σ weight · r².
-  bool check_gap() {
-    found_.loss = found_.objective = found_.gap = 0;
-    for (Index i = 0; i < size_; ++i) {
-      found_.loss += system_.weights[i] * std::pow(system_.y[i] - found_.fitted[i], 2);
-      found_.objective += system_.ridge * found_.alpha[i] * found_.fitted[i];
-      found_.gap += system_.weights[i] * std::pow(found_.residual(system_, i), 2);
-    }
-    found_.objective += found_.loss;
+  bool meets_gap(const RowSums& sums) {
+    found_.loss = sums.loss;
+    found_.objective = sums.loss + sums.size;
+    found_.gap = sums.gap;
     found_.share = share_of_optimum(found_.gap, found_.objective);
     least_share_ = std::min(least_share_, found_.share);
     rule_.report(training_, least_share_);
     return found_.share <= rule_.gap;
   }
 
-  // It returns false if near products were too rough to be positive definite.
-  bool descend(Woodbury* woodbury) {
-    std::vector<double> r(size_);
-    std::vector<double> z(size_);
-    std::vector<double> direction(size_);
+  // It returns false if rough products were too rough to be positive definite.
+  bool descend(const Woodbury* woodbury) {
     double before = HUGE_VAL;
     for (Index done = 0; done < products_between_checks && !limit(); ++done) {
-      for (Index i = 0; i < size_; ++i) {
-        r[i] = found_.residual(system_, i);
-        z[i] = r[i] / system_.diagonal(i);
-      }
-      if (woodbury != nullptr) woodbury->correct(z);
-      const double size = dot(r, z);
+      if (woodbury != nullptr) woodbury->find_correction(state_.vectors());
+      const double size = state_.sweep(SystemStage::precondition).slope;
       if (!(size > 0)) break;
-      for (Index i = 0; i < size_; ++i) direction[i] = z[i] + (size / before * direction[i]);
-      before = size;
-      const std::vector product = roughly_times_kernel(direction);
-      double curvature = dot(direction, product);
-      for (Index i = 0; i < size_; ++i) curvature += system_.diagonal(i) * direction[i] * direction[i];
+      state_.sweep(SystemStage::turn, size / std::exchange(before, size));
+      state_.multiply_roughly(state_.vectors().direction);
+      ++found_.passes;
+      const double curvature = state_.sweep(SystemStage::measure).curvature;
       if (!(curvature > 0 && curvature < HUGE_VAL)) {
-        if (!near_) refuse_indefinite_kernel();
+        if (!state_.has_rough_products()) refuse_indefinite_kernel();
         return false;
       }
-      for (Index i = 0; i < size_; ++i) {
-        found_.alpha[i] += size / curvature * direction[i];
-        found_.fitted[i] += size / curvature * product[i];
-      }
-      if (check_gap()) break;
+      if (meets_gap(state_.sweep(SystemStage::advance, size / curvature))) break;
     }
     return true;
   }
 
   const Training& training_;
-  const FeatureSpace& space_;
-  const KernelSystem& system_;
   const IterativeRule& rule_;
-  const Index size_ = std::ssize(system_.rows);
-  const std::vector<Index> numbers_ = first_numbers(size_);
-  std::unique_ptr<backend::Points> points_;
-  std::unique_ptr<NearProduct> near_;
+  SystemState state_;
   KernelSolution found_;
   double least_share_ = HUGE_VAL;
 };

@@ -1,6 +1,7 @@
 // Kernel ridge regression without its matrix: (K + ridge / weights)α = y, by conjugate gradients.
 #pragma once
 
+#include "common/kernel_system.hpp"
 #include "engines/feature_space.hpp"
 #include "engines/iterative/problem.hpp"
 
@@ -13,7 +14,7 @@ struct KernelSystem {
   std::vector<double> y;
   double ridge = 1;
 
-  [[nodiscard]] double diagonal(Index i) const { return std::min(ridge / weights[i], 1e300); }
+  [[nodiscard]] double diagonal(Index i) const { return backend::ridge_diagonal(ridge, weights[i]); }
 };
 
 struct KernelSolution : Certificate {

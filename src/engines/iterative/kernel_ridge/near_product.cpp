@@ -20,20 +20,25 @@ Numbers dense_on_host(const DistributedRows& all, std::span<const Index> rows) {
 
 }  // namespace
 
+// Rounding errors add up as the root of their number.
+backend::Precision rough_precision(Index rows, double tolerance) {
+  const double error = Rounding::roundoff(backend::Precision::float32) * std::sqrt(rows);
+  return error <= tolerance ? backend::Precision::float32 : backend::Precision::float64;
+}
+
 std::unique_ptr<NearProduct> NearProduct::where_it_pays(const Training& training, const FeatureSpace& space,
+                                                        const backend::KernelPlan& distances,
                                                         std::span<const Index> rows, double tolerance) {
-  const std::optional distances = distance_plan(space.plan);
   const Index count = std::ssize(rows);
   const Index columns = space.rows.x.columns();
   const Index bytes = count * (LocalKernel::bytes_for_a_point(columns) + (columns * bytes_of<double>));
-  if (!distances || count < least_rows_to_skip || training.split.any(bytes > space.rows.free_memory() / 4))
-    return nullptr;
-  auto product = std::make_unique<NearProduct>(training, space, *distances, rows, tolerance);
+  if (count < least_rows_to_skip || training.split.any(bytes > space.rows.free_memory() / 4)) return nullptr;
+  auto product = std::make_unique<NearProduct>(training, space, distances, rows, tolerance);
   const double kept = product->kernel_.share_in_boxes(KdTree::reach(1, product->negligible_));
   return training.split.any(!(kept <= most_share_kept)) ? nullptr : std::move(product);
 }
 
-// What is skipped may all have one sign, so it adds up over the rows. Rounding errors add up as their root.
+// What is skipped may all have one sign, so it adds up over the rows.
 NearProduct::NearProduct(const Training& training, const FeatureSpace& space, backend::KernelPlan distances,
                          std::span<const Index> rows, double tolerance)
     : training_(training),
@@ -45,9 +50,7 @@ NearProduct::NearProduct(const Training& training, const FeatureSpace& space, ba
       sources_{first_numbers(x_.rows()), {}},
       targets_(kernel_.boxes(sources_.points)),
       negligible_(tolerance / static_cast<double>(x_.rows())),
-      precision_(Rounding::roundoff(backend::Precision::float32) * std::sqrt(x_.rows()) <= tolerance
-                     ? backend::Precision::float32
-                     : backend::Precision::float64) {}
+      precision_(rough_precision(x_.rows(), tolerance)) {}
 
 // The weights are scaled to at most 1, which keeps them within the range of float32.
 std::vector<double> NearProduct::times(std::span<const double> v) {

@@ -9,12 +9,16 @@
 
 namespace gramian::detail {
 
+// The precision in which a product with so many rows has an error of `tolerance` times the length of the vector.
+backend::Precision rough_precision(Index rows, double tolerance);
+
 class NearProduct {
  public:
   // It aims at an error of `tolerance` times the length of the vector. It returns null if too little could be skipped.
   // Needs: a space whose rows are all on this rank. It borrows the training and the space.
   static std::unique_ptr<NearProduct> where_it_pays(const Training& training, const FeatureSpace& space,
-                                                    std::span<const Index> rows, double tolerance);
+                                                    const backend::KernelPlan& distances, std::span<const Index> rows,
+                                                    double tolerance);
   NearProduct(const Training& training, const FeatureSpace& space, backend::KernelPlan distances,
               std::span<const Index> rows, double tolerance);
 
