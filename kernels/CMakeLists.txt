@@ -14,6 +14,8 @@ set_source_files_properties(cpu/blas.cpp PROPERTIES COMPILE_DEFINITIONS GRAMIAN_
 # A fused multiply-add would break double-double.
 set_source_files_properties(cpu/gram/design_chunk.cpp cpu/gram/gram.cpp cpu/gram/residuals.cpp cpu/gram/row_basis.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Nothing reads errno. Without it, a loss and its slope share one exponential.
+set_source_files_properties(cpu/iterative/block_pass.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # Otherwise GCC will not turn these files' branches into vector code.
 set_source_files_properties(cpu/dual/selection.cpp cpu/column_sums.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # The tiles need vectors whose size is known when they are compiled, and SSSE3 would add nothing to SSE4.

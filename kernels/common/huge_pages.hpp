@@ -18,11 +18,18 @@ inline void advise_huge_pages(void* memory, std::size_t bytes) {
     madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
+// An empty vector with this capacity.
 template <class T>
-std::vector<T> large_vector(std::size_t size, const T& value = {}) {
+std::vector<T> large_room(std::size_t size) {
   std::vector<T> values;
   values.reserve(size);
   advise_huge_pages(values.data(), size * sizeof(T));
+  return values;
+}
+
+template <class T>
+std::vector<T> large_vector(std::size_t size, const T& value = {}) {
+  std::vector values = large_room<T>(size);
   values.resize(size, value);
   return values;
 }

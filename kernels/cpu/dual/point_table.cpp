@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "common/first_touch.hpp"
 #include "common/parallel.hpp"
 #include "common/rows.hpp"
-#include "cpu/first_touch.hpp"
 
 namespace gramian::backend::cpu {
 namespace {

@@ -20,7 +20,8 @@ PenaltyShare penalty_share(const RowState& rows, std::span<const double> w, std:
 
 // Under the lasso, shrinking the duals until it resists every pull gives a second dual point, which is the only one if
 // there is no ridge.
-Certificate certify(RowState& rows, std::span<const double> w, std::span<const double> pulls, const RowSums& at_duals) {
+Certificate certify(RowState& rows, std::span<const double> w, std::span<const double> pulls, const RowSums& at_duals,
+                    Rigour rigour) {
   const ElasticNet& penalty = rows.problem.penalty;
   const PenaltyShare share = penalty_share(rows, w, pulls);
   Certificate found{.loss = at_duals.loss,
@@ -33,9 +34,12 @@ Certificate certify(RowState& rows, std::span<const double> w, std::span<const d
   if (largest > penalty.lasso) {
     const double scale = std::nextafter(penalty.lasso / largest, 0.0);
     const double of_terms = penalty_share(rows, w, pulls, scale).gap;
-    // The rows' part takes a pass, which is not worth making this far from the optimum.
-    if (of_terms < found.gap && scale > 0.5)
-      found.gap = std::min(found.gap, of_terms + std::max(rows.run(RowStep::check_scores, scale).gap, 0.0));
+    // The rows' part takes a pass, which is not worth making this far from the optimum. It is of second order in the
+    // shrinking, so an estimate leaves it out.
+    if (of_terms < found.gap && scale > 0.5) {
+      const double of_rows = rigour == Rigour::bound ? rows.run(RowStep::check_scores, scale).gap : at_duals.gap;
+      found.gap = std::min(found.gap, of_terms + std::max(of_rows, 0.0));
+    }
   }
   for (Index k = 0; k < rows.intercepts; ++k) found.gap += std::abs(w[k] * pulls[k]);
   found.share = share_of_optimum(rows, found.gap, found.objective);

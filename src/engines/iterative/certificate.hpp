@@ -6,6 +6,9 @@
 
 namespace gramian::detail {
 
+// An estimate of the gap can save a pass.
+enum class Rigour { estimate, bound };
+
 // The coefficients' part of the objective, and of the gap at the dual point whose pulls Φᵀβ are given. That part of the
 // gap is infinite if a pull is more than the lasso alone can resist.
 struct PenaltyShare {
@@ -17,7 +20,8 @@ PenaltyShare penalty_share(const RowState& rows, std::span<const double> w, std:
 
 // Needs: the rows' scores at w, and their duals, which have these pulls. `at_duals` has the rows' sums for those duals.
 // The gap proves something only if is_balanced().
-Certificate certify(RowState& rows, std::span<const double> w, std::span<const double> pulls, const RowSums& at_duals);
+Certificate certify(RowState& rows, std::span<const double> w, std::span<const double> pulls, const RowSums& at_duals,
+                    Rigour rigour = Rigour::bound);
 
 // Whether Σβ is 0 but for rounding, as the dual of a problem with an intercept demands. `size` is Σ|β|.
 bool is_balanced(const RowState& rows, std::span<const double> pulls, double size);

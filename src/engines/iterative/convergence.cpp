@@ -130,7 +130,8 @@ void ConvergenceCheck::add_violation_of_duals() {
 // A smooth loss has no gap at its own derivative, so the sums from differentiating will do.
 bool ConvergenceCheck::at_point(bool last) {
   return with_balance(last, [&] {
-    latest_ = certify(rows, newton.w, newton.pulls(), newton.sums());
+    latest_ =
+        certify(rows, newton.w, newton.pulls(), newton.sums(), needs_balance() ? Rigour::estimate : Rigour::bound);
     if (!penalty_.gives_gap()) latest_.share = relative_gradient(newton.w, newton.pulls());
     if (const double excess = sketch_excess(); std::isfinite(excess)) {
       latest_.gap = excess * newton.gradient_size() / 2;

@@ -5,7 +5,7 @@
 
 #include "basis/builder.hpp"
 #include "basis/term_map.hpp"
-#include "common/huge_pages.hpp"
+#include "common/first_touch.hpp"
 #include "common/parallel.hpp"
 #include "support/text.hpp"
 
@@ -126,8 +126,9 @@ void Terms::keep_used_columns(std::span<const Index> rows) {
     if (users > 0 || count() == 0) places_.push_back(c + 1);
   }
   kept_.columns = count();
-  kept_.indices = large_vector<std::int32_t>(kept_.starts.back());
-  kept_.values = large_vector(kept_.starts.back(), 1.0);
+  const int threads = training.runtime.resources().threads;
+  kept_.indices = touched_vector<std::int32_t>(threads, kept_.starts.back());
+  kept_.values = touched_vector(threads, kept_.starts.back(), 1.0);
   const std::vector<double>& scales = source_.scales;
   const auto copy = [&](Index first, Index length) {
     for (Index i = first; i < first + length; ++i) {
@@ -138,7 +139,7 @@ void Terms::keep_used_columns(std::span<const Index> rows) {
       }
     }
   };
-  parallel_runs(training.runtime.resources().threads, std::ssize(rows), rows_per_task(x.row_length()), copy);
+  parallel_runs(threads, std::ssize(rows), rows_per_task(x.row_length()), copy);
   if (!full_terms.empty()) centre_columns(full_terms);
 }
 

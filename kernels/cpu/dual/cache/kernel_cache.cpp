@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/first_touch.hpp"
 #include "common/rows.hpp"
-#include "cpu/first_touch.hpp"
 #include "cpu/mirror.hpp"
 
 namespace gramian::backend::cpu {

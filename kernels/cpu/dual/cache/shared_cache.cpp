@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cpu/first_touch.hpp"
+#include "common/first_touch.hpp"
 
 namespace gramian::backend::cpu {
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "common/first_touch.hpp"
 #include "engines/iterative/descent/entry.hpp"
 
 namespace gramian::detail {
@@ -90,7 +91,8 @@ DualDescent::DualDescent(const RowState& rows, const SparseMatrix& phi)
     : loss_(rows.problem.loss),
       ridge_(rows.problem.penalty.ridge),
       has_intercept_(rows.intercepts > 0),
-      rows_(large_vector<Row>(phi.rows())),
+      rows_(touched_vector<Row>(rows.loops.threads(), phi.rows())),
+      entries_(touched_vector<PackedEntry>(rows.loops.threads(), phi.indices.size())),
       generator_(rows.terms.training.runtime.seed()) {
   pack(phi);
   const auto count = static_cast<double>(rows_.size());
@@ -114,7 +116,6 @@ void DualDescent::pack(const SparseMatrix& phi) {
   constexpr std::int32_t shared = -1;
   std::vector numbers(phi.columns, unseen);
   for (const std::int32_t term : phi.indices) numbers[term] += numbers[term] < shared ? 1 : 0;
-  entries_ = large_vector<PackedEntry>(phi.indices.size());
   std::int32_t terms = 0;
   Index next = 0;
   for (Index i = 0; Row & row : rows_) {

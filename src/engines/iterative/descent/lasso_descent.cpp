@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include "common/first_touch.hpp"
 #include "common/transposed.hpp"
 #include "engines/iterative/descent/entry.hpp"
 
@@ -23,6 +24,12 @@ constexpr double trusted_score_change = 3;
 constexpr double useful_fall = 1e-4;
 // So many of a column's entries are fetched before their turn. That halves the time of a sweep on text.
 constexpr Index entries_ahead = 64;
+// Coming to a column takes about as long as this many of its entries do.
+constexpr Index cost_of_a_visit = 20;
+// A sweep leaves few columns with a violation over this share of the goal: as a rule, words that go together. Those are
+// then swept alone, for up to the second share of a whole sweep's work. Under a weak lasso that halves the time.
+constexpr double worst_share = 0.2;
+constexpr double work_for_the_worst = 0.5;
 
 class LassoDescent {
  public:
@@ -50,6 +57,8 @@ class LassoDescent {
     // The range of w in which the model is trusted.
     double least = -HUGE_VAL;
     double greatest = HUGE_VAL;
+    // As `move` last returned it.
+    double violation = 0;
   };
 
   [[nodiscard]] double violation(double w, double pull) const;
@@ -57,6 +66,8 @@ class LassoDescent {
                                  std::span<const double> curvatures);
   void fetch_early(const Coordinate& coordinate) const;
   double move(Coordinate& coordinate);
+  double sweep(std::span<Coordinate> coordinates);
+  void sweep_the_worst(std::span<Coordinate> all, double goal);
 
   RowState& state_;
   ElasticNet penalty_;
@@ -76,13 +87,13 @@ class LassoDescent {
 LassoDescent::LassoDescent(RowState& rows, const SparseMatrix& phi)
     : state_(rows),
       penalty_(rows.problem.penalty),
-      entries_(large_vector<PackedEntry>(phi.values.size())),
-      weighted_(large_vector<float>(phi.values.size())),
+      entries_(touched_vector<PackedEntry>(rows.loops.threads(), phi.values.size())),
+      weighted_(touched_vector<float>(rows.loops.threads(), phi.values.size())),
       changes_(phi.rows()),
       generator_(rows.terms.training.runtime.seed()) {
-  starts_ = list_by_columns(backend::Matrix(phi), [&](Index place, std::int32_t row, double value) {
-    entries_[place] = {row, static_cast<float>(value)};
-  });
+  starts_ = list_by_columns(
+      backend::Matrix(phi), rows.loops.threads(),
+      [&](Index place, std::int32_t row, double value) { entries_[place] = {row, static_cast<float>(value)}; });
 }
 
 double LassoDescent::violation(double w, double pull) const {
@@ -165,6 +176,31 @@ double LassoDescent::move(Coordinate& coordinate) {
   return before;
 }
 
+// Returns the worst violation that it met.
+double LassoDescent::sweep(std::span<Coordinate> coordinates) {
+  std::ranges::shuffle(coordinates, generator_);
+  double worst = 0;
+  for (std::size_t k = 0; k < coordinates.size(); ++k) {
+    if (k + 2 < coordinates.size()) fetch_early(coordinates[k + 2]);
+    coordinates[k].violation = move(coordinates[k]);
+    worst = std::max(worst, coordinates[k].violation);
+  }
+  return worst;
+}
+
+void LassoDescent::sweep_the_worst(std::span<Coordinate> all, double goal) {
+  const auto cost_of = [](std::span<const Coordinate> some) {
+    Index cost = 0;
+    for (const Coordinate& each : some) cost += each.end - each.begin + cost_of_a_visit;
+    return static_cast<double>(cost);
+  };
+  const auto is_bad = [&](const Coordinate& each) { return each.violation > worst_share * goal; };
+  const std::span worst(all.begin(), std::ranges::partition(all, is_bad).begin());
+  const double cost = cost_of(worst);
+  // They aim below the goal, so that the next whole sweep can pass it.
+  for (double room = work_for_the_worst * cost_of(all); room > 0 && sweep(worst) > goal / 2;) room -= cost;
+}
+
 std::vector<double> LassoDescent::find_step(std::span<const double> w, std::span<const double> pulls, double goal,
                                             Index sweeps) {
   const std::vector curvatures = state_.fetch(&backend::RowArrays::curvatures);
@@ -174,16 +210,11 @@ std::vector<double> LassoDescent::find_step(std::span<const double> w, std::span
   if (!(total_curvature_ > 0)) return step;
   intercept_change_ = state_.intercepts > 0 ? pulls[0] / total_curvature_ : 0;
   std::vector chosen = choose(w, pulls, curvatures);
-  for (Index sweep = 0; sweep < sweeps && !state_.limit(); ++sweep) {
+  for (Index done = 0; done < sweeps && !state_.limit(); ++done) {
     state_.terms.training.quiet().check();
     state_.count_pass();
-    std::ranges::shuffle(chosen, generator_);
-    double worst = 0;
-    for (std::size_t k = 0; k < chosen.size(); ++k) {
-      if (k + 2 < chosen.size()) fetch_early(chosen[k + 2]);
-      worst = std::max(worst, move(chosen[k]));
-    }
-    if (worst <= goal) break;
+    if (sweep(chosen) <= goal) break;
+    sweep_the_worst(chosen, goal);
   }
   if (state_.intercepts > 0) step[0] = intercept_change_;
   for (const Coordinate& each : chosen) step[each.term] = each.w - w[each.term];
