@@ -22,10 +22,10 @@ void touch_huge_pages(std::span<T> memory, int threads) {
 
 // As large_vector.
 template <class T>
-std::vector<T> touched_vector(int threads, std::size_t size, const T& value = {}) {
+std::vector<T> touched_vector(int threads, std::size_t size) {
   std::vector values = large_room<T>(size);
   touch_huge_pages(std::as_writable_bytes(std::span(values.data(), size)), threads);
-  values.resize(size, value);
+  values.resize(size);
   return values;
 }
 

@@ -27,10 +27,11 @@ std::vector<T> large_room(std::size_t size) {
   return values;
 }
 
+// Its values are zeros. Filling it with a given struct would take GCC's library eight times as long.
 template <class T>
-std::vector<T> large_vector(std::size_t size, const T& value = {}) {
+std::vector<T> large_vector(std::size_t size) {
   std::vector values = large_room<T>(size);
-  values.resize(size, value);
+  values.resize(size);
   return values;
 }
 

@@ -37,7 +37,7 @@ enum class RowStep {
   keep_step,
   // step += t · direction
   extend_step,
-  // Sums the loss and its first two derivatives along the step, at scores + t · step.
+  // Sums the loss's first two derivatives along the step, at scores + t · step.
   try_step,
   // scores += t · step
   take_step,
@@ -121,7 +121,7 @@ struct SoftmaxRow {
   }
 
   GRAMIAN_SHARED void try_step(double* values, const double* step, RowSums& sums) const {
-    sums.loss += normalise(values);
+    normalise(values);
     double first = 0;
     double second = 0;
     for (Index k = 0; k < classes; ++k) {
@@ -220,7 +220,7 @@ struct RowTask {
       return;
     }
     const Example row{arrays.y[i], arrays.costs[i]};
-    sums.loss += loss.at(row, value);
+    if (step != RowStep::try_step) sums.loss += loss.at(row, value);
     if (step == RowStep::check_scores) {
       sums.gap += loss.gap(row, value, t * arrays.duals[i]);
       sums.size += ::fabs(arrays.duals[i]);

@@ -125,7 +125,10 @@ class NewtonRounds {
   }
 
   void start_round(Index steps_of_last) {
-    const double narrowing = steps_of_last <= few_steps ? quick_narrowing : slow_narrowing;
+    // A hinge's first multipliers are 0, so their first move is the largest. Quick narrowing on top of that would leave
+    // few rows with any curvature, and Newton's steps would then be short.
+    const bool is_first_of_hinge = !has_corner_ && rounds_++ == 0;
+    const double narrowing = steps_of_last <= few_steps && !is_first_of_hinge ? quick_narrowing : slow_narrowing;
     if (has_corner_) {
       newton_.penalty.update_multipliers(newton_.w, narrowing);
     } else {
@@ -145,6 +148,7 @@ class NewtonRounds {
           ? sketched_forcing
           : forcing;
   double least_share_ = HUGE_VAL;
+  Index rounds_ = 0;
   Index idle_ = 0;
   Index moves_ = 0;
   Index quiet_steps_ = 0;

@@ -128,11 +128,12 @@ void Terms::keep_used_columns(std::span<const Index> rows) {
   kept_.columns = count();
   const int threads = training.runtime.resources().threads;
   kept_.indices = touched_vector<std::int32_t>(threads, kept_.starts.back());
-  kept_.values = touched_vector(threads, kept_.starts.back(), 1.0);
+  kept_.values = touched_vector<double>(threads, kept_.starts.back());
   const std::vector<double>& scales = source_.scales;
   const auto copy = [&](Index first, Index length) {
     for (Index i = first; i < first + length; ++i) {
       const backend::Nonzeros row = x.nonzeros(rows[i]);
+      if (has_constant()) kept_.values[kept_.starts[i]] = 1;
       for (Index e = 0, to = kept_.starts[i] + constants; e < row.size(); ++e, ++to) {
         kept_.indices[to] = static_cast<std::int32_t>(numbers[row.columns[e]]);
         kept_.values[to] = row.values[e] * (scales.empty() ? 1 : scales[row.columns[e]]);

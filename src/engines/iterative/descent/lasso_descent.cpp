@@ -62,8 +62,7 @@ class LassoDescent {
   };
 
   [[nodiscard]] double violation(double w, double pull) const;
-  std::vector<Coordinate> choose(std::span<const double> w, std::span<const double> pulls,
-                                 std::span<const double> curvatures);
+  void choose(std::span<const double> w, std::span<const double> pulls);
   void fetch_early(const Coordinate& coordinate) const;
   double move(Coordinate& coordinate);
   double sweep(std::span<Coordinate> coordinates);
@@ -73,6 +72,8 @@ class LassoDescent {
   ElasticNet penalty_;
   std::vector<PackedEntry> entries_;
   std::vector<Index> starts_;
+  std::vector<Coordinate> chosen_;
+  std::vector<float> curvatures_;
   // Each entry times its row's curvature. A sweep then reads only one array at random, which stays in the cache.
   std::vector<float> weighted_;
   // The change in each row's dual, before the intercept's change is taken into account. Float32 will do, as this is
@@ -107,25 +108,24 @@ double LassoDescent::violation(std::span<const double> w, std::span<const double
   return worst;
 }
 
-std::vector<LassoDescent::Coordinate> LassoDescent::choose(std::span<const double> w, std::span<const double> pulls,
-                                                           std::span<const double> curvatures) {
-  std::vector<Coordinate> chosen;
+void LassoDescent::choose(std::span<const double> w, std::span<const double> pulls) {
+  chosen_.clear();
   for (Index t = state_.intercepts; t < state_.size; ++t) {
     if (w[t] != 0 || violation(0, pulls[t]) > 0)
-      chosen.push_back({t, starts_[t], starts_[t + 1], w[t], pulls[t], 0, 0});
+      chosen_.push_back({t, starts_[t], starts_[t + 1], w[t], pulls[t], 0, 0});
   }
   constexpr Index columns_in_a_task = 256;
-  parallel_runs(state_.loops.threads(), std::ssize(chosen), columns_in_a_task, [&](Index first, Index count) {
-    for (Coordinate& each : std::span(chosen).subspan(first, count)) {
+  parallel_runs(state_.loops.threads(), std::ssize(chosen_), columns_in_a_task, [&](Index first, Index count) {
+    for (Coordinate& each : std::span(chosen_).subspan(first, count)) {
       double sum = 0;
       double squares = 0;
       double plain_squares = 0;
       for (Index e = each.begin; e < each.end; ++e) {
-        const double weighted = curvatures[entries_[e].place] * entries_[e].value;
-        weighted_[e] = static_cast<float>(weighted);
+        const auto [row, value] = entries_[e];
+        const double weighted = weighted_[e] = curvatures_[row] * value;
         sum += weighted;
-        squares += weighted * entries_[e].value;
-        plain_squares += double{entries_[e].value} * entries_[e].value;
+        squares += weighted * value;
+        plain_squares += double{value} * value;
       }
       each.mean = state_.intercepts > 0 ? sum / total_curvature_ : 0;
       each.squares = std::max(squares - (sum * each.mean), 1e-12 * squares);
@@ -136,8 +136,7 @@ std::vector<LassoDescent::Coordinate> LassoDescent::choose(std::span<const doubl
       each.greatest = each.w + radius;
     }
   });
-  std::erase_if(chosen, [&](const Coordinate& each) { return each.squares + penalty_.ridge == 0; });
-  return chosen;
+  std::erase_if(chosen_, [&](const Coordinate& each) { return each.squares + penalty_.ridge == 0; });
 }
 
 // The columns come in no order, and most are too short for the processor to notice that they are read from end to end.
@@ -204,20 +203,21 @@ void LassoDescent::sweep_the_worst(std::span<Coordinate> all, double goal) {
 std::vector<double> LassoDescent::find_step(std::span<const double> w, std::span<const double> pulls, double goal,
                                             Index sweeps) {
   const std::vector curvatures = state_.fetch(&backend::RowArrays::curvatures);
-  total_curvature_ = std::reduce(curvatures.begin(), curvatures.end());
+  curvatures_.assign(curvatures.begin(), curvatures.end());
+  total_curvature_ = std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0);
   std::ranges::fill(changes_, 0);
   std::vector<double> step(w.size());
   if (!(total_curvature_ > 0)) return step;
   intercept_change_ = state_.intercepts > 0 ? pulls[0] / total_curvature_ : 0;
-  std::vector chosen = choose(w, pulls, curvatures);
+  choose(w, pulls);
   for (Index done = 0; done < sweeps && !state_.limit(); ++done) {
     state_.terms.training.quiet().check();
     state_.count_pass();
-    if (sweep(chosen) <= goal) break;
-    sweep_the_worst(chosen, goal);
+    if (sweep(chosen_) <= goal) break;
+    sweep_the_worst(chosen_, goal);
   }
   if (state_.intercepts > 0) step[0] = intercept_change_;
-  for (const Coordinate& each : chosen) step[each.term] = each.w - w[each.term];
+  for (const Coordinate& each : chosen_) step[each.term] = each.w - w[each.term];
   return step;
 }
 
