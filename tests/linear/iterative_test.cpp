@@ -103,15 +103,17 @@ TEST_P(Iterative, LeastSquaresAndKernelRidgeAreTheDirectOnes) {
 // The answer is linear in the targets. A GPU steers by products in float32, which have no range for these.
 TEST_P(Iterative, KernelRidgeTakesTargetsOfAnySize) {
   const Rows plain = planted(noise(70, 3));
-  const KernelRidge options{.kernel = Rbf{1.0}, .gap = 1e-4};
-  const auto objective = [&](double factor) {
+  const auto figures = [&](double factor) {
     Rows rows = plain;
     for (double& y : rows.sample.y) y *= factor;
-    const auto summary = fit_on(alone, options, rows).summary;
+    const auto summary = fit_on(alone, KernelRidge{.kernel = Rbf{1.0}, .gap = 1e-4}, rows).summary;
     EXPECT_TRUE(summary.converged) << factor;
-    return summary.iterative.value_or(IterativeSummary{}).objective / (factor * factor);
+    return summary.iterative.value_or(IterativeSummary{});
   };
-  for (const double factor : {1e-60, 1e60}) EXPECT_NEAR(objective(factor) / objective(1), 1, 1e-4) << factor;
+  for (const double factor : {1e-60, 1e60}) {
+    EXPECT_NEAR(figures(factor).objective / (factor * factor) / figures(1).objective, 1, 1e-4) << factor;
+    EXPECT_LE(figures(factor).iterations, figures(1).iterations + 1) << factor;
+  }
 }
 
 // On this many rows a CPU's descent skips far pairs: in float32 for the loose gap, and in float64 for the tight one.
@@ -241,6 +243,26 @@ TEST_P(Iterative, AWeakLassoConvergesOnValuesWithLongTails) {
     EXPECT_TRUE(summary.converged) << seed;
     EXPECT_LE(optimality(model, rows, 0, 1e-3, false, log_loss_pull), 1e-4) << seed;
   }
+}
+
+// With more terms than rows, a weak lasso keeps about as many as there are rows. Those nearly depend on each other, and
+// the iterative methods alone would take far more passes than are allowed here. The last column copies the first.
+TEST_P(Iterative, AVeryWeakLassoOnFewRowsIsFinishedExactly) {
+  constexpr double lasso = 1e-4;
+  Sample sample = noise(40, 120);
+  for (Index i = 0; i < sample.rows; ++i) sample.values[(120 * i) + 119] = sample.values[120 * i];
+  const Rows rows = planted(sample);
+  for (const auto& [ridge, positive, cuts] :
+       {std::tuple{0.0, false, alone}, {1e-5, false, alone}, {0.0, true, uneven}}) {
+    const LeastSquares options{.ridge = ridge, .lasso = lasso, .positive = positive, .max_iterations = 400};
+    const auto [model, summary] = fit_on(cuts, options, rows);
+    EXPECT_TRUE(summary.converged) << ridge << positive;
+    EXPECT_LE(optimality(model, rows, 2 * ridge, lasso, positive, squared_pull), 1e-4 * lasso) << ridge << positive;
+  }
+  const Rows classes = planted(sample, 2);
+  const auto [model, summary] = fit_on(uneven, Logistic{.lasso = lasso, .max_iterations = 400}, classes);
+  EXPECT_TRUE(summary.converged);
+  EXPECT_LE(optimality(model, classes, 0, lasso, false, log_loss_pull), 1e-4 * lasso);
 }
 
 // The targets are an exact sum of two terms, among powers that nearly depend on each other, or among many columns.
@@ -411,6 +433,9 @@ TEST_P(Iterative, AFitThatStopsShortSaysWhy) {
             StopReason::separable);
   EXPECT_THAT(fit_to(LeastSquares{.lasso = 1e6}, planted(noise(20, 3))).summary.warnings,
               Contains(HasSubstr("constant")));
+  Context small = open({.memory = 1 << 20});
+  const Sample many = noise(400, 2);
+  EXPECT_THAT([&] { fit(small, KernelRidge{.ridge = 0}, many.x(), many.y); }, fails_with("raise `memory`", "`ridge`"));
   Basis logarithm;
   logarithm.features = {"log(x1)"};
   EXPECT_THAT([&] { fit_to(LeastSquares{.basis = logarithm, .lasso = 1}, planted(noise(20, 3))); },

@@ -61,7 +61,11 @@ class RowState {
   // For work that reads the terms elsewhere.
   void count_pass() { ++passes_; }
   [[nodiscard]] Index passes() const { return passes_; }
-  [[nodiscard]] std::optional<StopReason> limit() const { return rule.limit(terms.training, passes_); }
+  // A limit on the passes of the present method, beside the caller's own.
+  std::optional<Index> pause_at;
+  [[nodiscard]] std::optional<StopReason> limit() const {
+    return pause_at && passes_ >= *pause_at ? StopReason::max_iterations : rule.limit(terms.training, passes_);
+  }
 
  private:
   std::unique_ptr<backend::Storage> storage_;

@@ -1,5 +1,5 @@
 // Newton's method can solve every problem, on any device. Where one CPU holds all the rows, coordinate descent goes
-// first, and hands over if it is slow.
+// first, and hands over if it is slow. If both are slow on a small lasso, exact steps finish it.
 #include "engines/iterative/solver.hpp"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "engines/iterative/convergence.hpp"
 #include "engines/iterative/descent/dual_descent.hpp"
 #include "engines/iterative/descent/lasso_descent.hpp"
+#include "engines/iterative/direct/exact_steps.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -164,9 +165,14 @@ IterativeSolution solve_iteratively(const Terms& terms, const IterativeProblem& 
   for (Index e = rows.intercepts; e < rows.size && problem.penalty.positive; ++e) w[e] = std::max(w[e], 0.0);
   NewtonCg newton(rows, Over::terms, w);
   ConvergenceCheck check(rows, newton);
+  rows.pause_at = passes_before_exact_steps(rows);
   std::optional<StopReason> stop;
   if (suits_descent(rows)) stop = problem.penalty.has_corner() ? descend_by_columns(check) : descend_by_rows(check);
-  const StopReason reason = stop ? *stop : NewtonRounds(check).run();
+  StopReason reason = stop ? *stop : NewtonRounds(check).run();
+  if (std::exchange(rows.pause_at, std::nullopt) && reason != StopReason::tolerance) {
+    const std::optional limit = rows.limit();
+    reason = limit ? *limit : take_exact_steps(check);
+  }
   return std::move(check).solution(reason);
 }
 

@@ -9,6 +9,7 @@
 #include "common/first_touch.hpp"
 #include "common/transposed.hpp"
 #include "engines/iterative/descent/entry.hpp"
+#include "engines/iterative/safe_step.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -26,9 +27,10 @@ constexpr double useful_fall = 1e-4;
 constexpr Index entries_ahead = 64;
 // Coming to a column takes about as long as this many of its entries do.
 constexpr Index cost_of_a_visit = 20;
-// A sweep leaves few columns with a violation over this share of the goal: as a rule, words that go together. Those are
-// then swept alone, for up to the second share of a whole sweep's work. Under a weak lasso that halves the time.
+// After a sweep, few columns have a violation over this share of the goal: as a rule, those that are nearly copies of
+// each other. They get extra sweeps, which halves the time under a weak lasso.
 constexpr double worst_share = 0.2;
+// The extra sweeps end once they have cost this share of a whole one.
 constexpr double work_for_the_worst = 0.5;
 
 class LassoDescent {
@@ -219,24 +221,6 @@ std::vector<double> LassoDescent::find_step(std::span<const double> w, std::span
   if (state_.intercepts > 0) step[0] = intercept_change_;
   for (const Coordinate& each : chosen_) step[each.term] = each.w - w[each.term];
   return step;
-}
-
-// Takes the step, or else halves it until the objective falls, and differentiates there. Near the end that fall is lost
-// in rounding, and the whole step is right. A quadratic loss needs this too, since the descent works in float32.
-// If no length will do, it goes back to the start and returns false.
-bool take_safe_step(ConvergenceCheck& check, std::span<const double> step) {
-  RowState& rows = check.rows;
-  const std::span w = check.newton.w;
-  const std::vector start(w.begin(), w.end());
-  const auto penalty = [&](Index e) { return rows.problem.penalty.at(w[e]); };
-  for (int halvings = 0; halvings <= 20; ++halvings) {
-    const double length = std::ldexp(1.0, -halvings);
-    rows.loops.each(0, rows.size, [&](Index e) { w[e] = start[e] + (length * step[e]); });
-    const double reached = check.newton.differentiate().loss + rows.loops.sum(rows.intercepts, rows.size, penalty);
-    if (reached <= check.latest().objective * (1 + 1e-12)) return true;
-  }
-  std::ranges::copy(start, w.begin());
-  return false;
 }
 
 }  // namespace

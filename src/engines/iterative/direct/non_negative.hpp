@@ -1,5 +1,5 @@
 // Least squares with coefficients of 0 or above, and no penalty. Nothing then tames terms that nearly depend on each
-// other, and the iterative methods can stall. Lawson and Hanson's active-set method does not.
+// other, and the iterative methods can stall. The active-set method does not.
 #pragma once
 
 #include "engines/iterative/problem.hpp"
