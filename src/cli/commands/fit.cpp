@@ -183,9 +183,9 @@ Status run(const TuneCommand& command, const Ranks& ranks) {
   const Status status = is_first ? save_and_report(command, tuning, background) : status_of(tuning.summary);
   if (command.plot.empty()) return status;
   warn_if_it_fails([&] {
-    const Figure figure = searched_lassos(tuning).size() > 1
-                              ? path_picture(context, tuning, data, ProgressBar().control())
-                              : search_picture(tuning);
+    const std::optional path = searched_path(tuning);
+    const Figure figure =
+        path ? path_picture(context, tuning, *path, data, ProgressBar().control()) : search_picture(tuning);
     if (plotter) plotter->draw(figure, command.plot);
   });
   return status;

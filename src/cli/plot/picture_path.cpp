@@ -1,4 +1,4 @@
-// The coefficients along a list of lassos.
+// The coefficients along a list of penalties.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -20,33 +20,50 @@ std::string curve_name(const Model& model, Index output, Index term) {
   return fmt::format("{} ({})", name, model.classes().empty() ? fmt::to_string(output + 1) : model.classes()[output]);
 }
 
-}  // namespace
-
-std::vector<double> searched_lassos(const Tuning& tuning) {
-  std::set<double, std::greater<>> lassos;
-  for (const Trial& trial : tuning.results) {
-    const auto found = trial.options.find("lasso");
-    if (found != trial.options.end() && std::get<double>(found->second) > 0)
-      lassos.insert(std::get<double>(found->second));
-  }
-  return {lassos.begin(), lassos.end()};
+bool has_squared_hinge(const ModelOptions& options) {
+  const auto has_it = [](const auto& own) {
+    if constexpr (requires { own.loss; }) return own.loss == Loss::squared_hinge;
+    return false;
+  };
+  return std::visit(has_it, options);
 }
 
-Figure path_picture(Context& context, const Tuning& tuning, const Data& data, const Control& control) {
-  const std::vector lassos = searched_lassos(tuning);
-  std::vector<double> places(lassos.size());
-  std::ranges::transform(lassos, places.begin(), [](double lasso) { return std::log10(lasso); });
+void move_along(ModelOptions& options, double value, const std::optional<Model>& start) {
+  const auto set = [&](auto& own) {
+    if constexpr (requires { own.lasso; }) std::tie(own.lasso, own.start) = std::tie(value, start);
+    if constexpr (requires { own.loss; }) std::tie(own.cost, own.start) = std::tie(value, start);
+  };
+  std::visit(set, options);
+}
+
+}  // namespace
+
+std::optional<PenaltyPath> searched_path(const Tuning& tuning) {
+  const bool by_cost = has_squared_hinge(tuning.best_options);
+  PenaltyPath path{by_cost ? "cost" : "lasso", {}};
+  std::set<double> tried;
+  for (const Trial& trial : tuning.results) {
+    const auto found = trial.options.find(path.option);
+    if (found != trial.options.end() && std::get<double>(found->second) > 0)
+      tried.insert(std::get<double>(found->second));
+  }
+  path.values.assign(tried.begin(), tried.end());
+  if (!by_cost) std::ranges::reverse(path.values);
+  return tried.size() > 1 ? std::optional(path) : std::nullopt;
+}
+
+Figure path_picture(Context& context, const Tuning& tuning, const PenaltyPath& path, const Data& data,
+                    const Control& control) {
+  std::vector<double> places(path.values.size());
+  std::ranges::transform(path.values, places.begin(), [](double value) { return std::log10(value); });
   // In the order in which their terms enter.
   std::vector<Layer> curves;
   std::map<std::pair<Index, Index>, std::size_t> curve_of;
   std::vector<double> heights{0};
   ModelOptions options = tuning.best_options;
   std::optional<Model> model;
-  for (std::size_t step = 0; step < lassos.size(); ++step) {
-    const auto prepare = [&](auto& own) {
-      if constexpr (requires { own.lasso; }) std::tie(own.lasso, own.start) = std::tie(lassos[step], model);
-    };
-    std::visit(prepare, options);
+  for (std::size_t step = 0; step < places.size(); ++step) {
+    move_along(options, path.values[step], model);
     model = fit(context, options, data.x, data.y, control).model;
     for (Index output = 0; output < model->outputs(); ++output) {
       for (Index term = 0; const double value : model->coefficients(output)) {
@@ -61,9 +78,9 @@ Figure path_picture(Context& context, const Tuning& tuning, const Data& data, co
   }
 
   Figure figure{
-      fmt::format("{}: the coefficients along the lasso's path{}", tuning.model.kind(),
+      fmt::format("{}: the coefficients along the {}'s path{}", tuning.model.kind(), path.option,
                   std::ssize(curves) < most_drawn_terms ? "" : fmt::format(", the first {}", most_drawn_terms)),
-      axis_around("log₁₀ lasso", places), axis_around("coefficient", heights)};
+      axis_around("log₁₀ " + path.option, places), axis_around("coefficient", heights)};
   const Index named = std::min(std::ssize(curves), most_named_terms);
   for (Index k = named; k < std::ssize(curves); ++k) {
     std::tie(curves[k].text, curves[k].opacity) = std::pair{"", 0.4};
@@ -73,7 +90,7 @@ Figure path_picture(Context& context, const Tuning& tuning, const Data& data, co
     curves[k].colour = class_colour(k);
     figure.layers.push_back(curves[k]);
   }
-  if (const double best = std::get<double>(tuning.results[tuning.best].options.at("lasso")); best > 0) {
+  if (const double best = std::get<double>(tuning.results[tuning.best].options.at(path.option)); best > 0) {
     figure.layers.push_back({Shape::dashes,
                              ink,
                              fmt::format("best, {:g}", best),

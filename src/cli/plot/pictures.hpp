@@ -20,10 +20,16 @@ Figure effect_picture(const Model& model, Index feature, const Effect& effect, d
 // A heat map, or a curve if only one option varies.
 Figure search_picture(const Tuning& tuning);
 
-// The lassos above 0 that a search tried, descending.
-std::vector<double> searched_lassos(const Tuning& tuning);
-// The coefficients at each of those, under the best of the other options. It fits them, so every rank must call it.
-Figure path_picture(Context& context, const Tuning& tuning, const Data& data, const Control& control);
+// The values above 0 that a search tried of one option, from the strongest penalty to the weakest.
+struct PenaltyPath {
+  std::string option;
+  std::vector<double> values;
+};
+// That of the lasso, or of a squared hinge's cost, if there are two values or more.
+std::optional<PenaltyPath> searched_path(const Tuning& tuning);
+// The coefficients along it, under the best of the other options. It fits them, so every rank must call it.
+Figure path_picture(Context& context, const Tuning& tuning, const PenaltyPath& path, const Data& data,
+                    const Control& control);
 
 // Needs: a classifier of two numeric features.
 Figure boundary_picture(const Outcome& outcome);

@@ -61,6 +61,18 @@ class Pictures(InFolder):
         none, one, two = (len(colours(lassos)) for lassos in ("2000,600", "2000,400", "2000,400,10"))
         self.assertEqual((one - none, two - none), (1, 2))
 
+    def test_a_squared_hinge_has_a_path_along_its_costs(self) -> None:
+        self.write(
+            "sides.csv", "a,b,y", *(f"{k % 3},{k % 7},{'yes' if k % 3 + k % 7 > 4 else 'no'}" for k in range(42))
+        )
+
+        def curves(options):
+            self.succeed(f"tune svc sides.csv --kernel linear --loss squared-hinge {options} --plot path.svg -o m")
+            return len(set(re.findall(r'stroke(?:="|:)(rgb\(.*?\))', (self.folder / "path.svg").read_text())))
+
+        # Under the L1 penalty, no term enters at costs this small.
+        self.assertEqual(curves("--penalty l1 --cost 1e-5,10") - curves("--penalty l1 --cost 1e-5,1e-4"), 2)
+
     def test_a_full_disk_for_the_picture_does_not_cost_the_model(self) -> None:
         (self.folder / "full.svg").symlink_to("/dev/full")
         self.refuse("tune svc rings.csv --cost 1,10 --plot full.svg -o m", 0, "No space left")
