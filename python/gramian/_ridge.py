@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn import linear_model
 
 from . import _native
@@ -11,6 +12,10 @@ from ._estimator import Training
 from ._planes import PlaneClassifier, PlaneRegressor, Planes, with_targets
 from ._search import GridSearchCV
 from ._types import ClassWeight, Data, Floats, Options, RandomState
+
+_ITERATIVE_SOLVERS = ("sparse_cg", "lsqr", "sag", "saga", "lbfgs")
+# With more rows and columns than this, iterating on sparse rows is far quicker than factoring a dense matrix.
+_MOST_SPARSE_TO_FACTOR = 500
 
 
 def _solve_ridges(estimator: Planes, training: Training, alpha: Any) -> None:
@@ -52,11 +57,11 @@ class _RidgeParameters(Planes):
     fit_intercept: bool = True
     positive: bool = False
     random_state: RandomState = None
+    solver: str = "auto"
     # These steer scikit-learn's solvers, and do nothing here.
     copy_X: bool = True
     max_iter: int | None = None
     tol: float = 1e-4
-    solver: str = "auto"
 
     _kind = "least-squares"
 
@@ -65,7 +70,10 @@ class _RidgeParameters(Planes):
         self.solver_ = self.summary_["solver"]
 
     def _own_options(self, training: Training) -> Options:
-        return {"solver": "auto", "max_iter": None}
+        x = training.x.values
+        is_large = sparse.issparse(x) and min(x.shape) > _MOST_SPARSE_TO_FACTOR
+        iterates = self.solver in _ITERATIVE_SOLVERS or (self.solver == "auto" and is_large)
+        return {"solver": "iterative" if iterates else "auto", "max_iter": None}
 
 
 @dataclass(eq=False, repr=False)

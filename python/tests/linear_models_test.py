@@ -207,3 +207,13 @@ def test_two_classes_save_as_an_svc(tmp_path):
 def test_a_wrong_parameter_is_named(estimator, name):
     with pytest.raises(gramian.OptionError, match=name):
         estimator.fit([[0.0], [1.0], [2.0]], [0, 1, 1])
+
+
+def test_ridge_iterates_where_scikit_learn_does():
+    x = sparse.random(600, 520, density=0.02, format="csr", random_state=0)
+    y = x @ np.sin(np.arange(520))
+    exact = linear_model.Ridge(solver="cholesky").fit(x.toarray(), y)
+    for rows, solver, iterates in [(x, "auto", True), (x, "cholesky", False), (x.toarray(), "lsqr", True)]:
+        ours = gramian.Ridge(solver=solver).fit(rows, y)
+        assert (ours.solver_ == "iterative") == iterates
+        assert_allclose(ours.coef_, exact.coef_, atol=2e-3)
