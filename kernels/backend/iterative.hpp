@@ -62,7 +62,7 @@ class IterativeOperations {
   // As Backend::points.
   virtual std::unique_ptr<KernelProduct> kernel(const KernelPlan& plan, const Matrix& x, std::span<const Index> rows,
                                                 Precision precision, const Watch& watch) = 0;
-  // Needs: at least one row.
+  // Applies the sweep to each of its rows, of which it needs at least one, and returns their sums.
   virtual RowSums sweep(const SystemSweep& sweep) = 0;
 
   // These copy between the host and this back end's Storage, and clear the latter.

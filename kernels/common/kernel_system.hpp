@@ -15,8 +15,9 @@ struct SystemVectors {
   double* alpha;
   // Kα
   double* fitted;
-  // The preconditioned residual, and what a better preconditioner than Λ takes from the residual first.
+  // The residual r, after the preconditioner.
   double* z;
+  // That preconditioner is Λ⁻¹(r − correction).
   double* correction;
   double* direction;
   // The latest product with K, before the kernel's gain.
@@ -30,7 +31,7 @@ enum class SystemStage {
   precondition,  // `z`; the residual times z, as `slope`
   turn,          // direction = z + t · direction
   measure,       // the `curvature` along the direction, whose product is at hand
-  advance,       // α += t · direction, and `fitted` with it; as `check`
+  advance,       // α += t · direction, `fitted` with it, and z = Λ⁻¹r; the sums of `check`
   check,         // `fitted` from the product with α, and z = Λ⁻¹r; the `loss`, the `gap`, and the penalty as `size`
 };
 

@@ -71,16 +71,16 @@ detail::KernelSolution factor_and_solve(const detail::Training& training, const 
   return found;
 }
 
-// It refuses a factorisation that was asked for by name, and has no room.
+// It refuses a factorisation that has no room, if it was asked for by name or nothing else will do.
 bool chooses_iteration(const detail::Training& training, const KernelRidge& options, const backend::Backend& device) {
   if (options.solver == Solver::iterative || options.gap) return true;
   const double bytes = sizeof(double) * std::pow(training.rows, 2);
   if (training.split.all(bytes <= static_cast<double>(device.memory()))) return false;
-  if (options.solver == Solver::automatic) return true;
-  fail(
-      "kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise `memory`, or leave `solver` at "
-      "auto",
-      training.rows, in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())));
+  if (options.solver == Solver::automatic && options.ridge > 0) return true;
+  fail("kernel-ridge: the kernel matrix of {} rows takes {}, and {} may use {}; raise `memory`, or {}", training.rows,
+       in_bytes(bytes), device.name(), in_bytes(static_cast<double>(device.memory())),
+       options.ridge > 0 ? "leave `solver` at auto"
+                         : "give a `ridge` above 0, with which the iterative engine needs no matrix");
 }
 
 KernelRidgeSummary summarise(detail::Training& training, const KernelRidge& options, const detail::KernelSystem& system,

@@ -146,6 +146,26 @@ TEST_P(SmallGpu, FitsDataLargerThanItself) {
   EXPECT_LE(distance(decision_values(small, model, few), decision_values(cpu, model, few)), 1e-4);
 }
 
+// The rows take over 2.3 MiB, and the GPU has 2.
+TEST_P(SmallGpu, EveryOtherEngineFitsDenseRowsLargerThanItself) {
+  const auto expect_same = [&](const ModelOptions& options, const Sample& sample) {
+    Context cpu("cpu");
+    emulator_machine() = {.memory = 2 << 20, .reports_use = true};
+    Context small = open({});
+    const auto [model, summary] = fit(small, options, sample.x(), sample.y);
+    const MatrixView few = sample.x().slice(0, 20);
+    EXPECT_LE(distance(decision_values(cpu, model, few),
+                       decision_values(cpu, fit(cpu, options, sample.x(), sample.y).model, few)),
+              1e-2)
+        << model.kind();
+  };
+  const Sample tall = blobs(3500, 90, 2, 0.2);
+  expect_same(LeastSquares{}, tall);
+  expect_same(Logistic{.ridge = 1, .solver = Solver::iterative}, tall);
+  expect_same(Svc{.kernel = Linear{}, .cost = 0.01, .solver = SvmSolver::interior_point}, tall);
+  expect_same(KernelRidge{.gap = 1e-6}, blobs(260, 1200, 2, 0.3));
+}
+
 TEST_P(SmallGpu, LeavesTermsThatItHasNoRoomForOnTheHost) {
   const Sample sample = blobs(300, 20, 2, 0.5);
   const Svc options{.basis = "poly:2"};
@@ -293,7 +313,7 @@ TEST_P(GpuCounts, AStepOfKernelRidgeMovesNoVectorOfTheRows) {
   constexpr Index size = 400;
   const Sample sample = noise(size, 8);
   const auto copies = [&](Index passes) {
-    const KernelRidge options{.kernel = Rbf{1.0}, .ridge = 0.01, .gap = 1e-9, .max_iterations = passes};
+    const KernelRidge options{.kernel = Rbf{1.0}, .ridge = 0.01, .gap = 1e-6, .max_iterations = passes};
     return counted([&] {
              emulator_counts().large_copy = size * sizeof(double);
              const auto summary = fit(context(), options, sample.x(), sample.y).summary;

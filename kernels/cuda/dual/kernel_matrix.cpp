@@ -95,12 +95,17 @@ Index KernelMatrix<T>::tile_rows(Index targets) const {
 }
 
 template <class T>
+Index KernelMatrix<T>::packed_sources() const {
+  return device_.rows_within(points_.dimensions * bytes_of<T>, slab);
+}
+
+template <class T>
 void KernelMatrix<T>::reserve(Index jobs, Index most_targets, Index most_sources) {
   listed_jobs_.reserve(jobs);
   jobs_.reserve(jobs);
   if (sparse_ && sparse_->suits(most_targets, most_sources)) sparse_->prepare();
   if (!suits_cublas(most_targets, most_sources)) return;
-  const Index columns = std::min(slab, most_sources);
+  const Index columns = std::min(packed_sources(), most_sources);
   packed_rows_.reserve(tile_rows(most_targets), points_.dimensions);
   packed_columns_.reserve(columns, points_.dimensions);
   tile_.reserve(tile_rows(most_targets) * columns);
@@ -160,8 +165,8 @@ void KernelMatrix<T>::add_sum_by_cublas(const SumJob& job, const Watch& watch) {
     const Index row_count = std::min(chunk, job.target_count - row);
     const PointRows<T> rows = packed_rows_.reserve(row_count, points_.dimensions);
     gather_points(points_, job.targets + row, row_count, rows, stream);
-    for (Index first = 0; first < job.source_count; first += slab) {
-      const Index count = std::min(slab, job.source_count - first);
+    for (Index first = 0; first < job.source_count; first += packed_sources()) {
+      const Index count = std::min(packed_sources(), job.source_count - first);
       const PointRows<T> columns = packed_columns_.reserve(count, points_.dimensions);
       gather_points(sources(), job.sources + first, count, columns, stream);
       add_tile_sums(fill_tile(rows, row_count, columns, count), row_count, {job.weights + first, count}, job.sums + row,
@@ -283,7 +288,7 @@ void KernelMatrix<T>::expand(const Matrix& x, const Expansion& expansion, std::s
   stream.zero(sums.data(), std::ssize(outputs));
   const bool streams = place_ == Place::pinned && points_.is_regular();
   const auto numbers = stream.upload(first_numbers(streams ? size_ : 0));
-  const Index width = streams ? device_.rows_within(points_.dimensions * bytes_of<T>, slab) : slab;
+  const Index width = streams ? packed_sources() : slab;
   for_each_pack(
       x, slab * bytes_of<T>,
       [&](Index first, Index count, PointRows<T> rows) {

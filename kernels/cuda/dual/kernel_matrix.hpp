@@ -58,6 +58,8 @@ class KernelMatrix {
   void write_points(const Matrix& x, std::span<const Index> rows, const Watch& watch);
   [[nodiscard]] bool suits_cublas(Index targets, Index sources) const;
   [[nodiscard]] Index tile_rows(Index targets) const;
+  // How many are gathered at once.
+  [[nodiscard]] Index packed_sources() const;
   void add_sum_by_cublas(const SumJob& job, const Watch& watch);
   void add_streamed_sum(const SumJob& job, const Watch& watch);
   PointRows<T> pack_rows(Strided x, Index count);

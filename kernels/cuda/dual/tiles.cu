@@ -338,7 +338,7 @@ void apply_kernel(KernelFunction function, Tile<T> tile, cudaStream_t stream) {
 
 template <class T>
 void add_tile_sums(const T* tile, Index rows, TileWeights weights, double* sums, cudaStream_t stream) {
-  // That is 91 classes, of which each has about 11 points in a tile of 1,024. It is a judgement.
+  // That is 92 classes, of which each has about 11 points in a tile of 1,024. It is a judgement.
   constexpr Index many_outputs = 4096;
   if (weights.outputs >= many_outputs)
     return launch(tile_sums_by_output<T>, grid_for(weights.outputs, rows), plain_block, 0, stream, tile, rows, weights,

@@ -75,6 +75,7 @@ std::vector<BenchWork> bench_work(bool quick) {
        direct_tolerance},
       {"logistic, 3 classes", Logistic{.ridge = 1}, dense(500'000, 200, 20, 3), 100 * direct_tolerance},
       {"kernel ridge", KernelRidge{}, dense(5000, 100, 8, 0), direct_tolerance},
+      {"iterative kernel ridge", KernelRidge{.gap = bench_gap}, dense(15'000, 100, 8, 0), iterated_tolerance},
       {"RBF svc", Svc{}, dense(100'000, 200, 16, 2), iterated_tolerance},
       {"RBF svc, 10 classes", Svc{}, dense(10'000, 60, quick ? 128 : 784, 10), iterated_tolerance},
       {"RBF svr", Svr{}, dense(30'000, 100, 8, 0), iterated_tolerance},

@@ -146,11 +146,12 @@ std::optional<ResolvedBasis> approximate_kernel(Training& training, const Featur
   if (!is_plain(basis) || !is_semidefinite(kernel) || training.split.any(training.x.values.is_very_sparse()))
     return std::nullopt;
   const auto rows = static_cast<double>(training.rows);
-  // Factoring holds the whitening and two more squares of its size.
+  // Factoring holds the whitening and two more squares of its size. The centres themselves may take an eighth.
   const auto memory =
       static_cast<double>(std::ranges::min(training.split.join(std::vector{space.rows.device.memory()})));
-  const double centres = std::min(
-      {std::sqrt(squared_centres_for_a_row * rows), most_centres, rows / 4, std::sqrt(memory / (4 * sizeof(double)))});
+  const double centres = std::min({std::sqrt(squared_centres_for_a_row * rows), most_centres, rows / 4,
+                                   std::sqrt(memory / (4 * sizeof(double))),
+                                   memory / (8 * sizeof(double) * static_cast<double>(training.x.values.columns()))});
   if (centres < 1) return std::nullopt;
   Basis landmarks;
   landmarks.parts = fmt::format("nystrom:{}", static_cast<Index>(centres));
@@ -167,7 +168,16 @@ KernelSolution solve_kernel_system(const Training& training, const FeatureSpace&
   std::optional<Woodbury> woodbury;
   if (approximation) woodbury.emplace(training, space.rows.device, std::move(*approximation), system);
   training.clock.lap("preconditioner");
-  KernelSolution found = KernelCg(training, space, system, rule).solve(woodbury ? &*woodbury : nullptr);
+  // The answer is linear in y. Near 1, the vectors are within the range of float32, and a power of two changes no
+  // digit.
+  const double largest = std::abs(std::ranges::max(system.y, {}, [](double y) { return std::abs(y); }));
+  const int exponent = largest > 0 ? std::ilogb(largest) : 0;
+  KernelSystem scaled = system;
+  for (double& y : scaled.y) y = std::ldexp(y, -exponent);
+  KernelSolution found = KernelCg(training, space, scaled, rule).solve(woodbury ? &*woodbury : nullptr);
+  for (double& value : found.alpha) value = std::ldexp(value, exponent);
+  for (double& value : found.fitted) value = std::ldexp(value, exponent);
+  for (double* square : {&found.loss, &found.objective, &found.gap}) *square = std::ldexp(*square, 2 * exponent);
   training.clock.lap("solve");
   return found;
 }

@@ -26,13 +26,14 @@ SystemState::SystemState(const Training& training, const FeatureSpace& space, co
 }
 
 // The host lists the pairs of a near product anew each time, and a GPU would have to wait for that. It computes every
-// pair, in float32 if that is accurate enough.
+// pair, in float32 if that is accurate enough and the points are dense.
 void SystemState::choose_rough_products(const FeatureSpace& space, std::span<const Index> rows, double tolerance) {
   distances_ = distance_plan(space.plan);
   if (!distances_) return;
   if (!training_.split.any(storage_->output().on_device)) {
     near_ = NearProduct::where_it_pays(training_, space, *distances_, rows, tolerance);
-  } else if (rough_precision(size_, tolerance) == backend::Precision::float32) {
+  } else if (rough_precision(size_, tolerance) == backend::Precision::float32 &&
+             !space.plan.keeps_sparse(space.rows.x)) {
     in_float32_ = device_.kernel(*distances_, space.rows.x, rows, backend::Precision::float32, training_.quiet());
   }
 }
