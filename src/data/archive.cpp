@@ -1,6 +1,7 @@
 #include "data/archive.hpp"
 
 #include <zlib.h>
+#include <utility>
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,5 @@
 // gramian-svm-scale
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <map>

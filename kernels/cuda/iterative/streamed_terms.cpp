@@ -1,6 +1,7 @@
 // Products with a Φ that our kernels build a chunk at a time, and its sketch. Whitening is applied to the vectors and
 // to the sketch's buckets, which are far fewer than the rows.
 #include <algorithm>
+#include <utility>
 
 #include "cuda/gram/design_pass.hpp"
 #include "cuda/iterative/device_pass.hpp"
