@@ -169,7 +169,8 @@ TEST(InstructionSets, EachThatThisProcessorHasGivesTheSameAnswers) {
                 1e-11);
   }
   hwy::SetSupportedTargetsForTest(0);
-  EXPECT_GE(seen.size(), 2);
+  // Every 64-bit Arm processor has NEON, so no simpler code is built there.
+  EXPECT_GE(seen.size(), HWY_ARCH_X86 ? 2 : 1);
 }
 
 }  // namespace
